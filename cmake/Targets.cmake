@@ -1,0 +1,29 @@
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# For programs too, which CMake would give -fPIE: they share the libraries' precompiled headers.
+add_compile_options(-fPIC)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Targets share a precompiled header only if their flags are equal, so
+# definitions belong on source files, not on targets.
+foreach(header IN ITEMS Support Clang)
+  file(CONFIGURE OUTPUT ${header}Pch.cpp CONTENT "")
+  add_library(tma_pch_${header} OBJECT ${PROJECT_BINARY_DIR}/${header}Pch.cpp)
+  target_link_libraries(tma_pch_${header} PRIVATE tma_llvm)
+  target_precompile_headers(tma_pch_${header} PRIVATE cmake/${header}Pch.h)
+endforeach()
+
+# tma_library(NAME [OBJECT] PCH Support|Clang FOLDERS ... LINKS ...)
+# A library of every source file in FOLDERS and below.
+function(tma_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "PCH" "FOLDERS;LINKS")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  if(arg_OBJECT)
+    add_library(${name} OBJECT ${sources})
+    target_link_libraries(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
+  else()
+    add_library(${name} STATIC ${sources})
+  endif()
+  target_link_libraries(${name} PUBLIC ${arg_LINKS} tma_llvm)
+  target_precompile_headers(${name} REUSE_FROM tma_pch_${arg_PCH})
+endfunction()

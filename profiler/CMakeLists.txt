@@ -1,0 +1,1 @@
+tma_library(tma_profile PCH Support FOLDERS profile)

@@ -1,0 +1,81 @@
+// What advice consists of. These are plain values with no ties to Clang, so
+// they outlive the AST that they came from.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tma {
+
+struct SourcePosition {
+  std::string File; ///< Absolute.
+  unsigned Line = 0;
+  unsigned Column = 0; ///< In bytes, from 1.
+  bool operator==(const SourcePosition &) const = default;
+};
+
+/// A remark about a piece of source text.
+struct Note {
+  SourcePosition Where;
+  unsigned Length = 0; ///< The bytes to underline, within that line.
+  std::string Message;
+};
+
+/// Replaces bytes of a file.
+struct Edit {
+  std::string File; ///< Absolute.
+  unsigned Offset = 0;
+  unsigned Length = 0;
+  std::string Text;
+  bool operator==(const Edit &) const = default;
+};
+
+/// From safest to least safe.
+enum class Safety {
+  /// The same behaviour for every input on which the original is defined.
+  Proven,
+  /// Proven given a run-time test, with the original code as the fallback.
+  Guarded,
+  /// Right only if the fix's named assumptions hold.
+  Assumed,
+  /// There is no edit.
+  Advice,
+};
+
+struct Fix {
+  /// What it does, as an order: "make 'j' the innermost loop".
+  std::string Title;
+  Safety Level = Safety::Proven;
+  /// Why it is safe, or what it tests or assumes.
+  std::string Justification;
+  /// The names that --assume must admit.
+  std::vector<std::string> Assumptions;
+  /// They do not overlap, and all refer to the original files.
+  std::vector<Edit> Edits;
+};
+
+struct Finding {
+  std::string Rule;
+  /// The start and the last line of the hot code.
+  SourcePosition Where;
+  unsigned EndLine = 0;
+  std::string Function;
+  /// Of all samples, as a fraction of one.
+  double Share = 0;
+  std::string Message;
+  std::vector<Note> Evidence;
+  /// Alternatives, the most promising first.
+  std::vector<Fix> Fixes;
+  /// Why there is no fix.
+  std::optional<Note> Obstacle;
+  /// The code is a template in a header, so other units may instantiate it in
+  /// ways that this one did not. See confirm().
+  bool SharedTemplate = false;
+
+  Safety safety() const {
+    return Fixes.empty() ? Safety::Advice : Fixes.front().Level;
+  }
+};
+
+} // namespace tma

@@ -1,0 +1,3 @@
+#include "rules/advice/Rule.h"
+
+LLVM_INSTANTIATE_REGISTRY(tma::RuleRegistry)

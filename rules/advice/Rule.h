@@ -1,0 +1,26 @@
+// A rule looks at one hot site and its evidence, and may offer a finding.
+#pragma once
+
+#include "rules/advice/Finding.h"
+#include "rules/advice/Site.h"
+
+#include "llvm/Support/Registry.h"
+
+namespace tma {
+
+class Rule {
+public:
+  virtual ~Rule() = default;
+
+  /// What `tma-advise explain` prints.
+  virtual llvm::StringRef explanation() const = 0;
+
+  /// Called for each instantiation of the site's code.
+  virtual std::optional<Finding> check(const Site &Hot) const = 0;
+};
+
+using RuleRegistry = llvm::Registry<Rule>;
+
+} // namespace tma
+
+extern template class llvm::Registry<tma::Rule>;

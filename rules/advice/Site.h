@@ -1,0 +1,4 @@
+#pragma once
+namespace tma {
+struct Site;
+} // namespace tma

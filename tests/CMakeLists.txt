@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+# tma_unit_tests(FOLDER PCH Support|Clang LINKS ...)
+# One GoogleTest program from the sources in FOLDER and below. Folders named
+# Inputs hold programs that tests compile for themselves.
+function(tma_unit_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PCH" "LINKS")
+  string(MAKE_C_IDENTIFIER ${folder}_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /Inputs/)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
+  target_precompile_headers(${name} REUSE_FROM tma_pch_${arg_PCH})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
+
+find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+add_test(NAME lit COMMAND ${LIT} --verbose --succinct
+  --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR}
+  ${CMAKE_CURRENT_SOURCE_DIR})
