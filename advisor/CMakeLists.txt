@@ -1,0 +1,1 @@
+tma_library(tma_edit PCH Support FOLDERS edit)

@@ -16,6 +16,7 @@ function(tma_unit_tests folder)
 endfunction()
 
 tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
+tma_unit_tests(advisor/edit PCH Support LINKS tma_edit)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct
