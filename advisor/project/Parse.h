@@ -1,0 +1,36 @@
+// Parses the user's code as the user's compiler saw it.
+#pragma once
+
+#include "advisor/project/Project.h"
+
+namespace clang {
+class ASTContext;
+class ASTUnit;
+} // namespace clang
+
+namespace tma {
+
+class ParsedUnit {
+public:
+  ParsedUnit(std::unique_ptr<clang::ASTUnit> Ast, std::string Doubt);
+  ParsedUnit(ParsedUnit &&) noexcept;
+  ParsedUnit &operator=(ParsedUnit &&) noexcept;
+  ~ParsedUnit();
+
+  clang::ASTContext &context() const;
+
+  /// Empty if the flags are known, or are a guess that nothing speaks against.
+  /// Otherwise a sentence, with the cure, on why this may not be the code that
+  /// was compiled. No edit made from it is then proven.
+  const std::string &doubt() const { return Doubt; }
+
+private:
+  std::unique_ptr<clang::ASTUnit> Ast;
+  std::string Doubt;
+};
+
+/// Thread-safe. The error is the code's first one, with the cure.
+llvm::Expected<ParsedUnit> parseUnit(const Project &P, llvm::StringRef MainFile,
+                                     const FileContents &Overrides = {});
+
+} // namespace tma

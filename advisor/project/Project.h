@@ -1,0 +1,68 @@
+// How the user's program is built, learnt by reading files. Nothing that is
+// found in a binary or a build tree is run.
+#pragma once
+
+#include "advisor/project/CompileCommand.h"
+#include "profiler/profile/Profile.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tma {
+
+/// Texts that stand in for files on disk, by absolute path.
+using FileContents = std::map<std::string, std::string>;
+
+struct BinaryInfo;
+
+/// Copies are cheap and share what was learnt. All members are thread-safe.
+/// Paths are absolute, without dots or symbolic links.
+class Project {
+public:
+  /// The project behind the modules of \p P. \p BuildDirectory is the user's
+  /// `-p`; the only error is that it is not a directory.
+  static llvm::Expected<Project> discover(const Profile &P,
+                                          llvm::StringRef BuildDirectory = "");
+  /// The same for executables and shared libraries, the main one first.
+  static llvm::Expected<Project> discover(llvm::ArrayRef<std::string> Binaries,
+                                          llvm::StringRef BuildDirectory = "");
+
+  /// The top of the repository or of the sources, else the working directory.
+  const std::string &root() const;
+
+  /// Where a file or directory that the debug info names is now. It differs if
+  /// the tree has moved, or was built with -ffile-prefix-map.
+  std::string locate(llvm::StringRef RecordedPath) const;
+
+  /// Whether a file may be edited: it is not the system's, a third party's,
+  /// fetched by the build, or generated.
+  bool isOwn(llvm::StringRef File) const;
+
+  /// How the unit with this main file was compiled for the binaries.
+  llvm::Expected<CompileCommand> commandFor(llvm::StringRef MainFile) const;
+
+  /// The main files of the units that are or include \p File, also those of
+  /// other targets where the build tree names them.
+  std::vector<std::string> unitsIncluding(llvm::StringRef File) const;
+
+  /// The binaries that this project builds, the main one first.
+  llvm::ArrayRef<BinaryInfo> binaries() const;
+  /// The top of the CMake, Meson, Ninja or Make build; empty if there is none.
+  const std::string &buildDirectory() const;
+
+private:
+  struct State;
+  explicit Project(std::shared_ptr<State> Shared) : Shared(std::move(Shared)) {}
+  std::shared_ptr<State> Shared;
+};
+
+/// The root of the project that holds a directory, for when there is no binary
+/// to start from: the top of its repository, else the directory itself.
+std::string projectRootAround(llvm::StringRef Directory);
+
+} // namespace tma
