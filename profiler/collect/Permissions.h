@@ -1,0 +1,22 @@
+// What this machine lets us record, found by trying.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace tma {
+
+struct Refusal {
+  /// A clause, such as "kernel.perf_event_paranoid is 3".
+  std::string Cause;
+  /// The command that would allow it; empty if there is none.
+  std::string Cure;
+};
+
+/// Why perf_event_open cannot take timer samples of a child, if it cannot.
+std::optional<Refusal> probePerfEvents();
+
+/// Why ptrace cannot stop a child, if it cannot.
+std::optional<Refusal> probePtrace();
+
+} // namespace tma

@@ -1,0 +1,30 @@
+// Runs a program and returns its profile.
+#pragma once
+
+#include "profiler/collect/Launch.h"
+#include "profiler/profile/Profile.h"
+
+#include "llvm/Support/Error.h"
+
+namespace tma {
+
+enum class EvidenceSource {
+  Auto,     ///< The best that works here.
+  Software, ///< Timer samples and bursts.
+  Timer,    ///< Timer samples alone.
+};
+
+struct RecordOptions {
+  Launch Program;
+  EvidenceSource Source = EvidenceSource::Auto;
+};
+
+/// Records the program, with its threads and children, until it ends. However
+/// it ends, there is a profile; what that lacks is in Run::Limitations. The
+/// only error is a LaunchError. Nothing is printed.
+///
+/// Meanwhile this process outlives Ctrl-C, and passes SIGTERM and SIGHUP on to
+/// the program. Record one program at a time.
+llvm::Expected<Profile> record(const RecordOptions &Options);
+
+} // namespace tma
