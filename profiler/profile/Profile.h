@@ -48,7 +48,9 @@ struct Unit {
 
 /// How an instruction moves through memory as its innermost loop iterates.
 /// The copies that unrolling or vectorising made of one source access are
-/// judged together, and each of them carries the result.
+/// judged together, and each of them carries the result. A loop of a few trips
+/// is judged as if it were unrolled, where the loop around it decides which
+/// cache lines are reused.
 struct AccessPattern {
   enum class Shape {
     Fixed,      ///< The same address each time.
@@ -60,7 +62,8 @@ struct AccessPattern {
   bool Reads = false;
   bool Writes = false;
   /// Bytes from one iteration of the source loop to the next. For a scattered
-  /// access, the typical distance.
+  /// access, the typical distance; for a sequential one made with vector
+  /// instructions, their width.
   int64_t Stride = 0;
   /// How much of a cache line one pass of the loop uses.
   uint32_t BytesUsedPerLine = 0;
@@ -78,14 +81,17 @@ struct Instruction {
   uint32_t Loop = NoIndex; ///< The innermost one, into Module::Loops.
   uint64_t Samples = 0;    ///< Timer samples with this instruction on top.
   uint64_t Traced = 0;     ///< Executions seen in bursts.
-  /// One for each memory operand that was traced.
+  /// One for each memory operand that was traced often enough to judge.
   std::vector<AccessPattern> Accesses;
+  /// For a call in a loop: how the callee, such as an accessor that was not
+  /// inlined, moves through memory as this loop iterates. Most frequent first.
+  std::vector<AccessPattern> CalleeAccesses;
 };
 
 /// A natural loop of the machine code.
 struct MachineLoop {
   uint64_t Header = 0;
-  uint32_t Parent = NoIndex; ///< Into Module::Loops.
+  uint32_t Parent = NoIndex; ///< Into Module::Loops, and earlier there.
   /// As seen in bursts. A pass that outlasts a burst counts as one entry.
   uint64_t Entries = 0;
   uint64_t Iterations = 0;
@@ -130,6 +136,9 @@ struct Run {
   double SystemSeconds = 0;
   /// As a shell gives it: 128 + N after signal N.
   int ExitStatus = 0;
+  /// The timer slows down in a long run, and a sample then counts as several:
+  /// everywhere else, one sample stands for a millisecond of CPU time.
+  uint64_t TimerInterrupts = 0;
   uint64_t LostSamples = 0;
   uint64_t Bursts = 0;
   uint64_t FullBursts = 0;
@@ -140,6 +149,7 @@ struct Run {
 struct Profile {
   Run Recorded;
   Machine Host;
+  /// The first is the executable that was launched.
   std::vector<Module> Modules;
   /// Every timer sample is in exactly one node.
   std::vector<StackNode> Stacks;

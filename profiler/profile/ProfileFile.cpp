@@ -1,0 +1,178 @@
+#include "profiler/profile/ProfileFile.h"
+
+#include "profiler/profile/Schema.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Compression.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/xxhash.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+constexpr StringLiteral Magic = "\x89TMAPROF";
+/// Raised only by a change that older releases would misread.
+constexpr uint32_t FormatVersion = 1;
+constexpr uint32_t MaxPayloadBytes = uint32_t{1} << 30;
+
+struct Header {
+  std::array<char, Magic.size()> Signature;
+  support::ulittle32_t Version;
+  support::ulittle32_t PayloadBytes; ///< Before compression.
+  support::ulittle64_t Checksum;     ///< Of all that follows the header.
+};
+
+bool isIndex(uint32_t Index, size_t Count) {
+  return Index == NoIndex || Index < Count;
+}
+
+bool isValid(const AccessPattern &A) {
+  return A.Kind >= AccessPattern::Shape::Fixed &&
+         A.Kind <= AccessPattern::Shape::Scattered &&
+         A.BytesUsedPerLine <= CacheLineBytes;
+}
+
+bool isValid(const Instruction &Code, const Module &M, const Profile &P) {
+  const auto IsValidFrame = [&](const Frame &F) {
+    return isIndex(F.Function, P.Functions.size()) &&
+           isIndex(F.File, P.Files.size());
+  };
+  const auto IsValidAccess = [](const AccessPattern &A) { return isValid(A); };
+  return isIndex(Code.Unit, P.Units.size()) &&
+         isIndex(Code.Loop, M.Loops.size()) &&
+         all_of(Code.Frames, IsValidFrame) &&
+         all_of(Code.Accesses, IsValidAccess) &&
+         all_of(Code.CalleeAccesses, IsValidAccess);
+}
+
+// Parents and callers come first, which rules out cycles.
+bool isValid(const Profile &P) {
+  for (const Module &M : P.Modules) {
+    for (const auto &[Index, Loop] : enumerate(M.Loops))
+      if (!isIndex(Loop.Parent, Index))
+        return false;
+    for (const Instruction &Code : make_second_range(M.Instructions))
+      if (!isValid(Code, M, P))
+        return false;
+  }
+  for (const auto &[Index, Node] : enumerate(P.Stacks))
+    if (!isIndex(Node.Caller, Index) ||
+        !isIndex(Node.Code.Module, P.Modules.size()))
+      return false;
+  const Run &R = P.Recorded;
+  for (const double Seconds : {R.WallSeconds, R.UserSeconds, R.SystemSeconds})
+    if (!std::isfinite(Seconds) || Seconds < 0)
+      return false;
+  return all_of(P.Units,
+                [&](const Unit &U) { return isIndex(U.File, P.Files.size()); });
+}
+
+std::string encode(const Profile &P) {
+  wire::Writer Payload;
+  Payload.message(P);
+  SmallVector<uint8_t> Compressed;
+  compression::zstd::compress(arrayRefFromStringRef(Payload.Out), Compressed,
+                              compression::zstd::BestSpeedCompression);
+  Header H;
+  copy(Magic, H.Signature.begin());
+  H.Version = FormatVersion;
+  H.PayloadBytes = Payload.Out.size();
+  H.Checksum = xxh3_64bits(Compressed);
+  return (StringRef(reinterpret_cast<const char *>(&H), sizeof H) +
+          toStringRef(Compressed))
+      .str();
+}
+
+Expected<Profile> decode(StringRef Bytes) {
+  const auto Damaged = [] {
+    return createStringError("it is damaged or cut short; record it again");
+  };
+  if (Bytes.empty())
+    return createStringError("it is empty; record it again");
+  if (!Magic.starts_with(Bytes.take_front(Magic.size())))
+    return createStringError(
+        "it is not a tma-advise profile; `tma-advise record` makes one");
+  if (Bytes.size() < sizeof(Header))
+    return Damaged();
+  const auto &H = *reinterpret_cast<const Header *>(Bytes.data());
+  if (H.Version > FormatVersion)
+    return createStringError(formatv(
+        "it has format version {0}, and this release reads up to {1}; use a "
+        "newer tma-advise, or record it again",
+        uint32_t{H.Version}, FormatVersion));
+
+  const auto Compressed = arrayRefFromStringRef(Bytes.drop_front(sizeof H));
+  if (H.Version == 0 || H.PayloadBytes > MaxPayloadBytes ||
+      H.Checksum != xxh3_64bits(Compressed))
+    return Damaged();
+  SmallVector<uint8_t> Payload;
+  Profile P;
+  if (errorToBool(
+          compression::zstd::decompress(Compressed, Payload, H.PayloadBytes)) ||
+      Payload.size() != H.PayloadBytes ||
+      !wire::Reader::message(toStringRef(Payload), P) || !isValid(P))
+    return Damaged();
+  return P;
+}
+
+std::error_code writeAndClose(int Descriptor, StringRef Bytes) {
+  raw_fd_ostream Out(Descriptor, /*shouldClose=*/true);
+  Out << Bytes;
+  Out.close();
+  const std::error_code Failure = Out.error();
+  Out.clear_error();
+  return Failure;
+}
+
+// Not llvm::writeToOutput: its file is readable by all, and it installs signal
+// handlers, which would change what the programs that we run later inherit.
+std::error_code replaceFile(StringRef Path, StringRef Bytes) {
+  int Descriptor = -1;
+  if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path)) {
+    const std::error_code Failure = sys::fs::openFileForWrite(Path, Descriptor);
+    return Failure ? Failure : writeAndClose(Descriptor, Bytes);
+  }
+  SmallString<256> Target;
+  if (sys::fs::real_path(Path, Target))
+    Target = Path;
+  const std::string Temporary =
+      formatv("{0}.{1:x-}.tmp", Target, sys::Process::GetRandomNumber());
+  if (const std::error_code Failure = sys::fs::openFileForWrite(
+          Temporary, Descriptor, sys::fs::CD_CreateNew, sys::fs::OF_None,
+          sys::fs::owner_read | sys::fs::owner_write))
+    return Failure;
+  const FileRemover UnlessRenamed(Temporary);
+  const std::error_code Failure = writeAndClose(Descriptor, Bytes);
+  return Failure ? Failure : sys::fs::rename(Temporary, Target);
+}
+
+} // namespace
+
+Error storeProfile(const Profile &P, StringRef Path) {
+  if (const std::error_code Failure = replaceFile(Path, encode(P)))
+    return createStringError(formatv("cannot write the profile '{0}': {1}",
+                                     Path, Failure.message()));
+  return Error::success();
+}
+
+Expected<Profile> loadProfile(StringRef Path) {
+  const auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  Expected<Profile> P =
+      File ? decode((*File)->getBuffer()) : errorCodeToError(File.getError());
+  if (!P)
+    return createStringError(formatv("cannot read the profile '{0}': {1}", Path,
+                                     toString(P.takeError())));
+  return P;
+}
+
+} // namespace tma
