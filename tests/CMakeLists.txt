@@ -17,6 +17,8 @@ endfunction()
 
 tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
 tma_unit_tests(advisor/edit PCH Support LINKS tma_edit)
+tma_unit_tests(advisor/report PCH Support LINKS tma_report)
+tma_unit_tests(advisor/store PCH Support LINKS tma_store)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct

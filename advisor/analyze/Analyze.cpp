@@ -1,0 +1,257 @@
+// Rules see one unit at a time, but code in a header belongs to many. A fix
+// stands only if every unit that has a say agrees on it: those in which the
+// code is hot, and, for a template, all others that could instantiate it.
+#include "advisor/analyze/Analyze.h"
+
+#include "advisor/analyze/Caveats.h"
+#include "advisor/analyze/HotUnits.h"
+#include "advisor/analyze/Hotspots.h"
+#include "advisor/project/Parse.h"
+#include "advisor/report/Names.h"
+#include "profiler/profile/UserCode.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/Basic/FileManager.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ThreadPool.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+/// Parsing more to confirm one fix would take minutes.
+constexpr size_t MaxUnitsToConfirm = 64;
+
+void withdrawFixes(Finding &F, const Twine &Reason) {
+  if (F.Fixes.empty())
+    return;
+  F.Fixes.clear();
+  F.Obstacle = Note{.Where = F.Where, .Message = Reason.str()};
+}
+
+/// Keeps those fixes of \p F that another unit's view of it offers too.
+void reconcile(Finding &F, const Finding &Other) {
+  F.Share = std::max(F.Share, Other.Share);
+  F.SharedTemplate |= Other.SharedTemplate;
+  if (F.Fixes.empty())
+    return;
+  erase_if(F.Fixes, [&](const Fix &Mine) {
+    return none_of(Other.Fixes, [&](const Fix &Theirs) {
+      return Mine.Edits == Theirs.Edits && Mine.Level >= Theirs.Level &&
+             Mine.Assumptions == Theirs.Assumptions;
+    });
+  });
+  if (F.Fixes.empty())
+    F.Obstacle = Other.Obstacle.value_or(
+        Note{.Where = F.Where,
+             .Message = "the files that include this code would need "
+                        "different edits of it"});
+}
+
+/// The user's files as the parser read them, which is what edits refer to.
+SourceTexts sourcesOf(const clang::SourceManager &Manager) {
+  SourceTexts Sources;
+  for (const auto &[File, Contents] :
+       make_range(Manager.fileinfo_begin(), Manager.fileinfo_end())) {
+    const std::optional<StringRef> Text = Contents->getBufferDataIfLoaded();
+    if (!Text || isSystemPath(File.getName()))
+      continue;
+    const StringRef Path = Manager.getFileManager().getCanonicalName(File);
+    if (!isSystemPath(Path))
+      Sources.emplace(Path, *Text);
+  }
+  return Sources;
+}
+
+class Analyzer {
+public:
+  Analyzer(const Profile &P, const Project &Proj, const AnalysisOptions &Opts,
+           Report &Result)
+      : P(P), Proj(Proj), Opts(Opts), Result(Result) {}
+
+  void run() {
+    const HotUnits Hot = findHotUnits(P, Proj, Opts.Advice.MinShare,
+                                      Opts.Overrides, Opts.Directory);
+    append_range(Result.Warnings, Hot.Warnings);
+    adviseUnits(Hot.MainFiles);
+    for (Finding &F : Result.Findings)
+      keepToOwnFiles(F);
+    confirmTemplates();
+    sort(Result.Findings, [](const Finding &A, const Finding &B) {
+      return std::tie(B.Share, A.Where.File, A.Where.Line, A.Rule) <
+             std::tie(A.Share, B.Where.File, B.Where.Line, B.Rule);
+    });
+  }
+
+private:
+  /// What one unit has to say.
+  struct Opinion {
+    std::vector<Finding> Findings;
+    SourceTexts Sources;
+    /// Why it could not be parsed.
+    std::string Failure;
+  };
+
+  using Question = function_ref<std::vector<Finding>(clang::ASTContext &)>;
+
+  std::string nameOf(StringRef Path) const {
+    return pathFrom(Opts.Directory, Path);
+  }
+
+  Opinion consult(StringRef MainFile, Question Ask) const {
+    Expected<ParsedUnit> Unit = parseUnit(Proj, MainFile, Opts.Overrides);
+    if (!Unit)
+      return {.Failure = toString(Unit.takeError())};
+    Opinion Said{Ask(Unit->context()),
+                 sourcesOf(Unit->context().getSourceManager())};
+    if (!Unit->doubt().empty())
+      for (Finding &F : Said.Findings)
+        withdrawFixes(F, Unit->doubt());
+    return Said;
+  }
+
+  /// Parses the units in parallel; the opinions are in their order.
+  std::vector<Opinion> consultAll(ArrayRef<std::string> MainFiles,
+                                  Question Ask) {
+    std::vector<Opinion> Opinions(MainFiles.size());
+    DefaultThreadPool Pool;
+    for (size_t I = 0; I < MainFiles.size(); ++I)
+      Pool.async([&, I] {
+        if (Opts.Progress)
+          Opts.Progress(formatv("reading {0} ({1} of {2})",
+                                nameOf(MainFiles[I]), I + 1, MainFiles.size())
+                            .str());
+        Opinions[I] = consult(MainFiles[I], Ask);
+      });
+    Pool.wait();
+    for (Opinion &Said : Opinions)
+      Result.Sources.merge(Said.Sources);
+    return Opinions;
+  }
+
+  void adviseUnits(ArrayRef<std::string> MainFiles) {
+    std::vector<Opinion> Opinions =
+        consultAll(MainFiles, [&](clang::ASTContext &Context) {
+          return advise(Context, P, Opts.Advice);
+        });
+    for (auto [MainFile, Said] : zip(MainFiles, Opinions)) {
+      if (!Said.Failure.empty())
+        Result.Warnings.push_back(Said.Failure);
+      for (Finding &F : Said.Findings)
+        add(std::move(F), MainFile);
+    }
+  }
+
+  void add(Finding New, const std::string &MainFile) {
+    const auto Known = find_if(Result.Findings, [&](const Finding &F) {
+      return F.Rule == New.Rule && F.Where == New.Where;
+    });
+    Heard.emplace(Known - Result.Findings.begin(), MainFile);
+    if (Known == Result.Findings.end())
+      Result.Findings.push_back(std::move(New));
+    else
+      reconcile(*Known, New);
+  }
+
+  void keepToOwnFiles(Finding &F) const {
+    std::string Foreign;
+    erase_if(F.Fixes, [&](const Fix &Candidate) {
+      const auto Bad = find_if(
+          Candidate.Edits, [&](const Edit &E) { return !Proj.isOwn(E.File); });
+      if (Bad != Candidate.Edits.end())
+        Foreign = Bad->File;
+      return Bad != Candidate.Edits.end();
+    });
+    if (F.Fixes.empty() && !Foreign.empty())
+      F.Obstacle = Note{.Where = F.Where,
+                        .Message = nameOf(Foreign) +
+                                   " is generated or a third party's, so the "
+                                   "change belongs where it comes from"};
+  }
+
+  /// The units that include the header of a finding and did not offer it.
+  std::vector<std::string> unheardUnits(size_t Index) {
+    Finding &F = Result.Findings[Index];
+    if (!F.SharedTemplate || F.Fixes.empty())
+      return {};
+    std::vector<std::string> Units = Proj.unitsIncluding(F.Where.File);
+    erase_if(Units, [&](auto &Unit) { return Heard.contains({Index, Unit}); });
+    if (Units.size() <= MaxUnitsToConfirm)
+      return Units;
+    withdrawFixes(F, formatv("{0} other files include this template, which is "
+                             "too many to check how each one uses it",
+                             Units.size()));
+    return {};
+  }
+
+  void confirmTemplates() {
+    // Findings that the same units must confirm share the parsing.
+    std::map<std::vector<std::string>, std::vector<Finding *>> ByUnits;
+    for (auto [Index, F] : enumerate(Result.Findings))
+      ByUnits[unheardUnits(Index)].push_back(&F);
+    for (const auto &[Units, Findings] : ByUnits)
+      confirmWith(Units, Findings);
+  }
+
+  void confirmWith(ArrayRef<std::string> Units, ArrayRef<Finding *> Findings) {
+    const std::vector<Opinion> Opinions =
+        consultAll(Units, [&](clang::ASTContext &Context) {
+          std::vector<Finding> Copies;
+          for (const Finding *F : Findings)
+            confirm(Copies.emplace_back(*F), Context, P, Opts.Advice);
+          return Copies;
+        });
+    for (const auto &[Unit, Said] : zip(Units, Opinions))
+      for (const auto &[I, F] : enumerate(Findings)) {
+        if (Said.Failure.empty())
+          reconcile(*F, Said.Findings[I]);
+        else
+          withdrawFixes(*F, nameOf(Unit) +
+                                " may use this template too, and "
+                                "could not be checked: " +
+                                Said.Failure);
+      }
+  }
+
+  const Profile &P;
+  const Project &Proj;
+  const AnalysisOptions &Opts;
+  Report &Result;
+  /// The index of a finding, and a unit that offered it.
+  std::set<std::pair<size_t, std::string>> Heard;
+};
+
+} // namespace
+
+void locateSources(Profile &P, const Project &Proj) {
+  for (SourceFile &File : P.Files) {
+    if (isSystemPath(File.Path))
+      continue;
+    File.Path = Proj.locate(File.Path);
+    if (File.Hash)
+      continue;
+    if (const auto Text = expectedToOptional(readText(File.Path)))
+      File.Hash = hashSource(*Text);
+  }
+}
+
+Report analyze(const Profile &P, const Project &Proj,
+               const AnalysisOptions &Opts) {
+  Report Result{.Recorded = P.Recorded,
+                .Samples = P.totalSamples(),
+                .Time = breakDown(P),
+                .Warnings = caveatsOf(P, Opts.Directory),
+                .Directory = Opts.Directory,
+                .Root = Proj.root()};
+  if (isLongEnough(P))
+    Analyzer(P, Proj, Opts, Result).run();
+  for (Finding &F : Result.Findings)
+    F.Share *= 1 - Result.Time.Lost;
+  return Result;
+}
+
+} // namespace tma

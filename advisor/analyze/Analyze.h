@@ -1,0 +1,29 @@
+// From a profile to its findings, across all units of a project.
+#pragma once
+
+#include "advisor/project/Project.h"
+#include "advisor/report/Report.h"
+#include "rules/advice/Advise.h"
+
+#include <functional>
+
+namespace tma {
+
+struct AnalysisOptions {
+  Options Advice;
+  /// Texts that stand in for files on disk.
+  FileContents Overrides;
+  /// Warnings name the paths below this directory relative to it.
+  std::string Directory;
+  /// Told what is being done now, from any thread. May be empty.
+  std::function<void(llvm::StringRef)> Progress;
+};
+
+/// Points the profile at where its sources are now, if they have moved.
+void locateSources(Profile &P, const Project &Proj);
+
+/// It cannot fail: what could not be done is among the report's warnings.
+Report analyze(const Profile &P, const Project &Proj,
+               const AnalysisOptions &Opts);
+
+} // namespace tma

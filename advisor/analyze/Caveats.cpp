@@ -1,0 +1,81 @@
+#include "advisor/analyze/Caveats.h"
+
+#include "advisor/analyze/Hotspots.h"
+#include "advisor/report/Names.h"
+#include "profiler/profile/UserCode.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+/// With fewer, a share of one half is uncertain by more than 14 points.
+constexpr uint64_t MinSamples = 50;
+/// Below this, starting and ending the process may be most of its time.
+constexpr double MinSeconds = 0.2;
+/// Code that we cannot see into is worth a warning from this share on.
+constexpr double NotableShare = 0.1;
+
+std::optional<std::string> caveatOnTime(const Profile &P) {
+  const Run &R = P.Recorded;
+  const double Cpu = R.UserSeconds + R.SystemSeconds;
+  // A busy machine also keeps a program waiting, so half is not enough.
+  if (R.WallSeconds > MinSeconds && Cpu < R.WallSeconds / 5)
+    return formatv(
+        "the program mostly waited (for input, a disk, a lock or a "
+        "free CPU): it computed for only {0} of {1}, so faster code "
+        "would gain little; 'strace -f -c -w' shows what it waits in",
+        duration(Cpu), duration(R.WallSeconds));
+  if (Cpu > MinSeconds && R.SystemSeconds > R.UserSeconds)
+    return formatv("{0:P0} of the CPU time was in the kernel (system calls and "
+                   "page faults); 'strace -f -c' shows the calls",
+                   R.SystemSeconds / Cpu);
+  if (!isLongEnough(P) && Cpu <= MinSeconds)
+    return formatv("the run was too short to judge ({0}); give the program an "
+                   "input that keeps it busy for a second or more",
+                   counted(P.totalSamples(), "sample"));
+  if (!isLongEnough(P) && R.Limitations.empty())
+    return formatv("{0} are too few to judge; give the program an input that "
+                   "keeps it busy for longer",
+                   counted(P.totalSamples(), "sample"));
+  return std::nullopt;
+}
+
+std::vector<std::string> caveatsOnModules(const Profile &P,
+                                          StringRef Directory) {
+  const auto Shares = inclusiveShares(P, [&](CodeAddress Code) {
+    const bool Users =
+        Code.Module != NoIndex && !isSystemPath(P.Modules[Code.Module].Path);
+    return Users ? SmallVector<uint32_t>{Code.Module} : SmallVector<uint32_t>{};
+  });
+  std::vector<std::string> Caveats;
+  for (const auto &[Index, Share] : Shares)
+    if (Share >= NotableShare && !P.Modules[Index].HasDebugInfo)
+      Caveats.push_back(
+          formatv("{0} has no debug info, so its time cannot be traced to "
+                  "source lines; add -g to its compiler flags (it costs no "
+                  "speed), and do not strip it",
+                  pathFrom(Directory, P.Modules[Index].Path)));
+  if (isLongEnough(P) && sum_of(make_second_range(Shares)) < NotableShare)
+    Caveats.emplace_back(
+        "the time was spent in installed programs and libraries; for advice, "
+        "run a program that you built from source with -g");
+  return Caveats;
+}
+
+} // namespace
+
+bool isLongEnough(const Profile &P) { return P.totalSamples() >= MinSamples; }
+
+std::vector<std::string> caveatsOf(const Profile &P, StringRef Directory) {
+  std::vector<std::string> Caveats = P.Recorded.Limitations;
+  if (auto Caveat = caveatOnTime(P))
+    Caveats.push_back(std::move(*Caveat));
+  append_range(Caveats, caveatsOnModules(P, Directory));
+  return Caveats;
+}
+
+} // namespace tma

@@ -1,0 +1,21 @@
+// Which translation units are worth parsing.
+#pragma once
+
+#include "advisor/project/Project.h"
+
+namespace tma {
+
+struct HotUnits {
+  /// Hottest first.
+  std::vector<std::string> MainFiles;
+  /// A sentence for each hot file that is no longer what was compiled.
+  std::vector<std::string> Warnings;
+};
+
+/// The units with user code that has \p MinShare of the samples, counting the
+/// time of its callees, in a file that is still as it was. Paths below
+/// \p Directory are relative to it in the warnings.
+HotUnits findHotUnits(const Profile &P, const Project &Proj, double MinShare,
+                      const FileContents &Overrides, llvm::StringRef Directory);
+
+} // namespace tma

@@ -1,0 +1,121 @@
+#include "advisor/cli/Advising.h"
+
+#include "advisor/analyze/Analyze.h"
+#include "advisor/apply/Apply.h"
+#include "advisor/cli/Console.h"
+#include "advisor/cli/Output.h"
+#include "advisor/store/StoredFindings.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+class Adviser {
+public:
+  Adviser(const Session &S, const Project &Proj, const Arguments &Args)
+      : S(S), Proj(Proj), Args(Args), Kept(Store::open(Proj.root())) {}
+
+  Report run() {
+    const std::vector<std::string> Early = earlyWarnings();
+    R = analyze(S.Recorded, Proj, analysisOptions());
+    R.Warnings.insert(R.Warnings.begin(), Early.begin(), Early.end());
+    R.Assumptions = Args.Verifying.Assumptions;
+    R.Options = Args.Lasting;
+
+    std::optional<Verification> V;
+    if ((Args.Verify || Args.Fix) &&
+        any_of(R.Findings, [](const Finding &F) { return !F.Fixes.empty(); }))
+      R.VerifyFailed = !attempt("nothing was measured", measure().moveInto(V));
+    if (S.Fresh || V)
+      keep(V);
+    else if (Kept && !R.VerifyFailed)
+      restoreVerdicts(*Kept, R);
+    if (V) {
+      R.adopt(std::move(*V));
+      if (Args.Fix && !R.Verified->Changes.empty())
+        R.FixFailed =
+            !attempt("no file was edited", write().moveInto(R.UndoPatch));
+    }
+    return std::move(R);
+  }
+
+private:
+  /// Returns whether there was no failure.
+  bool attempt(StringRef Consequence, Error Failure) {
+    if (!Failure)
+      return true;
+    R.Warnings.push_back(Consequence.str() + ": " +
+                         toString(std::move(Failure)));
+    return false;
+  }
+
+  std::vector<std::string> earlyWarnings() const {
+    std::vector<std::string> Warnings = S.Warnings;
+    if (describeRules(Args.Rules).empty())
+      Warnings.push_back("--rules '" + Args.Rules +
+                         "' selects no rule; 'tma-advise explain' lists them");
+    if (!Kept)
+      return Warnings;
+    Expected<std::string> Recovered = recoverChanges(Kept->directory());
+    if (!Recovered)
+      Warnings.push_back(toString(Recovered.takeError()));
+    else if (!Recovered->empty())
+      Warnings.push_back(*Recovered);
+    return Warnings;
+  }
+
+  AnalysisOptions analysisOptions() {
+    return {.Advice = {.Rules = Args.Rules},
+            .Directory = workingDirectory(),
+            .Progress = [this](StringRef Activity) { Line.show(Activity); }};
+  }
+
+  Expected<Verification> measure() {
+    if (!S.NoReruns.empty())
+      return createStringError(S.NoReruns);
+    VerifyOptions Options = Args.Verifying;
+    Options.Progress = analysisOptions().Progress;
+    Options.Advise = [this](Profile Variant, const FileContents &Sources) {
+      AnalysisOptions Again = analysisOptions();
+      Again.Overrides = Sources;
+      locateSources(Variant, Proj);
+      return analyze(Variant, Proj, Again).Findings;
+    };
+    return verify(R.Findings, Proj, S.Recorded.Recorded, S.Start, Options);
+  }
+
+  /// The report is whole without the stored copy, so a failure is passed over.
+  void keep(const std::optional<Verification> &V) {
+    if (const auto Made = expectedToOptional(Store::create(Proj.root())))
+      consumeError(storeFindings(*Made, R, V));
+  }
+
+  Expected<std::string> write() {
+    Expected<Store> Made = Store::create(Proj.root());
+    if (!Made)
+      return Made.takeError();
+    return applyChanges(R.Verified->Changes, Proj.root(), Made->directory());
+  }
+
+  const Session &S;
+  const Project &Proj;
+  const Arguments &Args;
+  const std::optional<Store> Kept;
+  ProgressLine Line;
+  Report R;
+};
+
+} // namespace
+
+Expected<bool> adviseOn(const Session &S, const Project &Proj,
+                        const Arguments &Args, raw_fd_ostream &Default) {
+  const Report R = Adviser(S, Proj, Args).run();
+  if (Error Failure = writeReport(R, Args, Default))
+    return Failure;
+  return !R.VerifyFailed && !R.FixFailed;
+}
+
+} // namespace tma

@@ -1,0 +1,283 @@
+// CLI11 never sees the program's own words: it would take their options for
+// ours, and split an argument such as "[1,2]" as a list. So the line is first
+// cut where the program's name begins.
+#include "advisor/cli/Arguments.h"
+
+#include "advisor/cli/Console.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <CLI/CLI.hpp>
+
+namespace tma {
+namespace {
+
+constexpr auto Summary =
+    "Tells why a program is slow, at which line, and offers a source edit.\n"
+    "Build the program with optimisation and -g; no hardware counters are "
+    "needed.\n";
+
+constexpr auto Examples = R"(Examples:
+  tma-advise ./app input.txt           run it once, and advise
+  tma-advise --verify ./app            also measure each fix
+  tma-advise --fix ./app               also apply those that paid
+  tma-advise record ./app              record now...
+  tma-advise report --format json      ...and report later
+  tma-advise report --format patch | git apply
+
+The program keeps its stdin, stdout and stderr, and its exit status becomes
+ours. 125 is a failure of tma-advise, 126 a program that cannot be run, and
+127 one that is not found.)";
+
+/// Help with a usage line of our own, since CLI11 does not see the operands.
+class HelpFormatter : public CLI::Formatter {
+public:
+  explicit HelpFormatter(std::string Usage) : Usage(std::move(Usage)) {
+    column_width(24);
+  }
+  std::string make_usage(const CLI::App *, std::string) const override {
+    return "Usage: tma-advise " + Usage + "\n";
+  }
+  std::string make_option_opts(const CLI::Option *Option) const override {
+    return Option->get_expected_min() == 0 ? "" : " " + Option->get_type_name();
+  }
+
+private:
+  std::string Usage;
+};
+
+/// Declares the command line, and fills in Arguments as CLI11 parses it.
+class Grammar {
+public:
+  explicit Grammar(Arguments &Args) : Args(Args) {
+    App.option_defaults()->multi_option_policy(
+        CLI::MultiOptionPolicy::TakeLast);
+    App.set_help_flag("-h,--help", "Print this help");
+    App.formatter(std::make_shared<HelpFormatter>(
+        "[options] [--] PROGRAM [ARGS...]\n"
+        "       tma-advise SUBCOMMAND [options]"));
+
+    CLI::App &Record =
+        add(Subcommand::Record, "record", "[options] [--] PROGRAM [ARGS...]",
+            "Run a program and keep its profile");
+    text(Record, "-o", Args.Output, "PROFILE",
+         "Where to keep it (default: .tma/ in the project)");
+    addEvidence(Record);
+    addBuildDirectory(Record);
+
+    CLI::App &Report = add(Subcommand::Report, "report", "[options]",
+                           "Advise from a recorded profile");
+    text(Report, "-i", Args.Input, "PROFILE",
+         "The profile (default: the newest in .tma/)");
+    addReporting(Report, "stdout");
+    addVerifying(Report);
+
+    add(Subcommand::Explain, "explain", "[RULE]",
+        "List the rules, or explain one");
+    add(Subcommand::Doctor, "doctor", "",
+        "Show what this machine allows, and how to allow more");
+
+    App.set_version_flag("--version", "tma-advise " TMA_VERSION,
+                         "Print the version");
+    addReporting(App, "stderr");
+    addEvidence(App);
+    addVerifying(App);
+    App.footer(Examples);
+  }
+
+  /// Throws what CLI11 does.
+  void parse(std::vector<std::string> Words) {
+    std::vector<std::string> Ours = separate(std::move(Words));
+    // A subcommand's options may also precede it.
+    if (Chosen != &App)
+      Ours.insert(Ours.begin(), Chosen->get_name());
+    std::reverse(Ours.begin(), Ours.end());
+    App.parse(Ours);
+    for (const char *Name :
+         {"-p", "--rules", "--assume", "--build", "--check", "--metric"})
+      if (const CLI::Option *Option = Chosen->get_option_no_throw(Name))
+        for (const std::string &Value : Option->results())
+          Args.Lasting.insert(Args.Lasting.end(), {Name, Value});
+  }
+
+  std::string help() const { return App.help(); }
+  std::string helpCommand() const {
+    return Chosen == &App ? "tma-advise --help"
+                          : "tma-advise " + Chosen->get_name() + " --help";
+  }
+
+private:
+  CLI::App &add(Subcommand Action, const std::string &Name,
+                const std::string &Usage, const std::string &Description) {
+    CLI::App *Sub = App.add_subcommand(Name, Description);
+    Sub->formatter(std::make_shared<HelpFormatter>(Name + " " + Usage));
+    Subcommands[Name] = Action;
+    return *Sub;
+  }
+
+  static CLI::Option *text(CLI::App &Command, const std::string &Name,
+                           std::string &Value, const std::string &Placeholder,
+                           const std::string &Description) {
+    return Command.add_option(Name, Value, Description)->type_name(Placeholder);
+  }
+
+  /// An option whose value is one of some names.
+  template <typename Enum>
+  static void choice(CLI::App &Command, const std::string &Name, Enum &Value,
+                     std::vector<std::pair<std::string, Enum>> Choices,
+                     const std::string &Description) {
+    const auto Choose = [=, &Value](const std::string &Given) {
+      const auto Names = llvm::make_first_range(Choices);
+      const auto Found = llvm::find(Names, Given);
+      if (Found == Names.end())
+        throw CLI::ValidationError(Name, "this version has no '" + Given +
+                                             "'; choose from " +
+                                             llvm::join(Names, ", "));
+      Value = Choices[Found - Names.begin()].second;
+    };
+    Command.add_option_function<std::string>(Name, Choose, Description)
+        ->type_name("NAME");
+  }
+
+  void addEvidence(CLI::App &Command) {
+    choice(Command, "--evidence", Args.Evidence,
+           {{"auto", EvidenceSource::Auto},
+            {"software", EvidenceSource::Software},
+            {"timer", EvidenceSource::Timer}},
+           "auto (default), software (samples and traces), or timer");
+  }
+
+  void addBuildDirectory(CLI::App &Command) {
+    Command.add_option("-p", Args.BuildDirectory)
+        ->description("The build directory, if the binary is not in it")
+        ->check(CLI::ExistingDirectory.description(""))
+        ->type_name("DIR");
+  }
+
+  void addReporting(CLI::App &Command, const std::string &Stream) {
+    text(Command, "-o", Args.Output, "FILE",
+         "Write the report there (default: " + Stream + "; - is stdout)");
+    choice(Command, "--format", Args.Form,
+           {{"text", Format::Text},
+            {"json", Format::Json},
+            {"patch", Format::Patch}},
+           "text (default), json, or patch");
+    text(Command, "--rules", Args.Rules, "LIST",
+         "Globs of the rules to apply, as in '*,-loop-*'");
+    addBuildDirectory(Command);
+  }
+
+  void addVerifying(CLI::App &Command) {
+    VerifyOptions &V = Args.Verifying;
+    const auto Budget = [&V](double Seconds) { V.Budget.emplace(Seconds); };
+    const std::map<std::string, double> Units = {
+        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    for (CLI::Option *Option :
+         {Command.add_flag(
+              "--verify", Args.Verify,
+              "Rebuild, check and time each fix in a scratch copy"),
+          Command.add_flag(
+              "--fix", Args.Fix,
+              "Verify, then write the safe fixes that were faster"),
+          Command
+              .add_option("--assume", V.Assumptions,
+                          "Admit the fixes that need this assumption")
+              ->type_name("NAME")
+              ->delimiter(',')
+              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll),
+          text(Command, "--build", V.BuildCommand, "CMD",
+               "How to build, where that cannot be inferred"),
+          text(Command, "--check", V.CheckCommand, "CMD",
+               "Tests that each fix must pass"),
+          text(Command, "--metric", V.Metric, "REGEX",
+               "Score a run by a number in its output, not by its time"),
+          Command
+              .add_option_function<double>(
+                  "--budget", Budget, "The most time to spend, as in 90s or 5m")
+              ->transform(CLI::AsNumberWithUnit(Units).description(""))
+              ->type_name("TIME")})
+      Option->group(
+          "Measuring fixes. This reruns the program many times. What it writes "
+          "to files\nstays in the scratch copy; other side effects (network, "
+          "databases) are repeated");
+  }
+
+  bool takesValue(const std::string &Word) {
+    const auto Takes = [&](const CLI::App *Command) {
+      const CLI::Option *Option = Command->get_option_no_throw(Word);
+      return Option && Option->get_expected_min() > 0;
+    };
+    return Takes(&App) || Takes(App.get_subcommand("report"));
+  }
+
+  /// Finds the subcommand and the operands, and returns our options.
+  std::vector<std::string> separate(std::vector<std::string> Words) {
+    std::vector<std::string> Ours;
+    auto Word = Words.begin();
+    for (; Word != Words.end() && *Word != "--"; ++Word) {
+      if (Chosen == &App && Subcommands.contains(*Word)) {
+        Chosen = App.get_subcommand(*Word);
+        Args.Action = Subcommands[*Word];
+        continue;
+      }
+      if (!Word->starts_with('-'))
+        break;
+      Ours.push_back(*Word);
+      if (takesValue(*Word) && Word + 1 != Words.end())
+        Ours.push_back(*++Word);
+    }
+    if (Word != Words.end() && *Word == "--")
+      ++Word;
+    Args.Operands.assign(Word, Words.end());
+    return Ours;
+  }
+
+  Arguments &Args;
+  CLI::App App{Summary, "tma-advise"};
+  CLI::App *Chosen = &App;
+  std::map<std::string, Subcommand> Subcommands;
+};
+
+/// What is wrong with the operands; empty if nothing is.
+std::string checkOperands(const Arguments &Args) {
+  const size_t Count = Args.Operands.size();
+  if (Args.Action == Subcommand::Run || Args.Action == Subcommand::Record)
+    return Count == 0 ? "name the program to run" : "";
+  const size_t Allowed = Args.Action == Subcommand::Explain ? 1 : 0;
+  if (Count <= Allowed)
+    return "";
+  return "unexpected argument '" + Args.Operands[Allowed] + "'" +
+         (Args.Action == Subcommand::Report ? " (a profile goes after -i)"
+                                            : "");
+}
+
+} // namespace
+
+std::variant<Arguments, int> parseArguments(std::vector<std::string> Words) {
+  Arguments Args;
+  Grammar Syntax(Args);
+  if (Words.empty()) {
+    standardError() << Syntax.help();
+    return Args.failureStatus();
+  }
+  std::string Mistake;
+  try {
+    Syntax.parse(std::move(Words));
+    Mistake = checkOperands(Args);
+  } catch (const CLI::CallForVersion &Version) {
+    standardOutput() << Version.what() << '\n';
+    return 0;
+  } catch (const CLI::CallForHelp &) {
+    standardOutput() << Syntax.help();
+    return 0;
+  } catch (const CLI::ParseError &Failure) {
+    Mistake = Failure.what();
+  }
+  if (Mistake.empty())
+    return Args;
+  tell(Severity::Error, Mistake + "; see '" + Syntax.helpCommand() + "'");
+  return Args.failureStatus();
+}
+
+} // namespace tma

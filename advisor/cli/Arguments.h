@@ -1,0 +1,44 @@
+// The command line, as a value.
+#pragma once
+
+#include "advisor/verify/Verify.h"
+#include "profiler/collect/Recorder.h"
+
+#include <variant>
+
+namespace tma {
+
+enum class Subcommand { Run, Record, Report, Explain, Doctor };
+enum class Format { Text, Json, Patch };
+
+struct Arguments {
+  Subcommand Action = Subcommand::Run;
+  /// The program and its arguments, or the rule to explain.
+  std::vector<std::string> Operands;
+
+  std::string Input;
+  std::string Output;
+  Format Form = Format::Text;
+  std::string BuildDirectory;
+  EvidenceSource Evidence = EvidenceSource::Auto;
+  std::string Rules = "*";
+
+  bool Verify = false;
+  bool Fix = false;
+  VerifyOptions Verifying;
+
+  /// The options, as given, that a suggested next command should repeat.
+  std::vector<std::string> Lasting;
+
+  /// The status for a failure of ours. A command that runs a program passes
+  /// that program's status on, so it keeps its own apart as `env` does.
+  int failureStatus() const {
+    const bool Runs = Action == Subcommand::Run || Action == Subcommand::Record;
+    return Runs ? LaunchError::OurFault : 1;
+  }
+};
+
+/// The arguments, or the exit status once help or an error has been printed.
+std::variant<Arguments, int> parseArguments(std::vector<std::string> Words);
+
+} // namespace tma

@@ -1,0 +1,16 @@
+// Sends a report where the arguments say, in the form that they ask for.
+#pragma once
+
+#include "advisor/cli/Arguments.h"
+#include "advisor/report/Report.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace tma {
+
+/// \p Default is where it goes without `-o`. Warnings that the user would not
+/// see there also go to stderr.
+llvm::Error writeReport(const Report &R, const Arguments &Args,
+                        llvm::raw_fd_ostream &Default);
+
+} // namespace tma

@@ -1,0 +1,82 @@
+// All that the user is told about one profile. A report holds the source texts
+// that it quotes, so its writers read no files.
+#pragma once
+
+#include "advisor/verify/Verdict.h"
+#include "profiler/profile/Profile.h"
+#include "rules/advice/Finding.h"
+
+#include <map>
+
+namespace tma {
+
+/// The time of one function, or of its calls to one library function.
+struct Hotspot {
+  /// A symbol; empty for code that has none.
+  std::string Function;
+  /// The library function that it calls: its symbol, or else equal to Module.
+  std::string Callee;
+  /// Its hottest line, if it is the user's code and has debug info.
+  std::string File;
+  unsigned Line = 0;
+  /// The executable or library that the time was spent in.
+  std::string Module;
+  double Share = 0;
+};
+
+/// Where the time went. The shares add up to one.
+struct Breakdown {
+  std::vector<Hotspot> Hotspots; ///< Hottest first.
+  double Elsewhere = 0;          ///< In functions too cold to list.
+  double Unattributed = 0;       ///< In no file, as JIT code is.
+  double Lost = 0;
+};
+
+/// Texts by absolute path.
+using SourceTexts = std::map<std::string, std::string>;
+
+struct Report {
+  Run Recorded;
+  uint64_t Samples = 0;
+  Breakdown Time;
+  /// Best first.
+  std::vector<Finding> Findings;
+  /// Of the files that the findings name.
+  SourceTexts Sources;
+  /// What the report lacks, each with the cause and the cure.
+  std::vector<std::string> Warnings;
+
+  /// If present, each verdict is about the first fix of its finding.
+  std::optional<Verification> Verified;
+  /// It was asked for, and a warning says why it was not done.
+  bool VerifyFailed = false;
+  bool FixFailed = false;
+  /// If the verified changes were written, the patch that undoes them.
+  std::string UndoPatch;
+  /// The assumptions that the user admits.
+  std::vector<std::string> Assumptions;
+
+  /// Paths below the user's working directory are shown relative to it.
+  std::string Directory;
+  /// The top of the project.
+  std::string Root;
+  /// The options that the user gave, which a suggested command repeats.
+  std::vector<std::string> Options;
+
+  /// Takes the verdicts on Findings, puts the fixes that gained most first, and
+  /// withdraws those that turned out wrong.
+  void adopt(Verification V);
+
+  /// Null if the finding was not verified.
+  const Verdict *verdictOn(const Finding &F) const;
+  /// Those of the fix's assumptions that the user has not admitted.
+  std::vector<std::string> unadmitted(const Fix &F) const;
+  llvm::Expected<std::vector<FileChange>>
+  changesOf(llvm::ArrayRef<Edit> Edits) const;
+};
+
+/// "software" or "timer"
+llvm::StringRef evidenceName(const Run &Recorded);
+llvm::StringRef safetyName(Safety Level);
+
+} // namespace tma

@@ -1,0 +1,148 @@
+#include "advisor/report/Wording.h"
+
+#include "advisor/report/Names.h"
+#include "advisor/report/Terminal.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+constexpr unsigned CommandColumns = 50;
+
+/// "(2.9 to 3.3)" after a figure, all with the digits that the smallest needs.
+std::string withInterval(StringRef Pattern, const Speedup &S) {
+  const auto Figure = [&](double Value) {
+    return formatv(S.Low < 2    ? "{0:F2}"
+                   : S.Low < 20 ? "{0:F1}"
+                                : "{0:F0}",
+                   Value)
+        .str();
+  };
+  return formatv("{0}x {1} ({2} to {3})", Figure(S.Estimate), Pattern,
+                 Figure(S.Low), Figure(S.High));
+}
+
+std::string describeResult(const Verdict &V) {
+  using enum Verdict::Kind;
+  const std::string Speed =
+      V.Measured ? ": " + withInterval("the speed", *V.Measured) : "";
+  switch (V.Result) {
+  case Faster:
+    return describeGain(*V.Measured);
+  case NoGain:
+    return "no measurable gain" + Speed;
+  case Slower:
+    return "slower" + Speed;
+  case Unstable:
+    return "the timings are too unstable to judge";
+  case SameCode:
+    return "no gain: it compiles to the same machine code";
+  case Wrong:
+    return "rejected, since the program behaves differently";
+  case DoesNotBuild:
+    return "rejected, since it does not build";
+  case NotTried:
+    return "not tried";
+  }
+  llvm_unreachable("unknown verdict");
+}
+
+StringRef describeCheck(const Verification &V) {
+  return V.EmptyCheck ? ", no results to compare" : ", same results";
+}
+
+/// The user's command line again, with \p Action and what \p F must assume.
+std::string commandFor(const Report &R, StringRef Action, const Fix *F) {
+  std::vector<std::string> Words = {"tma-advise", Action.str()};
+  append_range(Words, R.Options);
+  for (const std::string &Name : F ? R.unadmitted(*F) : decltype(Words){})
+    Words.insert(Words.end(), {"--assume", Name});
+  append_range(Words, R.Recorded.Command);
+  if (R.Recorded.Directory == R.Directory)
+    return shellLine(Words);
+  return shellLine({"cd", R.Recorded.Directory}) + " && " + shellLine(Words);
+}
+
+std::string afterWriting(const Report &R) {
+  const std::string Patch = pathFrom(R.Root, R.UndoPatch);
+  const std::string Undo =
+      R.Root == R.Directory ? shellLine({"git", "apply", Patch})
+                            : shellLine({"git", "-C", R.Root, "apply", Patch});
+  const std::vector<FileChange> &Changes = R.Verified->Changes;
+  return formatv("Edited {0}; rebuild to get the gain. To undo: {1}",
+                 Changes.size() == 1 ? pathFrom(R.Directory, Changes[0].Path)
+                                     : counted(Changes.size(), "file"),
+                 Undo);
+}
+
+std::string afterVerifying(const Report &R) {
+  if (!R.UndoPatch.empty())
+    return afterWriting(R);
+  if (const size_t Steps = R.Verified->Steps.size())
+    return formatv("To apply {0}: {1}", Steps == 1 ? "this fix" : "these fixes",
+                   commandFor(R, "--fix", nullptr));
+  for (const Finding &F : R.Findings)
+    if (R.verdictOn(F)->Result == Verdict::Kind::Faster &&
+        !R.unadmitted(F.Fixes.front()).empty())
+      return "If the assumption holds, apply the fix: " +
+             commandFor(R, "--fix", &F.Fixes.front());
+  return "No fix was shown to be safe and faster, so nothing is to be applied.";
+}
+
+} // namespace
+
+std::string describeRun(const Run &Recorded, uint64_t Samples) {
+  std::string Text =
+      formatv("{0} ran for {1} ({2} of CPU)",
+              clipped(shellLine(Recorded.Command), CommandColumns),
+              duration(Recorded.WallSeconds),
+              duration(Recorded.UserSeconds + Recorded.SystemSeconds));
+  if (Recorded.ExitStatus != 0)
+    Text += formatv(" and ended with status {0}", Recorded.ExitStatus);
+  Text += ": " + counted(Samples, "sample");
+  if (Recorded.Bursts > 0)
+    Text += ", " + counted(Recorded.Bursts, "traced burst");
+  return Text;
+}
+
+std::string describeGain(const Speedup &S) { return withInterval("faster", S); }
+
+std::string describeVerdict(const Verdict &V, const Verification &All) {
+  std::string Text = describeResult(V);
+  if (V.Result == Verdict::Kind::Faster)
+    Text += describeCheck(All);
+  return V.Detail.empty() ? Text : Text + ": " + V.Detail;
+}
+
+std::string describePlace(const Report &R, StringRef File, unsigned Line) {
+  return formatv("{0}:{1}", pathFrom(R.Directory, File), Line);
+}
+
+std::string describeNextStep(const Report &R) {
+  if (R.Findings.empty())
+    return R.Warnings.empty()
+               ? "No findings: no rule applies to the hot code. "
+                 "'tma-advise explain' lists the rules."
+               : "No findings. The warnings above say what would allow more.";
+  if (R.Verified && any_of(R.Verified->Verdicts, [](const Verdict &V) {
+        return V.Result != Verdict::Kind::NotTried;
+      }))
+    return afterVerifying(R);
+  const auto Fixable =
+      find_if(R.Findings, [](const Finding &F) { return !F.Fixes.empty(); });
+  if (Fixable == R.Findings.end())
+    return "To make the change by hand, see: tma-advise explain " +
+           R.Findings.front().Rule;
+  if (R.Verified || R.VerifyFailed)
+    return "Nothing was measured. To take the edits as they are: "
+           "tma-advise report --format patch | git apply";
+  return "To measure the gain (--fix also applies the edit): " +
+         commandFor(R, "--verify", &Fixable->Fixes.front());
+}
+
+} // namespace tma

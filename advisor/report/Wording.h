@@ -1,0 +1,23 @@
+// The sentences of a report that are about the whole run, or about a verdict.
+#pragma once
+
+#include "advisor/report/Report.h"
+
+namespace tma {
+
+/// "./app ran for 1.24 s (1.21 s of CPU): 4,012 samples, 212 bursts"
+std::string describeRun(const Run &Recorded, uint64_t Samples);
+
+/// "3.1x faster (2.9 to 3.3)"
+std::string describeGain(const Speedup &S);
+
+/// "3.1x faster (2.9 to 3.3), same results"
+std::string describeVerdict(const Verdict &V, const Verification &All);
+
+/// "src/blur.cpp:12"
+std::string describePlace(const Report &R, llvm::StringRef File, unsigned Line);
+
+/// How it all came out, and what the user can type next.
+std::string describeNextStep(const Report &R);
+
+} // namespace tma

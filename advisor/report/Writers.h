@@ -1,0 +1,27 @@
+// The forms of a report. docs/reports.md describes them.
+#pragma once
+
+#include "advisor/report/Report.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace tma {
+
+/// In colour if the stream has colours enabled.
+void writeText(const Report &R, llvm::raw_ostream &Out);
+
+void writeJson(const Report &R, llvm::raw_ostream &Out);
+
+/// The safe fixes as one patch; after verification, those that paid.
+struct Patch {
+  /// Empty if there is no such fix.
+  std::string Text;
+  /// Where it applies.
+  std::string Directory;
+  /// A sentence for each fix that is not in it.
+  std::vector<std::string> Omissions;
+};
+
+llvm::Expected<Patch> makePatch(const Report &R);
+
+} // namespace tma

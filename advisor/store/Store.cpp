@@ -1,0 +1,161 @@
+#include "advisor/store/Store.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Chrono.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+#include <unistd.h>
+
+using namespace llvm;
+namespace fs = llvm::sys::fs;
+
+namespace tma {
+namespace {
+
+constexpr size_t KeptRuns = 20;
+constexpr size_t KeptAssociations = 100;
+
+std::string pathIn(StringRef Directory, const Twine &Name) {
+  return (Directory.rtrim('/') + "/" + Name).str();
+}
+
+/// A link does not count: a repository could ship one that leads anywhere.
+bool isOwnDirectory(StringRef Path) {
+  fs::file_status Status;
+  return !fs::status(Path, Status, /*follow=*/false) &&
+         fs::is_directory(Status) && Status.getUser() == geteuid();
+}
+
+struct DatedFile {
+  sys::TimePoint<> Modified;
+  std::string Path;
+  bool operator<(const DatedFile &Other) const {
+    return std::tie(Modified, Path) < std::tie(Other.Modified, Other.Path);
+  }
+};
+
+/// The user's own entries with such a name, oldest first.
+std::vector<DatedFile> list(StringRef Directory, StringRef Prefix,
+                            StringRef Suffix) {
+  std::vector<DatedFile> Files;
+  std::error_code Failure;
+  for (fs::directory_iterator Entry(Directory, Failure), End;
+       !Failure && Entry != End; Entry.increment(Failure)) {
+    const StringRef Name = sys::path::filename(Entry->path());
+    fs::file_status Status;
+    if (Name.starts_with(Prefix) && Name.ends_with(Suffix) &&
+        !fs::status(Entry->path(), Status, /*follow=*/false) &&
+        Status.getUser() == geteuid())
+      Files.push_back({Status.getLastModificationTime(), Entry->path()});
+  }
+  sort(Files);
+  return Files;
+}
+
+void makeRoom(ArrayRef<DatedFile> Files, size_t Limit) {
+  for (; Files.size() >= Limit; Files = Files.drop_front())
+    std::ignore = fs::remove(Files.front().Path);
+}
+
+/// A link in the user's cache that leads from a directory to its store. Empty
+/// if the user has no home.
+std::string associationOf(StringRef WorkingDirectory) {
+  SmallString<128> Cache;
+  if (!sys::path::cache_directory(Cache))
+    return "";
+  return pathIn(Cache,
+                "tma-advise/store-" + utohexstr(xxh3_64bits(WorkingDirectory)));
+}
+
+/// Empty if there is none up to the top of the repository.
+std::string nearestStore(StringRef Directory) {
+  for (; !Directory.empty(); Directory = sys::path::parent_path(Directory)) {
+    if (fs::exists(pathIn(Directory, ".tma")))
+      return pathIn(Directory, ".tma");
+    if (fs::exists(pathIn(Directory, ".git")))
+      break;
+  }
+  return "";
+}
+
+} // namespace
+
+Expected<Store> Store::create(StringRef Root) {
+  const std::string Directory = pathIn(Root, ".tma");
+  if (const std::error_code Failure = fs::create_directory(
+          Directory, /*IgnoreExisting=*/true, fs::owner_all))
+    return createStringError("cannot create " + Directory + ": " +
+                             Failure.message());
+  if (!isOwnDirectory(Directory))
+    return createStringError(Directory + " is not a directory of your own");
+  // It is no failure that the file is there already.
+  std::error_code Failure;
+  raw_fd_ostream Ignore(pathIn(Directory, ".gitignore"), Failure,
+                        fs::CD_CreateNew);
+  if (!Failure) {
+    Ignore << "*\n";
+    Ignore.close();
+    Ignore.clear_error();
+  }
+  return Store(Directory);
+}
+
+std::optional<Store> Store::open(StringRef Root) {
+  const std::string Directory = pathIn(Root, ".tma");
+  if (!isOwnDirectory(Directory))
+    return std::nullopt;
+  return Store(Directory);
+}
+
+std::string Store::newProfilePath() const {
+  makeRoom(list(Directory, "run-", ".profile"), KeptRuns);
+  const sys::TimePoint<> Now = std::chrono::system_clock::now();
+  return pathIn(Directory,
+                formatv("run-{0:%Y%m%d-%H%M%S}-{1}.profile", Now, getpid()));
+}
+
+std::string Store::findingsPath(uint64_t Key) const {
+  return pathIn(Directory, formatv("run-{0:x-16}.findings", Key));
+}
+
+void Store::pruneFindings() const {
+  makeRoom(list(Directory, "run-", ".findings"), KeptRuns);
+}
+
+void Store::associate(StringRef WorkingDirectory) const {
+  const std::string Link = associationOf(WorkingDirectory);
+  if (Link.empty())
+    return;
+  // Without the link, the user has to name the profile; nothing is lost.
+  std::ignore = fs::remove(Link);
+  const StringRef Cache = sys::path::parent_path(Link);
+  if (nearestStore(WorkingDirectory) == Directory ||
+      fs::create_directories(Cache, /*IgnoreExisting=*/true, fs::owner_all))
+    return;
+  makeRoom(list(Cache, "store-", ""), KeptAssociations);
+  std::ignore = fs::create_link(Directory, Link);
+}
+
+Expected<std::string> newestProfile(StringRef WorkingDirectory) {
+  const std::string Nearest = nearestStore(WorkingDirectory);
+  SmallString<128> Associated;
+  std::ignore = fs::real_path(associationOf(WorkingDirectory), Associated);
+
+  std::vector<DatedFile> Profiles;
+  for (const StringRef Directory : {StringRef(Nearest), Associated.str()})
+    if (isOwnDirectory(Directory))
+      append_range(Profiles, list(Directory, "", ".profile"));
+  if (!Profiles.empty())
+    return max_element(Profiles)->Path;
+  return createStringError(
+      (Nearest.empty() || isOwnDirectory(Nearest)
+           ? "there is no profile here yet"
+           : Nearest + " is not a directory of your own, so it is not read") +
+      "; record one with 'tma-advise record PROGRAM', or name one with -i");
+}
+
+} // namespace tma

@@ -1,0 +1,42 @@
+// The `.tma` directory at a project's root: the latest profiles, and what was
+// found in them. What it holds ends up as edits and commands, so only the
+// user's own is ever read.
+#pragma once
+
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+
+namespace tma {
+
+class Store {
+public:
+  /// The one at \p Root, which is made if need be.
+  static llvm::Expected<Store> create(llvm::StringRef Root);
+  /// The one at \p Root, if there is one and it is the user's.
+  static std::optional<Store> open(llvm::StringRef Root);
+
+  const std::string &directory() const { return Directory; }
+
+  /// A path for one more profile. The oldest ones make room for it.
+  std::string newProfilePath() const;
+
+  std::string findingsPath(uint64_t Key) const;
+  /// Makes room for one more file of findings.
+  void pruneFindings() const;
+
+  /// Lets newestProfile() find this store from a directory outside the project,
+  /// such as a build tree.
+  void associate(llvm::StringRef WorkingDirectory) const;
+
+private:
+  explicit Store(std::string Directory) : Directory(std::move(Directory)) {}
+  std::string Directory;
+};
+
+/// Of the nearest store at or above a directory, and of the one associated with
+/// it. The error says how to get a profile.
+llvm::Expected<std::string> newestProfile(llvm::StringRef WorkingDirectory);
+
+} // namespace tma

@@ -1,0 +1,110 @@
+#include "advisor/analyze/Hotspots.h"
+#include "advisor/analyze/Caveats.h"
+
+#include <gmock/gmock.h>
+
+namespace tma {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+enum : uint32_t { App, Libc };
+enum : uint32_t { Own, Vector };
+enum : uint32_t { Main, Work, At, Index, Malloc, IntMalloc };
+
+class MadeUpProfile : public testing::Test {
+protected:
+  /// A new instruction, and a node of the stack tree for it.
+  uint32_t add(uint32_t Module, std::vector<Frame> Frames, uint64_t Samples,
+               uint32_t Caller = NoIndex, uint32_t Loop = NoIndex) {
+    const uint64_t Address = P.Stacks.size();
+    P.Modules[Module].Instructions[Address] = {.Frames = std::move(Frames),
+                                               .Loop = Loop};
+    P.Stacks.push_back({{Module, Address}, Caller, Samples});
+    return Address;
+  }
+
+  std::vector<std::string> hotspots() const {
+    std::vector<std::string> Rows;
+    for (const Hotspot &H : breakDown(P).Hotspots)
+      Rows.push_back(llvm::formatv("{0}>{1}:{2} {3:P0}", H.Function, H.Callee,
+                                   H.Line, H.Share));
+    return Rows;
+  }
+
+  Profile P{
+      .Recorded = {.WallSeconds = 1, .UserSeconds = 1},
+      .Modules = {{"/p/app", "", true}, {"/usr/lib/libc.so"}},
+      .Functions = {"main", "work", "at", "index", "malloc", "int_malloc"},
+      .Files = {{"/p/a.cpp"}, {"/usr/include/c++/12/vector"}}};
+};
+
+using Hotspots = MadeUpProfile;
+using Caveats = MadeUpProfile;
+
+TEST_F(Hotspots, InlinedLibraryCodeIsTheUsersLine) {
+  add(App, {{Index, Vector, 900}, {Work, Own, 12}}, 70);
+  add(App, {{Work, Own, 11}}, 30);
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 100%"));
+}
+
+TEST_F(Hotspots, AnAccessorIsChargedToTheLoopThatUsesIt) {
+  add(App, {{At, Own, 3}, {Work, Own, 12}, {Main, Own, 20}}, 90, NoIndex, 0);
+  add(App, {{Work, Own, 11}, {Main, Own, 20}}, 10, NoIndex, 0);
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 100%"));
+}
+
+TEST_F(Hotspots, AOneLineFunctionWithItsOwnLoopIsNoAccessor) {
+  add(App, {{Work, Own, 12}, {Main, Own, 20}}, 90, NoIndex, 1);
+  add(App, {{Main, Own, 19}}, 10, NoIndex, 0);
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 90%", "main>:19 10%"));
+}
+
+TEST_F(Hotspots, ALibraryCallNamesWhatTheUserCalled) {
+  const uint32_t Call = add(App, {{Work, Own, 12}}, 0);
+  const uint32_t Entry = add(Libc, {{Malloc}}, 10, Call);
+  add(Libc, {{IntMalloc}}, 60, Entry);
+  add(Libc, {}, 30, Call);
+  EXPECT_THAT(hotspots(), ElementsAre("work>malloc:12 70%",
+                                      "work>/usr/lib/libc.so:12 30%"));
+}
+
+TEST_F(Hotspots, LostAndUnattributedSamplesMakeUpTheRest) {
+  add(App, {{Work, Own, 12}}, 50);
+  P.Stacks.push_back({.Samples = 30});
+  P.Recorded.LostSamples = 20;
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 50%"));
+  EXPECT_DOUBLE_EQ(breakDown(P).Unattributed, 0.3);
+  EXPECT_DOUBLE_EQ(breakDown(P).Lost, 0.2);
+}
+
+TEST_F(Hotspots, RecursionCountsOnce) {
+  add(App, {}, 25, add(App, {}, 25));
+  add(Libc, {}, 50);
+  const auto Shares = inclusiveShares(P, [](CodeAddress Code) {
+    return llvm::SmallVector<uint32_t>{Code.Module};
+  });
+  EXPECT_DOUBLE_EQ(Shares.at(App), 0.5);
+}
+
+TEST_F(Caveats, EachKindOfRunGetsOneMessage) {
+  add(App, {{Work, Own, 12}}, 1000);
+  EXPECT_THAT(caveatsOf(P, "/p"), IsEmpty());
+  P.Recorded.SystemSeconds = 3;
+  EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("in the kernel")));
+  P.Recorded = {.WallSeconds = 9, .UserSeconds = 0.01};
+  P.Stacks[0].Samples = 10;
+  EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("mostly waited")));
+  P.Recorded.WallSeconds = 0.02;
+  EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("too short")));
+}
+
+TEST_F(Caveats, AnInstalledProgramIsNotAskedForDebugInfo) {
+  add(Libc, {{Malloc}}, 1000);
+  EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("installed programs")));
+}
+
+} // namespace
+} // namespace tma
