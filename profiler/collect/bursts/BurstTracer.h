@@ -1,0 +1,50 @@
+// Takes bursts from running, unmodified programs. See docs/tracing.md.
+#pragma once
+
+#include "profiler/collect/bursts/Burst.h"
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tma {
+
+class TracedProcess;
+
+/// Use it from one thread, and mind what StoppedThread says about wait().
+class BurstTracer {
+public:
+  /// A burst's length counts basic blocks plus data accesses.
+  static constexpr unsigned DefaultLength = 16 * 1024;
+  static constexpr unsigned MaxLength = 128 * 1024;
+
+  BurstTracer();
+  ~BurstTracer();
+
+  /// Traces the thread from wherever it is now. Gives nothing if it is asleep,
+  /// in the kernel, in code that cannot be translated, or must not be traced.
+  /// No thread is attached or stopped once this returns.
+  std::optional<Burst> trace(pid_t Process, pid_t Thread,
+                             unsigned Length = DefaultLength);
+
+  /// Frees what is kept for a process that has exited. An exec needs no call.
+  void forget(pid_t Process);
+
+  /// For how long threads have been held in all, stopped or in a burst. This is
+  /// the cost to the program: the rest of trace() runs beside it.
+  std::chrono::nanoseconds timeHeld() const { return Held; }
+
+  /// One sentence for each program that was not traced, with the cause and the
+  /// cure.
+  const std::vector<std::string> &limitations() const { return Limitations; }
+
+private:
+  std::map<pid_t, std::unique_ptr<TracedProcess>> Processes;
+  std::chrono::nanoseconds Held{};
+  std::vector<std::string> Limitations;
+};
+
+} // namespace tma

@@ -1,0 +1,45 @@
+// What the ELF file behind a mapping says about how its code will behave.
+#pragma once
+
+#include "profiler/collect/process/ProcFs.h"
+
+#include "llvm/ADT/AddressRanges.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <memory>
+
+namespace llvm::object {
+class ELFObjectFileBase;
+} // namespace llvm::object
+
+namespace tma {
+
+class MappedFile {
+public:
+  /// Null unless the mapping is of an ELF file that we can read.
+  static std::unique_ptr<MappedFile> open(pid_t Process, const Mapping &M);
+  ~MappedFile();
+
+  bool is64Bit() const;
+  /// Whether it calls or contains one of these functions. What a shared library
+  /// merely offers does not count, or the C library would use everything.
+  bool uses(llvm::ArrayRef<llvm::StringRef> Functions) const;
+  /// Whether its read-only data holds one of these strings.
+  bool mentions(llvm::ArrayRef<llvm::StringRef> Texts) const;
+  /// Where a writable section lies in the process. If the file has no section
+  /// headers, all the places where it might.
+  std::vector<llvm::AddressRange> locateData(llvm::StringRef Section) const;
+
+  /// It is the process's executable, not a library.
+  bool isProgram() const { return IsProgram; }
+
+private:
+  MappedFile() = default;
+
+  std::unique_ptr<llvm::MemoryBuffer> Contents;
+  std::unique_ptr<llvm::object::ELFObjectFileBase> Elf;
+  Mapping Mapped;
+  bool IsProgram = false;
+};
+
+} // namespace tma

@@ -1,0 +1,92 @@
+// What /proc says about other processes. They may exit at any moment, so a
+// process that is gone, or hidden from us, has no mappings, threads or status.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/Twine.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+namespace tma {
+
+/// One line of /proc/PID/maps.
+struct Mapping {
+  uint64_t Start = 0;
+  uint64_t End = 0;
+  uint64_t FileOffset = 0;
+  uint64_t Inode = 0;
+  bool Readable = false;
+  bool Writable = false;
+  bool Executable = false;
+  bool Shared = false;
+  /// The file is no longer at Path.
+  bool Deleted = false;
+  /// A file, a name such as "[vdso]", or empty.
+  std::string Path;
+
+  bool contains(uint64_t Address) const {
+    return Start <= Address && Address < End;
+  }
+  bool operator==(const Mapping &) const = default;
+};
+
+/// In order of address.
+std::vector<Mapping> readMappings(pid_t Process);
+std::vector<Mapping> parseMappings(llvm::StringRef Text);
+/// The first mapping with this path or name, or null.
+const Mapping *findMapping(llvm::ArrayRef<Mapping> Mappings,
+                           llvm::StringRef Path);
+
+std::vector<pid_t> threadsOf(pid_t Process);
+/// Whether the thread is on a CPU or waiting for one.
+bool isRunning(pid_t Process, pid_t Thread);
+/// Children, their children and so on, without Process itself.
+std::vector<pid_t> descendantsOf(pid_t Process);
+
+/// The "Name: value" lines of a file such as /proc/TID/status.
+class ProcFields {
+public:
+  static ProcFields status(pid_t Thread) { return {Thread, "status"}; }
+  ProcFields(pid_t Thread, const llvm::Twine &File);
+
+  /// Empty if there is no such line.
+  llvm::StringRef text(llvm::StringRef Name) const;
+  /// The first number on the line, or 0.
+  uint64_t number(llvm::StringRef Name, unsigned Radix = 10) const;
+
+private:
+  std::string Text;
+};
+
+/// "/proc/PID/File".
+std::string procPath(pid_t Process, const llvm::Twine &File);
+/// Empty if it cannot be read.
+std::string readProcFile(const llvm::Twine &Path);
+
+/// Copies from another process, which need not be stopped. Returns the number
+/// of bytes before the first unreadable page.
+size_t readMemory(pid_t Process, uint64_t Address,
+                  llvm::MutableArrayRef<uint8_t> Into);
+
+/// Up to Count values: those before the first unreadable page.
+template <typename T>
+std::vector<T> readArray(pid_t Process, uint64_t Address, size_t Count) {
+  std::vector<T> Values(Count);
+  auto *Bytes = reinterpret_cast<uint8_t *>(Values.data());
+  Values.resize(readMemory(Process, Address, {Bytes, Count * sizeof(T)}) /
+                sizeof(T));
+  return Values;
+}
+
+template <typename T>
+std::optional<T> readValue(pid_t Process, uint64_t Address) {
+  const std::vector<T> Values = readArray<T>(Process, Address, 1);
+  return Values.empty() ? std::nullopt : std::optional(Values.front());
+}
+
+} // namespace tma
