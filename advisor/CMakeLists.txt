@@ -8,3 +8,4 @@ tma_library(tma_cli OBJECT PCH Support FOLDERS cli
   LINKS tma_analyze tma_store CLI11::CLI11)
 set_source_files_properties(cli/Arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
+tma_library(tma_project PCH Support FOLDERS project LINKS tma_profile clang-cpp)

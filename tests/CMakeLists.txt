@@ -19,6 +19,7 @@ tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
 tma_unit_tests(advisor/edit PCH Support LINKS tma_edit)
 tma_unit_tests(advisor/report PCH Support LINKS tma_report)
 tma_unit_tests(advisor/store PCH Support LINKS tma_store)
+tma_unit_tests(advisor/project PCH Support LINKS tma_project)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct

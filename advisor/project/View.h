@@ -30,7 +30,7 @@ struct Outcome {
   /// As a shell gives it: 128 + N after signal N.
   int ExitStatus = 0;
   bool TimedOut = false;
-  /// From the program's exec to its exit.
+  /// From the program's exec to its exit, less the time taken to copy files.
   double WallSeconds = 0;
   /// User and system time, with that of the children it waited for.
   double CpuSeconds = 0;
@@ -42,7 +42,7 @@ struct Outcome {
 /// write, rename or remove changes only for the view. It needs no privileges.
 /// The cost is a copy of each file that changes, and two context switches for
 /// each system call that takes a path. Its storage is removed with it, however
-/// this process ends. /dev, /proc and /sys are shared.
+/// this process ends. Devices, /proc and /sys are shared.
 class View {
 public:
   static llvm::Expected<View> create();
@@ -58,7 +58,12 @@ public:
   /// processes are traced, so they cannot be profiled or debugged.
   llvm::Expected<Outcome> run(const Invocation &Command);
 
+  /// These make the directories that \p Path lacks.
   llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents);
+  /// Copies a real file, link or empty directory, with its mode and times.
+  llvm::Error copyIn(llvm::StringRef Path, llvm::StringRef RealFile);
+  /// With all that is in it.
+  llvm::Error remove(llvm::StringRef Path);
   /// Makes \p Path a symbolic link.
   llvm::Error link(llvm::StringRef Path, llvm::StringRef Target);
 
