@@ -1,6 +1,12 @@
 // The precompiled header of code that does not use Clang.
 #pragma once
 
+// The stable_sort of libstdc++ 12 calls a function that it deprecates itself.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+#include <algorithm>
+#pragma clang diagnostic pop
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -15,7 +21,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <map>

@@ -3,19 +3,13 @@
 
 #include "profiler/profile/Profile.h"
 #include "rules/advice/Finding.h"
+#include "rules/advice/Options.h"
 
 namespace clang {
 class ASTContext;
 } // namespace clang
 
 namespace tma {
-
-struct Options {
-  /// Comma-separated globs, as in clang-tidy: "*,-loop-*".
-  std::string Rules = "*";
-  /// Code with a smaller share of the samples gets no finding.
-  double MinShare = 0.03;
-};
 
 /// The findings in one translation unit, best first. Files that differ from
 /// those that were profiled get none, and an AST with errors gets no fixes.

@@ -16,7 +16,12 @@ public:
   virtual llvm::StringRef explanation() const = 0;
 
   /// Called for each instantiation of the site's code.
-  virtual std::optional<Finding> check(const Site &Hot) const = 0;
+  virtual std::optional<Finding> check(const Site &Hot,
+                                       const UnitContext &Unit) const = 0;
+
+protected:
+  /// A finding that spans the site and carries its share.
+  static Finding findingAt(const Site &Where, std::string Message);
 };
 
 using RuleRegistry = llvm::Registry<Rule>;

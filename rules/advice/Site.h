@@ -1,4 +1,55 @@
+// Where a profile meets an AST: the hot source loops and their evidence.
 #pragma once
+
+#include "profiler/profile/Profile.h"
+#include "rules/advice/Finding.h"
+#include "rules/advice/Options.h"
+
+#include "clang/AST/ASTContext.h"
+
 namespace tma {
-struct Site;
+
+/// A memory access of the machine code, at its place in the source loop.
+struct TracedAccess {
+  /// The column is a hint: compilers point at different parts of a statement.
+  unsigned Line = 0;
+  unsigned Column = 0;
+  AccessPattern Pattern;
+  /// Executions seen in bursts.
+  uint64_t Count = 0;
+};
+
+/// What the profile says about a source loop, in all its compiled copies.
+struct Evidence {
+  /// Of all samples, with inner loops and callees.
+  double Share = 0;
+  /// Those that move with this loop's iterations. An inner loop that the
+  /// compiler unrolled completely leaves its accesses here.
+  std::vector<TracedAccess> Accesses;
+  /// The iterations of a typical pass, or a lower bound if it is a long one.
+  std::optional<double> Trips;
+};
+
+/// A source loop in one instantiation of its function.
+struct Site {
+  const clang::Stmt *Node = nullptr;
+  const clang::FunctionDecl *Function = nullptr;
+  /// The loop around it in that function, if any.
+  const Site *Parent = nullptr;
+  std::vector<const Site *> Children;
+  Evidence Measured;
+};
+
+/// What all sites of a translation unit have in common.
+struct UnitContext {
+  clang::ASTContext &AST;
+  const Machine &Host;
+  const Options &Opts;
+};
+
+/// Every loop of the user's functions that the profile mentions, with outer
+/// loops before inner ones.
+std::vector<std::unique_ptr<Site>> findSites(clang::ASTContext &AST,
+                                             const Profile &P);
+
 } // namespace tma

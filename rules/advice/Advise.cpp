@@ -1,0 +1,170 @@
+#include "rules/advice/Advise.h"
+
+#include "rules/advice/Locations.h"
+#include "rules/advice/Rule.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/GlobPattern.h"
+
+using namespace clang;
+
+namespace tma {
+namespace {
+
+/// The last glob that matches decides.
+bool isSelected(llvm::StringRef Name, llvm::StringRef Globs) {
+  bool Selected = false;
+  for (llvm::StringRef Glob : llvm::split(Globs, ',')) {
+    Glob = Glob.trim();
+    const bool Excludes = Glob.consume_front("-");
+    Glob.consume_front("tma-");
+    const auto Pattern =
+        llvm::expectedToOptional(llvm::GlobPattern::create(Glob));
+    if (Pattern && Pattern->match(Name))
+      Selected = !Excludes;
+  }
+  return Selected;
+}
+
+void withdrawFixes(Finding &F, Note Reason) {
+  F.Fixes.clear();
+  F.Obstacle = std::move(Reason);
+}
+
+/// Instantiations share one text, so only the edits that are right for each of
+/// them remain, at the lowest safety that any of them has.
+void keepCommonFixes(Finding &F, const std::optional<Finding> &Other) {
+  if (F.Fixes.empty())
+    return;
+  std::vector<Fix> Common;
+  for (const Fix &Ours : F.Fixes)
+    for (const Fix &Theirs :
+         Other ? llvm::ArrayRef(Other->Fixes) : llvm::ArrayRef<Fix>())
+      if (Ours.Edits == Theirs.Edits) {
+        Fix Weaker = Theirs.Level > Ours.Level ? Theirs : Ours;
+        for (const Fix *Either : {&Ours, &Theirs})
+          for (const std::string &Name : Either->Assumptions)
+            if (!llvm::is_contained(Weaker.Assumptions, Name))
+              Weaker.Assumptions.push_back(Name);
+        Common.push_back(std::move(Weaker));
+      }
+  F.Fixes = std::move(Common);
+  if (!F.Fixes.empty())
+    return;
+  F.Obstacle = Other && Other->Obstacle
+                   ? *Other->Obstacle
+                   : Note{F.Where, 0, "no one edit is right for them all"};
+  F.Obstacle->Message =
+      "the template has other instantiations, and " + F.Obstacle->Message;
+}
+
+std::optional<Finding> checkAll(const Rule &R,
+                                llvm::ArrayRef<const Site *> Instantiations,
+                                const UnitContext &Unit) {
+  std::vector<std::optional<Finding>> Each;
+  for (const Site *S : Instantiations)
+    Each.push_back(R.check(*S, Unit));
+  const auto First = llvm::find_if(Each, llvm::identity());
+  if (First == Each.end())
+    return std::nullopt;
+  Finding Merged = **First;
+  for (const std::optional<Finding> &Other : Each)
+    if (&Other != &*First)
+      keepCommonFixes(Merged, Other);
+  return Merged;
+}
+
+bool isInSharedTemplate(const Site &S, const SourceManager &SM) {
+  if (SM.isInMainFile(S.Node->getBeginLoc()))
+    return false;
+  for (const DeclContext *Scope = S.Function; Scope; Scope = Scope->getParent())
+    if (const auto *Function = dyn_cast<FunctionDecl>(Scope))
+      if (Function->isTemplateInstantiation())
+        return true;
+  return false;
+}
+
+bool overlap(const Finding &A, const Finding &B) {
+  return A.Rule == B.Rule && A.Where.File == B.Where.File &&
+         A.Where.Line <= B.EndLine && B.Where.Line <= A.EndLine;
+}
+
+using SiteList = llvm::ArrayRef<std::unique_ptr<Site>>;
+
+std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
+  llvm::MapVector<SourceLocation, std::vector<const Site *>> ByText;
+  for (const auto &S : Sites)
+    if (S->Measured.Share >= Unit.Opts.MinShare)
+      ByText[S->Node->getBeginLoc()].push_back(S.get());
+
+  std::vector<Finding> Found;
+  for (const RuleRegistry::entry &Entry : RuleRegistry::entries()) {
+    if (!isSelected(Entry.getName(), Unit.Opts.Rules))
+      continue;
+    const std::unique_ptr<Rule> R = Entry.instantiate();
+    for (const auto &[Start, Instantiations] : ByText)
+      if (std::optional<Finding> F = checkAll(*R, Instantiations, Unit)) {
+        F->Rule = Entry.getName();
+        F->SharedTemplate = isInSharedTemplate(*Instantiations.front(),
+                                               Unit.AST.getSourceManager());
+        Found.push_back(std::move(*F));
+      }
+  }
+  return Found;
+}
+
+std::vector<Finding> bestFindings(SiteList Sites, const UnitContext &Unit) {
+  std::vector<Finding> Found = runRules(Sites, Unit);
+  llvm::stable_sort(Found, [](const Finding &A, const Finding &B) {
+    return std::pair(A.safety(), -A.Share) < std::pair(B.safety(), -B.Share);
+  });
+  // Several loops of one nest may each lead a rule to that nest.
+  std::vector<Finding> Best;
+  for (Finding &F : Found)
+    if (llvm::none_of(Best, [&](const Finding &B) { return overlap(B, F); }))
+      Best.push_back(std::move(F));
+  llvm::stable_sort(Best, [](const Finding &A, const Finding &B) {
+    return A.Share > B.Share;
+  });
+
+  if (Unit.AST.getDiagnostics().hasErrorOccurred())
+    for (Finding &F : Best)
+      withdrawFixes(F, {F.Where, 0,
+                        "the file has errors, so no edit can be proven safe"});
+  return Best;
+}
+
+} // namespace
+
+std::vector<Finding> advise(ASTContext &Context, const Profile &P,
+                            const Options &Opts) {
+  return bestFindings(findSites(Context, P), {Context, P.Host, Opts});
+}
+
+void confirm(Finding &F, ASTContext &Other, const Profile &P,
+             const Options &Opts) {
+  const auto Sites = findSites(Other, P);
+  const bool IsInstantiated = llvm::any_of(Sites, [&](const auto &S) {
+    return positionOf(S->Node->getBeginLoc(), Other.getSourceManager()) ==
+           F.Where;
+  });
+  if (!IsInstantiated)
+    return;
+  std::optional<Finding> Same;
+  for (Finding &Theirs : bestFindings(Sites, {Other, P.Host, Opts}))
+    if (Theirs.Rule == F.Rule && Theirs.Where == F.Where)
+      Same = std::move(Theirs);
+  keepCommonFixes(F, Same);
+}
+
+std::vector<RuleDescription> describeRules(llvm::StringRef Globs) {
+  std::vector<RuleDescription> Rules;
+  for (const RuleRegistry::entry &Entry : RuleRegistry::entries())
+    if (isSelected(Entry.getName(), Globs))
+      Rules.push_back({Entry.getName().str(), Entry.getDesc().str(),
+                       Entry.instantiate()->explanation().str()});
+  std::ranges::sort(Rules, {}, &RuleDescription::Name);
+  return Rules;
+}
+
+} // namespace tma

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace tma {
+
+struct Options {
+  /// Comma-separated globs, as in clang-tidy: "*,-loop-*".
+  std::string Rules = "*";
+  /// Code with a smaller share of the samples gets no finding.
+  double MinShare = 0.03;
+  /// False for a unit built with -fno-strict-aliasing; the AST does not say.
+  bool StrictAliasing = true;
+};
+
+} // namespace tma

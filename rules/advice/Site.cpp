@@ -1,0 +1,270 @@
+// Debug info gives a file, a line and a column for each level of inlining, and
+// nothing that names a loop. So a source loop owns the positions within its
+// text, and a machine loop stands for the innermost source loop around the
+// branch that closes it. Instantiations share their text, and so their
+// evidence.
+#include "rules/advice/Site.h"
+
+#include "rules/advice/Locations.h"
+
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtCXX.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace tma {
+namespace {
+
+using LineAndColumn = std::pair<unsigned, unsigned>;
+
+struct TextSpan {
+  uint32_t File; // Into Profile::Files.
+  LineAndColumn Begin, End;
+
+  auto operator<=>(const TextSpan &) const = default;
+
+  bool contains(const Frame &At) const {
+    if (At.File != File)
+      return false;
+    if (At.Column == 0)
+      return Begin.first <= At.Line && At.Line <= End.first;
+    const LineAndColumn Position{At.Line, At.Column};
+    return Begin <= Position && Position <= End;
+  }
+};
+
+using LoopTexts = std::map<TextSpan, Evidence>;
+using LoopText = LoopTexts::value_type;
+
+class LoopCollector : public DynamicRecursiveASTVisitor {
+public:
+  LoopCollector(const SourceManager &SM, const Profile &P) : SM(SM), P(P) {
+    ShouldVisitTemplateInstantiations = true;
+    // This reaches lambdas, generic ones too, as the methods of their classes.
+    ShouldVisitImplicitCode = true;
+    for (const Module &M : P.Modules)
+      for (const auto &[Address, I] : M.Instructions)
+        for (const Frame &At : I.Frames)
+          MentionedLines.emplace(At.File, At.Line);
+  }
+
+  std::vector<std::pair<std::unique_ptr<Site>, TextSpan>> Loops;
+
+  bool TraverseDecl(Decl *D) override {
+    // Namespace std may hold the user's specialisations, but they are reached
+    // through the block in which the user wrote them.
+    if (!D || SM.isInSystemHeader(D->getLocation()))
+      return true;
+    const auto *Inner = dyn_cast<FunctionDecl>(D);
+    if (!Inner)
+      return DynamicRecursiveASTVisitor::TraverseDecl(D);
+    if (!Inner->doesThisDeclarationHaveABody() || Inner->isDependentContext() ||
+        !isMentioned(Inner->getBody()) || !Seen.insert(Inner).second)
+      return true;
+    const llvm::SaveAndRestore InFunction(Function, Inner);
+    const llvm::SaveAndRestore<Site *> OutsideLoops(Parent, nullptr);
+    return TraverseStmt(Inner->getBody());
+  }
+
+  bool TraverseStmt(Stmt *S) override {
+    const bool IsLoop =
+        isa_and_nonnull<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S);
+    const std::optional<TextSpan> Span =
+        IsLoop && Function ? spanOf(S) : std::nullopt;
+    if (!Span)
+      return DynamicRecursiveASTVisitor::TraverseStmt(S);
+    Loops.emplace_back(std::make_unique<Site>(S, Function, Parent), *Span);
+    Site *Added = Loops.back().first.get();
+    if (Parent)
+      Parent->Children.push_back(Added);
+    const llvm::SaveAndRestore InLoop(Parent, Added);
+    return DynamicRecursiveASTVisitor::TraverseStmt(S);
+  }
+
+private:
+  /// The profile's index of a file that is still what was profiled.
+  uint32_t indexOf(FileID File) {
+    const auto [Entry, IsNew] = FileIndices.try_emplace(File, NoIndex);
+    if (!IsNew)
+      return Entry->second;
+    const std::string Path = pathOf(File, SM);
+    for (const auto [Index, Source] : llvm::enumerate(P.Files))
+      if (Source.Path == Path && !Source.ChangedSinceBuild &&
+          Source.Hash == hashSource(SM.getBufferData(File)))
+        Entry->second = Index;
+    return Entry->second;
+  }
+
+  std::optional<TextSpan> spanOf(const Stmt *S) {
+    const SourceRange Range =
+        SM.getExpansionRange(S->getSourceRange()).getAsRange();
+    const uint32_t File = indexOf(SM.getFileID(Range.getBegin()));
+    if (File == NoIndex)
+      return std::nullopt;
+    const auto At = [&](SourceLocation Loc) {
+      return LineAndColumn{SM.getSpellingLineNumber(Loc),
+                           SM.getSpellingColumnNumber(Loc)};
+    };
+    return TextSpan{File, At(Range.getBegin()), At(Range.getEnd())};
+  }
+
+  bool isMentioned(const Stmt *Body) {
+    const std::optional<TextSpan> Span = Body ? spanOf(Body) : std::nullopt;
+    if (!Span)
+      return false;
+    const auto Next =
+        MentionedLines.lower_bound({Span->File, Span->Begin.first});
+    return Next != MentionedLines.end() &&
+           *Next <= std::pair(Span->File, Span->End.first);
+  }
+
+  const SourceManager &SM;
+  const Profile &P;
+  std::set<std::pair<uint32_t, unsigned>> MentionedLines;
+  llvm::DenseMap<FileID, uint32_t> FileIndices;
+  llvm::DenseSet<const FunctionDecl *> Seen;
+  const FunctionDecl *Function = nullptr;
+  Site *Parent = nullptr;
+};
+
+/// Adds what a profile measured to the loops that it belongs to.
+class Attribution {
+public:
+  Attribution(const Profile &P, LoopTexts &Loops) : P(P), Loops(Loops) {}
+
+  void addSamples() {
+    const auto Total = static_cast<double>(P.totalSamples());
+    for (const StackNode &Top : P.Stacks) {
+      if (Top.Samples == 0)
+        continue;
+      // A set, so that recursion counts once.
+      llvm::SmallPtrSet<LoopText *, 8> Active;
+      for (const StackNode *Node = &Top; Node; Node = callerOf(*Node))
+        Active.insert_range(loopsAround(Node->Code));
+      for (LoopText *Loop : Active)
+        Loop->second.Share += static_cast<double>(Top.Samples) / Total;
+    }
+  }
+
+  void addTraces() {
+    const std::map<uint32_t, CodeAddress> Callers = usualCallers();
+    for (const auto [Index, M] : llvm::enumerate(P.Modules))
+      for (const auto &[Address, I] : M.Instructions) {
+        if (I.Accesses.empty() || I.Frames.empty())
+          continue;
+        CodeAddress InLoop{static_cast<uint32_t>(Index), Address};
+        // An accessor that was not inlined moves with its caller's loop.
+        if (const auto Call = Callers.find(I.Frames.back().Function);
+            I.Loop == NoIndex && Call != Callers.end())
+          InLoop = Call->second;
+        addAccesses(I, InLoop);
+      }
+  }
+
+private:
+  const StackNode *callerOf(const StackNode &Node) const {
+    return Node.Caller == NoIndex ? nullptr : &P.Stacks[Node.Caller];
+  }
+
+  /// For each function, the call that most of its own samples came through.
+  std::map<uint32_t, CodeAddress> usualCallers() const {
+    std::map<uint32_t, std::map<CodeAddress, uint64_t>> Samples;
+    for (const StackNode &Node : P.Stacks) {
+      const Instruction *I = P.instructionAt(Node.Code);
+      if (I && !I->Frames.empty() && callerOf(Node))
+        Samples[I->Frames.back().Function][callerOf(Node)->Code] +=
+            Node.Samples;
+    }
+    std::map<uint32_t, CodeAddress> Callers;
+    for (const auto &[Function, Calls] : Samples)
+      Callers[Function] = llvm::max_element(Calls, llvm::less_second())->first;
+    return Callers;
+  }
+
+  /// Innermost first, through all levels of inlining.
+  std::vector<LoopText *> loopsContaining(const Instruction &I) const {
+    std::vector<LoopText *> Found;
+    for (const Frame &At : I.Frames) {
+      auto Loop = Loops.upper_bound({At.File, {At.Line + 1, 0}, {}});
+      while (Loop != Loops.begin() && (--Loop)->first.File == At.File)
+        if (Loop->first.contains(At))
+          Found.push_back(&*Loop);
+    }
+    return Found;
+  }
+
+  const Instruction *latchOf(CodeAddress Code) const {
+    const Instruction *I = P.instructionAt(Code);
+    if (!I || I->Loop == NoIndex)
+      return nullptr;
+    const MachineLoop &Loop = P.Modules[Code.Module].Loops[I->Loop];
+    return P.instructionAt({Code.Module, Loop.Header});
+  }
+
+  const std::vector<LoopText *> &loopsAround(CodeAddress Code) {
+    const auto [Entry, IsNew] = Around.try_emplace(Code);
+    const Instruction *I = IsNew ? P.instructionAt(Code) : nullptr;
+    if (!I)
+      return Entry->second;
+    // Code that the compiler merged or made up has no line, but has a loop.
+    const bool HasLine = !I->Frames.empty() && I->Frames.back().Line != 0;
+    const Instruction *Latch = HasLine ? nullptr : latchOf(Code);
+    return Entry->second = loopsContaining(Latch ? *Latch : *I);
+  }
+
+  void addAccesses(const Instruction &Traced, CodeAddress InLoop) {
+    const Instruction *Latch = latchOf(InLoop);
+    if (!Latch)
+      return;
+    std::vector<LoopText *> Owners = loopsContaining(*Latch);
+    if (Owners.empty())
+      Owners = loopsAround(InLoop);
+    if (Owners.empty())
+      return;
+    auto &[Span, Measured] = *Owners.front();
+    const std::vector<Frame> &Frames = P.instructionAt(InLoop)->Frames;
+    const auto At =
+        llvm::find_if(Frames, [&](const Frame &F) { return Span.contains(F); });
+    const Frame Position = At == Frames.end() ? Frame{} : *At;
+    for (const AccessPattern &Pattern : Traced.Accesses) {
+      Measured.Accesses.push_back(
+          {Position.Line, Position.Column, Pattern, Traced.Traced});
+      // Unlike the machine loop's count, this does not shrink with unrolling.
+      if (Pattern.Stride != 0)
+        Measured.Trips = std::max(Measured.Trips.value_or(0),
+                                  static_cast<double>(Pattern.Span) /
+                                      std::abs(double(Pattern.Stride)));
+    }
+  }
+
+  const Profile &P;
+  LoopTexts &Loops;
+  std::map<CodeAddress, std::vector<LoopText *>> Around;
+};
+
+} // namespace
+
+std::vector<std::unique_ptr<Site>> findSites(ASTContext &AST,
+                                             const Profile &P) {
+  LoopCollector Collector(AST.getSourceManager(), P);
+  Collector.TraverseAST(AST);
+
+  LoopTexts Texts;
+  for (const auto &[Loop, Span] : Collector.Loops)
+    Texts[Span];
+  Attribution Measurements(P, Texts);
+  Measurements.addSamples();
+  Measurements.addTraces();
+
+  std::vector<std::unique_ptr<Site>> Sites;
+  for (auto &[Loop, Span] : Collector.Loops) {
+    Loop->Measured = Texts[Span];
+    Sites.push_back(std::move(Loop));
+  }
+  return Sites;
+}
+
+} // namespace tma
