@@ -9,3 +9,6 @@ tma_library(tma_cli OBJECT PCH Support FOLDERS cli
 set_source_files_properties(cli/Arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
 tma_library(tma_project PCH Support FOLDERS project LINKS tma_profile clang-cpp)
+set_source_files_properties(project/discover/GuessCommand.cpp project/parse/ClangFlags.cpp
+  PROPERTIES COMPILE_DEFINITIONS
+  "TMA_CLANG=\"${LLVM_TOOLS_BINARY_DIR}/clang\";TMA_RESOURCE_DIR=\"${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}\"")

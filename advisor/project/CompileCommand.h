@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,14 @@ struct CompileCommand {
   std::string Compiler;
   /// With response files expanded, and without inputs and outputs.
   std::vector<std::string> Flags;
+  /// The object file, where the build names it.
+  std::string Output;
   /// The build recorded this command. Otherwise it was pieced together from the
   /// debug info and makefiles, and may lack a `-D`.
   bool Known = false;
+  /// Set once a guess has been held against the debug info: empty, or why it
+  /// may be wrong.
+  std::optional<std::string> Doubt;
 };
 
 } // namespace tma

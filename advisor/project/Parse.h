@@ -33,4 +33,7 @@ private:
 llvm::Expected<ParsedUnit> parseUnit(const Project &P, llvm::StringRef MainFile,
                                      const FileContents &Overrides = {});
 
+/// A guessed command, corrected as parseUnit would; any other as it is.
+CompileCommand checkedCommand(const Project &P, CompileCommand Command);
+
 } // namespace tma

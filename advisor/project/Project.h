@@ -19,6 +19,8 @@ namespace tma {
 using FileContents = std::map<std::string, std::string>;
 
 struct BinaryInfo;
+struct BuildTree;
+struct UnitInfo;
 
 /// Copies are cheap and share what was learnt. All members are thread-safe.
 /// Paths are absolute, without dots or symbolic links.
@@ -46,14 +48,20 @@ public:
   /// How the unit with this main file was compiled for the binaries.
   llvm::Expected<CompileCommand> commandFor(llvm::StringRef MainFile) const;
 
+  /// Has commandFor() give a guess that was checked and corrected from now on.
+  void remember(const CompileCommand &Checked) const;
+
   /// The main files of the units that are or include \p File, also those of
   /// other targets where the build tree names them.
   std::vector<std::string> unitsIncluding(llvm::StringRef File) const;
 
   /// The binaries that this project builds, the main one first.
   llvm::ArrayRef<BinaryInfo> binaries() const;
-  /// The top of the CMake, Meson, Ninja or Make build; empty if there is none.
-  const std::string &buildDirectory() const;
+  const BuildTree &buildTree() const;
+  /// What the debug info says of a unit; null if it is in none of the binaries.
+  const UnitInfo *unitOf(llvm::StringRef MainFile) const;
+  /// Where each directory that has moved since the build is now.
+  std::map<std::string, std::string> moves() const;
 
 private:
   struct State;

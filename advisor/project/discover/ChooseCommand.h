@@ -1,0 +1,12 @@
+#pragma once
+
+#include "advisor/project/discover/BuildTree.h"
+
+namespace tma {
+
+/// Of the tree's commands for a unit's file, the one that made that unit. It is
+/// not Known if they differ and nothing tells them apart.
+std::optional<CompileCommand> chooseCommand(const BuildTree &Tree,
+                                            const UnitInfo &Unit);
+
+} // namespace tma
