@@ -1,2 +1,7 @@
 tma_library(tma_profile PCH Support FOLDERS profile)
 tma_library(tma_process PCH Support FOLDERS collect/process LINKS Threads::Threads)
+tma_library(tma_binary PCH Support FOLDERS binary LINKS tma_profile ${ZYDIS_LIBRARY})
+tma_library(tma_diagnose PCH Support FOLDERS diagnose LINKS tma_binary Threads::Threads)
+tma_library(tma_collect PCH Support FOLDERS collect/timer LINKS tma_diagnose tma_process)
+file(GLOB recorder_sources CONFIGURE_DEPENDS collect/*.cpp)
+target_sources(tma_collect PRIVATE ${recorder_sources})

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <system_error>
 
 namespace tma {
 
@@ -15,6 +16,8 @@ struct Refusal {
 
 /// Why perf_event_open cannot take timer samples of a child, if it cannot.
 std::optional<Refusal> probePerfEvents();
+
+Refusal explainPerfFailure(std::error_code Failure);
 
 /// Why ptrace cannot stop a child, if it cannot.
 std::optional<Refusal> probePtrace();

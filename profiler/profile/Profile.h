@@ -95,6 +95,9 @@ struct MachineLoop {
   /// As seen in bursts. A pass that outlasts a burst counts as one entry.
   uint64_t Entries = 0;
   uint64_t Iterations = 0;
+  /// The branch that closes the loop, or else one that leaves it. It is in
+  /// Module::Instructions if any instruction within the loop is.
+  uint64_t Latch = 0;
 };
 
 /// An executable or shared library.
@@ -102,8 +105,8 @@ struct Module {
   std::string Path;
   std::string BuildId; ///< In hex.
   bool HasDebugInfo = false;
-  /// Those that were sampled, accessed memory in a burst, or made a sampled
-  /// call. A caller's key lies within its call instruction.
+  /// Those that were sampled, accessed memory often in bursts, or made a
+  /// sampled call. A caller's key lies within its call instruction.
   std::map<uint64_t, Instruction> Instructions;
   std::vector<MachineLoop> Loops;
 };

@@ -62,6 +62,7 @@ template <> struct Schema<MachineLoop> {
     Field(2, M.Parent);
     Field(3, M.Entries);
     Field(4, M.Iterations);
+    Field(5, M.Latch);
   }
 };
 

@@ -1,0 +1,50 @@
+// An executable or shared library for x86-64. It never changes once created,
+// so threads may share it.
+#pragma once
+
+#include "profiler/binary/EhFrame.h"
+
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/Chrono.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tma {
+
+class ElfImage {
+public:
+  /// The buffer's identifier is the image's path. Null unless it is an
+  /// ELF file for x86-64.
+  static std::unique_ptr<ElfImage>
+  create(std::unique_ptr<llvm::MemoryBuffer> Bytes,
+         llvm::sys::TimePoint<> Modified = {});
+  static std::unique_ptr<ElfImage> open(llvm::StringRef Path);
+
+  llvm::StringRef path() const { return Bytes->getBufferIdentifier(); }
+  llvm::sys::TimePoint<> modified() const { return Modified; }
+  const llvm::object::ELF64LEObjectFile &object() const { return Object; }
+  const EhFrame &ehFrame() const { return Frames; }
+  /// In hex; empty if it has none.
+  std::string buildId() const;
+
+  std::optional<llvm::object::SectionRef> section(llvm::StringRef Name) const;
+  /// The address of the code that lies at this offset in the file.
+  std::optional<uint64_t> addressAtOffset(uint64_t Offset) const;
+  /// Empty unless all of the range is code.
+  llvm::ArrayRef<uint8_t> code(llvm::AddressRange Range) const;
+
+private:
+  ElfImage(std::unique_ptr<llvm::MemoryBuffer> Bytes,
+           llvm::object::ELF64LEObjectFile Object,
+           llvm::sys::TimePoint<> Modified);
+
+  std::unique_ptr<llvm::MemoryBuffer> Bytes;
+  llvm::object::ELF64LEObjectFile Object;
+  llvm::sys::TimePoint<> Modified;
+  std::vector<llvm::object::ELF64LE::Phdr> CodeSegments;
+  EhFrame Frames;
+};
+
+/// Empty if the section cannot be read.
+llvm::StringRef contentsOf(llvm::object::SectionRef Section);
+
+} // namespace tma

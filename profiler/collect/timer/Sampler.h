@@ -1,0 +1,49 @@
+// A source of timer samples.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <array>
+#include <chrono>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+namespace tma {
+
+/// The general registers, by their numbers in DWARF.
+struct RegisterFile {
+  enum Number { FramePointer = 6, StackPointer = 7, Pc = 16, Count };
+  std::array<uint64_t, Count> Values = {};
+};
+
+/// How much of the top of a stack a sample holds, at most.
+constexpr uint32_t SampledStackBytes = 16 << 10;
+
+struct Sample {
+  pid_t Process = 0;
+  pid_t Thread = 0;
+  /// The milliseconds of CPU time that it stands for.
+  uint32_t Weight = 1;
+  RegisterFile Registers;
+  /// From the stack pointer upwards.
+  llvm::ArrayRef<uint8_t> Stack;
+};
+
+/// It also keeps the AddressSpaces that it was given up to date: when a sample
+/// is delivered, they are as they were when it was taken.
+class Sampler {
+public:
+  virtual ~Sampler() = default;
+
+  /// Delivers the samples that are new since the last call.
+  virtual void collect(llvm::function_ref<void(const Sample &)> Deliver) = 0;
+  /// The longest that the next call should be put off.
+  virtual std::chrono::milliseconds patience() const = 0;
+
+  uint64_t LostSamples = 0;
+  std::vector<std::string> Limitations;
+};
+
+} // namespace tma

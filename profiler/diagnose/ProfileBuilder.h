@@ -1,0 +1,50 @@
+// Turns samples and traces into a profile as they arrive. The slow part,
+// reading debug info and replaying traces, runs on a thread of its own, so that
+// it neither holds up the recording nor is left for the end.
+#pragma once
+
+#include "profiler/diagnose/AccessTally.h"
+#include "profiler/diagnose/CodeModel.h"
+#include "profiler/diagnose/StackTree.h"
+#include "profiler/diagnose/Trace.h"
+
+#include "llvm/Support/ThreadPool.h"
+
+#include <atomic>
+
+namespace tma {
+
+class ProfileBuilder {
+public:
+  /// Directory is where the program runs.
+  explicit ProfileBuilder(std::string Directory);
+
+  /// Returns the module's index. Image is null if the file could not be read.
+  uint32_t addModule(std::string Path, std::shared_ptr<const ElfImage> Image);
+  /// The stack is innermost first, and not empty.
+  void addSample(llvm::ArrayRef<CodeAddress> Stack, uint64_t Weight);
+  void addTrace(Trace T);
+
+  /// Starts on the source positions of the samples added since the last call.
+  void flush();
+  /// Traces come faster than they are replayed.
+  bool isBehind() const { return WaitingTraces > 1; }
+
+  /// Of Profile::Recorded, sets only the directory and some limitations.
+  Profile finish();
+
+private:
+  // These belong to the worker.
+  Profile P;
+  CodeModel Code{P};
+  AccessTally Tally;
+
+  StackTree Stacks;
+  size_t FlushedNodes = 0;
+  uint32_t Modules = 0;
+  std::atomic<unsigned> WaitingTraces = 0;
+  /// One thread, so that tasks run in order. Last, so that it stops first.
+  llvm::StdThreadPool Worker{llvm::hardware_concurrency(1)};
+};
+
+} // namespace tma

@@ -1,0 +1,28 @@
+// A burst in terms of the binaries that ran, whatever their load addresses.
+#pragma once
+
+#include "profiler/collect/bursts/Burst.h"
+#include "profiler/profile/Profile.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace tma {
+
+struct Trace {
+  /// Instructions that ran one after another, up to a taken branch.
+  struct Stretch {
+    CodeAddress First;
+    /// An address within the last instruction.
+    uint64_t Last = 0;
+    /// How many of the trace's accesses they made.
+    uint32_t Accesses = 0;
+  };
+
+  Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve);
+
+  std::vector<Stretch> Stretches;
+  /// Their instructions are addresses in the module of their stretch.
+  std::vector<DataAccess> Accesses;
+};
+
+} // namespace tma
