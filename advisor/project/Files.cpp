@@ -49,6 +49,12 @@ bool isWithin(llvm::StringRef Path, llvm::StringRef Directory) {
          (Path.empty() || Path.front() == '/' || Directory.back() == '/');
 }
 
+std::string commonDirectory(std::string Directory, llvm::StringRef Path) {
+  while (!Directory.empty() && !isWithin(Path, Directory))
+    Directory = parentOf(Directory);
+  return Directory;
+}
+
 std::string relativeTo(llvm::StringRef Path, llvm::StringRef Directory) {
   return Path.drop_front(Directory.size()).ltrim('/').str();
 }

@@ -32,6 +32,9 @@ std::vector<std::string> pathAndAncestors(llvm::StringRef Path);
 /// Whether \p Path is \p Directory or below it, going by the text.
 bool isWithin(llvm::StringRef Path, llvm::StringRef Directory);
 
+/// The deepest of \p Directory and those above it that holds \p Path.
+std::string commonDirectory(std::string Directory, llvm::StringRef Path);
+
 /// What follows \p Directory in a path that is within it.
 std::string relativeTo(llvm::StringRef Path, llvm::StringRef Directory);
 

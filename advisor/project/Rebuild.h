@@ -23,6 +23,7 @@ bool sameMachineCode(const Variant &A, const Variant &B);
 
 /// How to run a variant outside its view, as the profiler must.
 struct Standalone {
+  /// Empty if the project builds only libraries.
   std::string Executable;
   /// NAME=value settings that make it load the variant's shared libraries.
   std::vector<std::string> Environment;
@@ -40,7 +41,7 @@ struct CheckResult {
 class Rebuilder {
 public:
   /// \p BuildCommand is the user's `--build`, and \p Directory is where it and
-  /// the check run. Fails if the sources are newer than the binaries.
+  /// the check run.
   static llvm::Expected<Rebuilder> create(const Project &P,
                                           llvm::StringRef Directory,
                                           llvm::StringRef BuildCommand = "");
@@ -48,7 +49,8 @@ public:
   ~Rebuilder();
 
   /// Remakes what an edit of \p Files would, without the edit. Call it first:
-  /// it also finds the way to build that reproduces the user's binaries.
+  /// it also finds the way to build that reproduces the user's binaries, and
+  /// fails if their sources have changed since.
   llvm::Expected<Variant> baseline(llvm::ArrayRef<std::string> Files);
 
   /// Whether the baseline has the very machine code of the user's binaries. If

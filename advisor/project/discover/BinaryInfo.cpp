@@ -45,6 +45,21 @@ void readDynamicSection(const llvm::object::ELF64LEFile &File,
   }
 }
 
+std::string linkerOf(const llvm::object::ObjectFile &Object) {
+  for (const llvm::object::SectionRef &Section : Object.sections()) {
+    const llvm::StringRef Name = valueOrEmpty(Section.getName());
+    const llvm::StringRef Comment =
+        Name == ".comment" ? valueOrEmpty(Section.getContents()) : "";
+    if (Name == ".note.gnu.gold-version")
+      return "gold";
+    if (Comment.contains("LLD"))
+      return "lld";
+    if (Comment.contains("mold"))
+      return "mold";
+  }
+  return "";
+}
+
 void readFiles(llvm::DWARFUnit &Compiled, UnitInfo &Unit, BinaryInfo &Binary) {
   std::optional<uint64_t> Offset = dwarf::toSectionOffset(
       Compiled.getUnitDIE().find(dwarf::DW_AT_stmt_list));
@@ -58,16 +73,13 @@ void readFiles(llvm::DWARFUnit &Compiled, UnitInfo &Unit, BinaryInfo &Binary) {
     return;
 
   const uint64_t First = Table.getVersion() >= 5 ? 0 : 1;
-  for (const auto [Index, Entry] : llvm::enumerate(Table.FileNames)) {
+  for (size_t Index = 0; Index < Table.FileNames.size(); ++Index) {
     SeenFile File = {spellingOf(Table, First + Index)};
     File.Path = joinPath(Unit.Directory, File.Spelling);
-    if (Table.ContentTypes.HasMD5)
-      File.Checksum = Entry.Checksum.digest().str();
-    if (File.Path == Unit.Main.Path)
-      Unit.Main.Checksum = File.Checksum;
-    else if (isSystemPath(File.Path))
+    if (isSystemPath(File.Path))
       Binary.SystemDirectories.insert(parentOf(File.Path));
-    else if (!File.Spelling.ends_with('>')) // Such as <built-in>.
+    else if (File.Path != Unit.Main.Path &&
+             !File.Spelling.ends_with('>')) // Such as <built-in>.
       Unit.Headers.push_back(std::move(File));
   }
 }
@@ -93,6 +105,7 @@ std::optional<BinaryInfo> readLinkage(llvm::StringRef Path) {
   Binary.IsLibrary = Binary.IsPositionIndependent =
       Object.getELFFile().getHeader().e_type == ELF::ET_DYN;
   readDynamicSection(Object.getELFFile(), Binary);
+  Binary.Linker = linkerOf(Object);
   Binary.IsStatic = !Binary.IsLibrary && Binary.Needed.empty();
   Binary.CallsAssert = llvm::any_of(
       Binary.IsStatic ? Object.symbols() : Object.getDynamicSymbolIterators(),

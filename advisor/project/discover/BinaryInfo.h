@@ -15,8 +15,6 @@ struct SeenFile {
   /// As the compiler found it, so perhaps relative.
   std::string Spelling;
   std::string Path;
-  /// The MD5 of what the compiler read, in hex. Clang records it.
-  std::string Checksum;
 };
 
 struct UnitInfo {
@@ -43,6 +41,8 @@ struct BinaryInfo {
   bool IsPositionIndependent = false;
   bool IsStatic = false;
   bool CallsAssert = false;
+  /// As `-fuse-ld` calls it; empty for the GNU linker.
+  std::string Linker;
   std::string Soname;
   std::vector<std::string> Needed;
   /// DT_RUNPATH or DT_RPATH.

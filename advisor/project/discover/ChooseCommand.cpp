@@ -13,33 +13,6 @@ namespace object = llvm::object;
 namespace tma {
 namespace {
 
-struct Definition {
-  llvm::StringRef Bytes;
-  uint64_t Section = 0;
-  uint64_t Offset = 0;
-  uint64_t Size = 0;
-};
-
-/// The functions and variables that a file defines, by name.
-std::multimap<llvm::StringRef, Definition> definitionsIn(const Elf &File) {
-  std::multimap<llvm::StringRef, Definition> Definitions;
-  for (const object::ELFSymbolRef Symbol : File.object().symbols()) {
-    const auto Section = llvm::expectedToOptional(Symbol.getSection());
-    if (!Section || *Section == File.object().section_end() ||
-        !Symbol.getSize())
-      continue;
-    const uint64_t Offset =
-        valueOrEmpty(Symbol.getAddress()) - (*Section)->getAddress();
-    const llvm::StringRef Contents =
-        (*Section)->isBSS() ? "" : valueOrEmpty((*Section)->getContents());
-    Definitions.emplace(valueOrEmpty(Symbol.getName()),
-                        Definition{Contents.substr(Offset, Symbol.getSize()),
-                                   (*Section)->getIndex(), Offset,
-                                   Symbol.getSize()});
-  }
-  return Definitions;
-}
-
 /// For each section, the offsets of its relocations.
 std::map<uint64_t, std::set<uint64_t>> relocationsIn(const Elf &File) {
   std::map<uint64_t, std::set<uint64_t>> Offsets;
@@ -81,7 +54,7 @@ countDifferences(const std::string &ObjectPath,
     return std::nullopt;
   auto Relocations = relocationsIn(*Object);
   std::optional<size_t> Differences;
-  for (const auto &[Name, Compiled] : definitionsIn(*Object)) {
+  for (const auto &[Name, Compiled] : Object->definitions()) {
     const auto [First, Last] = Binary.equal_range(Name);
     if (First != Last)
       Differences = Differences.value_or(0) +
@@ -118,7 +91,7 @@ std::optional<CompileCommand> chooseCommand(const BuildTree &Tree,
   const std::optional<Elf> Binary = Elf::open(Unit.Binary);
   std::multimap<llvm::StringRef, Definition> Linked;
   if (Binary)
-    Linked = definitionsIn(*Binary);
+    Linked = Binary->definitions();
   std::multimap<std::tuple<bool, size_t, bool>, const CompileCommand *> Ranked;
   for (const auto &[File, Command] : llvm::make_range(First, Last))
     Ranked.emplace(

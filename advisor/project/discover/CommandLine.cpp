@@ -107,6 +107,17 @@ std::vector<Words> splitShell(llvm::StringRef Line) {
   return Commands;
 }
 
+std::string joinShell(llvm::ArrayRef<std::string> Line) {
+  return llvm::join(llvm::map_range(Line,
+                                    [](llvm::StringRef Word) {
+                                      return "'" +
+                                             llvm::join(llvm::split(Word, '\''),
+                                                        "'\\''") +
+                                             "'";
+                                    }),
+                    " ");
+}
+
 bool Flag::isIncludeDirectory() const {
   return llvm::is_contained({"-I", "-idirafter", "-iquote", "-isystem"}, Name);
 }

@@ -13,6 +13,9 @@ using Words = std::vector<std::string>;
 /// The simple commands in a line of shell. Substitutions are left out.
 std::vector<Words> splitShell(llvm::StringRef Line);
 
+/// The words as a line of shell.
+std::string joinShell(llvm::ArrayRef<std::string> Line);
+
 /// A compiler's command line, taken apart.
 struct CompilerCall {
   std::string Compiler;

@@ -19,6 +19,24 @@ std::unique_ptr<llvm::DWARFContext> Elf::debugInfo() const {
       "", llvm::consumeError, llvm::consumeError);
 }
 
+std::multimap<llvm::StringRef, Definition> Elf::definitions() const {
+  std::multimap<llvm::StringRef, Definition> Definitions;
+  for (const llvm::object::ELFSymbolRef Symbol : object().symbols()) {
+    const auto Section = llvm::expectedToOptional(Symbol.getSection());
+    if (!Section || *Section == object().section_end() || !Symbol.getSize())
+      continue;
+    const uint64_t Offset =
+        valueOrEmpty(Symbol.getAddress()) - (*Section)->getAddress();
+    const llvm::StringRef Contents =
+        (*Section)->isBSS() ? "" : valueOrEmpty((*Section)->getContents());
+    Definitions.emplace(valueOrEmpty(Symbol.getName()),
+                        Definition{Contents.substr(Offset, Symbol.getSize()),
+                                   (*Section)->getIndex(), Offset,
+                                   Symbol.getSize()});
+  }
+  return Definitions;
+}
+
 std::string spellingOf(const llvm::DWARFDebugLine::Prologue &Table,
                        uint64_t File) {
   std::string Spelling;

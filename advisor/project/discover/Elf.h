@@ -5,6 +5,15 @@
 
 namespace tma {
 
+struct Definition {
+  /// Empty for a variable that takes no room in the file.
+  llvm::StringRef Bytes;
+  uint64_t Section = 0;
+  /// Within its section.
+  uint64_t Offset = 0;
+  uint64_t Size = 0;
+};
+
 /// A 64-bit little-endian ELF file. What is damaged in it reads as absent.
 class Elf {
 public:
@@ -14,6 +23,9 @@ public:
     return llvm::cast<llvm::object::ELF64LEObjectFile>(*File.getBinary());
   }
   std::unique_ptr<llvm::DWARFContext> debugInfo() const;
+
+  /// The functions and variables that it defines, by name.
+  std::multimap<llvm::StringRef, Definition> definitions() const;
 
 private:
   llvm::object::OwningBinary<llvm::object::ObjectFile> File;

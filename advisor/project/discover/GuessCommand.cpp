@@ -30,13 +30,6 @@ std::string compilerOf(const UnitInfo &Unit) {
   return llvm::sys::findProgramByName(Versioned) ? Versioned : Name;
 }
 
-/// From "GNU C++17 12.2.0 -mtune=generic -O2".
-Words recordedByGcc(const UnitInfo &Unit) {
-  Words Flags = splitShell(Unit.Producer).front();
-  std::erase_if(Flags, [](llvm::StringRef F) { return !F.starts_with('-'); });
-  return Flags;
-}
-
 /// The whole command, which -grecord-command-line puts after Clang's version.
 std::optional<CompilerCall> recordedByClang(const UnitInfo &Unit) {
   const size_t Start = Unit.Producer.find(" /");
@@ -180,7 +173,7 @@ bool isForPreprocessor(const Flag &F) {
 
 Words guessFlags(const UnitInfo &Unit, const BinaryInfo &Binary) {
   const bool IsGcc = !gccVersionOf(Unit).empty();
-  Words Flags = IsGcc ? recordedByGcc(Unit) : Words{"-O2", "-g"};
+  Words Flags = recordedFlags(Unit);
   if (!IsGcc && llvm::any_of(Binary.Needed, [](llvm::StringRef Library) {
         return Library.starts_with("libomp") || Library.starts_with("libgomp");
       }))
@@ -210,6 +203,20 @@ llvm::StringRef gccVersionOf(const UnitInfo &Unit) {
   return Producer.consume_front("GNU C")
              ? majorVersion(Producer.split(' ').second)
              : "";
+}
+
+Words recordedFlags(const UnitInfo &Unit) {
+  if (Unit.Producer.starts_with("GNU AS"))
+    return {"-g"};
+  if (gccVersionOf(Unit).empty())
+    return {"-O2", "-g"};
+  // As in "GNU C++17 12.2.0 -mtune=generic -O2".
+  const Words Producer = splitShell(Unit.Producer).front();
+  Words Flags;
+  for (const Flag &F : flagsIn(Producer))
+    if (F.Name.starts_with('-') && F.Name != "-fpreprocessed")
+      F.appendTo(Flags);
+  return Flags;
 }
 
 CompileCommand guessCommand(const UnitInfo &Unit, const BinaryInfo &Binary,

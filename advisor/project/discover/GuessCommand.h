@@ -10,6 +10,9 @@ namespace tma {
 CompileCommand guessCommand(const UnitInfo &Unit, const BinaryInfo &Binary,
                             IncludeScanner &Scanner, FileIndex &Sources);
 
+/// The flags that GCC recorded for a unit; for Clang, the usual ones.
+Words recordedFlags(const UnitInfo &Unit);
+
 /// The major version of the GCC that made a unit; empty for other compilers.
 llvm::StringRef gccVersionOf(const UnitInfo &Unit);
 

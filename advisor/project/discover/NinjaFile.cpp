@@ -1,6 +1,7 @@
 #include "advisor/project/discover/NinjaFile.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/discover/CommandLine.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -35,13 +36,6 @@ std::string expandUntil(llvm::StringRef &Text, llvm::StringRef Stops,
 
 std::string expand(llvm::StringRef Text, Lookup ValueOf) {
   return expandUntil(Text, "", ValueOf);
-}
-
-std::string quoted(llvm::ArrayRef<std::string> Paths) {
-  std::string Text;
-  for (const std::string &Path : Paths)
-    Text += "'" + llvm::join(llvm::split(Path, '\''), "'\\''") + "' ";
-  return llvm::StringRef(Text).rtrim().str();
 }
 
 /// A line, and the indented bindings beneath it.
@@ -120,8 +114,8 @@ private:
 
     for (auto &Local : Locals)
       Local.second = expandGlobally(Local.second);
-    Locals["in"] = quoted(llvm::ArrayRef(RuleAndInputs).drop_front());
-    Locals["out"] = quoted(Step.Outputs);
+    Locals["in"] = joinShell(llvm::ArrayRef(RuleAndInputs).drop_front());
+    Locals["out"] = joinShell(Step.Outputs);
     const Bindings &Rule = Rules[RuleAndInputs.front()];
     const auto OfRule = [&](llvm::StringRef Key) {
       return expand(Rule.lookup(Key), [&](llvm::StringRef Name) {

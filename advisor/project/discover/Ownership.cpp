@@ -55,12 +55,6 @@ bool saysItIsGenerated(llvm::StringRef File) {
   return Notice.match(contentsOf(File).substr(0, OpeningBytes));
 }
 
-std::string commonDirectory(std::string Directory, llvm::StringRef Path) {
-  while (!Directory.empty() && !isWithin(Path, Directory))
-    Directory = parentOf(Directory);
-  return Directory;
-}
-
 /// The directory of the first unit that looks like the user's: a program's own
 /// objects lead its link line.
 std::string anchorAmong(llvm::ArrayRef<UnitInfo> Units) {

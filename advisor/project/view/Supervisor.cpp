@@ -41,7 +41,10 @@ std::vector<std::string> environmentWith(llvm::ArrayRef<std::string> Settings) {
   std::vector<std::string> All;
   for (char **Entry = environ; *Entry; ++Entry)
     All.emplace_back(*Entry);
-  for (const std::string &Setting : Settings) {
+  // A leak check at exit traces its own process, and dies if it cannot.
+  const std::string NoLeakCheck[] = {"LSAN_OPTIONS=detect_leaks=0"};
+  for (const std::string &Setting :
+       llvm::concat<const std::string>(NoLeakCheck, Settings)) {
     const std::string Key = Setting.substr(0, Setting.find('=') + 1);
     std::erase_if(All, [&](const auto &Old) { return Old.starts_with(Key); });
     All.push_back(Setting);

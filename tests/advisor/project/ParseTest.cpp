@@ -14,12 +14,6 @@ using testing::HasSubstr;
 
 class ParseTest : public Workspace {
 protected:
-  ParseTest() { enter("my project"); }
-
-  Project discover(llvm::StringRef Binary = "app") const {
-    return must(Project::discover(std::vector{path(Binary)}));
-  }
-
   /// The type of the global called `probe`.
   static std::string probeIn(const ParsedUnit &Unit) {
     clang::ASTContext &Context = Unit.context();
@@ -42,18 +36,8 @@ protected:
   }
 };
 
-class ParseWithCompiler : public ParseTest,
-                          public testing::WithParamInterface<const char *> {
-protected:
-  /// In the script, $CC and $CXX are the compilers.
-  void build(const std::string &Script) const {
-    shell(std::string("export ") + GetParam() + "; " + Script);
-  }
-};
-
-INSTANTIATE_TEST_SUITE_P(Both, ParseWithCompiler,
-                         testing::Values("CC=gcc CXX=g++",
-                                         "CC=clang-22 CXX=clang++-22"));
+using ParseWithCompiler = WithCompiler<ParseTest>;
+INSTANTIATE_TEST_SUITE_P(Both, ParseWithCompiler, testing::ValuesIn(Compilers));
 
 TEST_P(ParseWithCompiler, FindsHeadersWithoutADatabase) {
   write("include/pkg/shape.h", "#include <pkg/size.h>\nstruct S { int x; };\n");

@@ -8,7 +8,7 @@
 
 namespace tma {
 
-Workspace::Workspace() : Root(Scratch->path()) { enter("user"); }
+Workspace::Workspace() : Root(Scratch->path()) { enter("user/my project"); }
 
 void Workspace::enter(llvm::StringRef Name) {
   Root = path(Name);

@@ -1,0 +1,56 @@
+// Outside its view, a variant's search paths lead to the user's libraries. So
+// its binaries are copied to one folder, which LD_LIBRARY_PATH puts first.
+#include "advisor/project/Files.h"
+#include "advisor/project/Rebuild.h"
+#include "advisor/project/discover/BinaryInfo.h"
+
+#include "llvm/BinaryFormat/ELF.h"
+
+namespace tma {
+namespace {
+
+constexpr auto Folder = "/tma-advise/standalone";
+
+/// Returns where the copy really is.
+llvm::Expected<std::string> copyToFolder(View &Files,
+                                         const BinaryInfo &Binary) {
+  const std::string Copy = joinPath(
+      Folder, llvm::sys::path::filename(Binary.Soname.empty() ? Binary.Path
+                                                              : Binary.Soname));
+  if (llvm::Error Failed = Files.copyIn(Copy, Files.storageOf(Binary.Path)))
+    return Failed;
+  if (Binary.RpathTagOffset) {
+    // LD_LIBRARY_PATH comes after DT_RPATH, but before DT_RUNPATH.
+    std::string Bytes = contentsOf(Files.storageOf(Copy));
+    Bytes[*Binary.RpathTagOffset] = llvm::ELF::DT_RUNPATH;
+    if (llvm::Error Failed = Files.write(Copy, Bytes))
+      return Failed;
+  }
+  return Files.storageOf(Copy);
+}
+
+} // namespace
+
+llvm::Expected<Standalone> standalone(Variant &V) {
+  Standalone Result;
+  std::vector<std::string> SearchPath;
+  if (const char *Inherited = std::getenv("LD_LIBRARY_PATH"))
+    SearchPath.emplace_back(Inherited);
+  for (const std::string &Path : V.Binaries) {
+    std::optional<BinaryInfo> Binary = readLinkage(V.Files.storageOf(Path));
+    if (!Binary)
+      return failure("the rebuild left no program or library at {0}", Path);
+    Binary->Path = Path;
+    llvm::Expected<std::string> Copy = copyToFolder(V.Files, *Binary);
+    if (!Copy)
+      return Copy.takeError();
+    if (Result.Executable.empty() && !Binary->IsLibrary)
+      Result.Executable = *Copy;
+    llvm::append_range(SearchPath, Binary->libraryDirectories());
+  }
+  SearchPath.insert(SearchPath.begin(), V.Files.storageOf(Folder));
+  Result.Environment = {"LD_LIBRARY_PATH=" + llvm::join(SearchPath, ":")};
+  return Result;
+}
+
+} // namespace tma
