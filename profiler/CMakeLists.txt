@@ -5,3 +5,4 @@ tma_library(tma_diagnose PCH Support FOLDERS diagnose LINKS tma_binary Threads::
 tma_library(tma_collect PCH Support FOLDERS collect/timer LINKS tma_diagnose tma_process)
 file(GLOB recorder_sources CONFIGURE_DEPENDS collect/*.cpp)
 target_sources(tma_collect PRIVATE ${recorder_sources})
+tma_library(tma_bursts PCH Support FOLDERS collect/bursts LINKS tma_process ${ZYDIS_LIBRARY})

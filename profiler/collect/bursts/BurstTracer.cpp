@@ -1,0 +1,38 @@
+#include "profiler/collect/bursts/BurstTracer.h"
+
+// Another architecture needs only its own TracedProcess, which may refuse them
+// all.
+#include "profiler/collect/bursts/x86_64/TracedProcess.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace tma {
+
+BurstTracer::BurstTracer() = default;
+BurstTracer::~BurstTracer() = default;
+
+std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
+                                        unsigned Length) {
+  std::unique_ptr<TracedProcess> &Traced = Processes[Process];
+  if (!Traced)
+    Traced = std::make_unique<TracedProcess>(Process, Held);
+  const bool WasRefused = Traced->refusal().has_value();
+  std::optional<Burst> Result = Traced->trace(Thread, Length);
+  if (WasRefused || !Traced->refusal())
+    return Result;
+
+  // A process that is exiting refuses many things, and is worth no sentence.
+  const ProcFields Status = ProcFields::status(Thread);
+  const std::string Sentence =
+      (Status.text("Name") + " was not traced: " + *Traced->refusal() + ".")
+          .str();
+  if (!Status.text("VmSize").empty() && !is_contained(Limitations, Sentence))
+    Limitations.push_back(Sentence);
+  return Result;
+}
+
+void BurstTracer::forget(pid_t Process) { Processes.erase(Process); }
+
+} // namespace tma

@@ -1,0 +1,41 @@
+// Memory that both the tracer and one traced process have mapped.
+#pragma once
+
+#include "profiler/collect/process/SyscallInjector.h"
+
+#include "llvm/Support/Error.h"
+
+namespace tma::x86 {
+
+class SharedMemory {
+public:
+  static llvm::Expected<std::unique_ptr<SharedMemory>> create();
+  SharedMemory(const SharedMemory &) = delete;
+  SharedMemory &operator=(const SharedMemory &) = delete;
+  ~SharedMemory();
+
+  uint8_t *local() const { return Local; }
+  /// Its address in the process, or 0 if it is not there.
+  uint64_t remote() const { return Remote; }
+
+  /// Succeeds without mapping anything if a signal gets in the way.
+  llvm::Error mapInto(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
+  void unmapFrom(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
+
+  /// Whether these mappings hold it, whole and where we put it.
+  bool isAmong(llvm::ArrayRef<Mapping> Mappings) const;
+  /// A quicker and less thorough test.
+  bool isVisibleTo(pid_t Thread) const;
+  /// The process has called exec, or has mapped something over it.
+  void markLost() { Remote = 0; }
+
+private:
+  SharedMemory(int Id, uint8_t *Local);
+
+  int Id;
+  uint8_t *Local;
+  uint64_t Remote = 0;
+  uint64_t Cookie;
+};
+
+} // namespace tma::x86

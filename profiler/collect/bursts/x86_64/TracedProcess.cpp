@@ -1,0 +1,269 @@
+// A burst holds the thread from one ptrace stop to the next: the first points
+// it at translated code, and the second puts it back. All else happens before
+// or after, while the program runs: reading /proc, translating ahead, and
+// decoding the log.
+#include "profiler/collect/bursts/x86_64/TracedProcess.h"
+
+#include "profiler/collect/process/Hazards.h"
+#include "profiler/collect/process/MappedFile.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <sys/resource.h>
+
+using namespace llvm;
+using namespace tma::x86;
+
+namespace tma {
+namespace {
+
+// Instructions to translate while the thread waits, and while it runs.
+constexpr int BudgetWhileHeld = 24;
+constexpr int BudgetWhileRunning = 4000;
+
+// A pause costs about as much as a burst. The first bursts get many, so that
+// they are whole; a program that never warms up gets a few each.
+constexpr unsigned FirstPauses = 48;
+constexpr unsigned PausesPerBurst = 3;
+
+std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
+  if (hasOwnSeccompFilter(Status))
+    return "its seccomp filter might kill it for the tracer's system calls; "
+           "profile it with its "
+           "sandbox switched off";
+  if (Status.text("x86_Thread_features").contains("shstk"))
+    return "it runs with a shadow stack; set "
+           "GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK";
+  return std::nullopt;
+}
+
+/// The total and the writable size, which all but the rarest changes to the
+/// mappings alter. Far quicker to read than the mappings themselves.
+std::string readFootprint(pid_t Thread) {
+  const std::string Sizes = readProcFile(procPath(Thread, "statm"));
+  SmallVector<StringRef, 7> Fields;
+  SplitString(Sizes, Fields);
+  return Fields.size() > 5 ? (Fields[0] + " " + Fields[5]).str() : "";
+}
+
+bool hasAddressSpaceLimit(pid_t Thread) {
+  rlimit Limit = {};
+  return prlimit(Thread, RLIMIT_AS, nullptr, &Limit) == 0 &&
+         Limit.rlim_cur != RLIM_INFINITY;
+}
+
+bool mayWatchItsMemory(const MappedFile &Program) {
+  return Program.uses({"mlockall", "prlimit", "prlimit64", "setrlimit",
+                       "setrlimit64"}) ||
+         Program.mentions({"/maps", "/smaps"});
+}
+
+/// It is the program's turn, in user code, and it is not debugging itself.
+bool canRedirect(const StoppedThread &Thread) {
+  constexpr uint64_t TrapFlag = 1 << 8, AlignmentCheck = 1 << 18;
+  const Registers &R = Thread.registers();
+  return Thread.isIdle() && R.is64Bit() && !R.inSystemCall() &&
+         !(R.eflags & (TrapFlag | AlignmentCheck));
+}
+
+/// Running the instruction again would raise it again.
+bool isFault(const siginfo_t &Signal) {
+  return is_contained({SIGSEGV, SIGBUS, SIGFPE, SIGILL}, Signal.si_signo) &&
+         Signal.si_code > 0 &&
+         !(Signal.si_signo == SIGBUS && Signal.si_code == BUS_MCEERR_AO);
+}
+
+// A fault in translated code is dropped. The original instruction then faults
+// by itself, and the program's handler sees the true context.
+void dropFault(StoppedThread &Thread) {
+  // Job control is reported ahead of a fault that is already queued.
+  const auto IsOvertaken = [&] {
+    return is_contained({StoppedThread::Reason::JobControl,
+                         StoppedThread::Reason::Interrupt},
+                        Thread.reason()) &&
+           any_of(Thread.queuedSignals(), isFault);
+  };
+  while (IsOvertaken())
+    Thread.runUpToSystemCall();
+  if (Thread.reason() == StoppedThread::Reason::Signal &&
+      isFault(Thread.signal()))
+    Thread.discardSignal();
+}
+
+} // namespace
+
+std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length) {
+  if (!prepare(Thread))
+    return std::nullopt;
+  // With an empty cache, the first visit only finds out what to translate.
+  if (!IsWarm) {
+    visit(Thread, Length);
+    if (!IsWarm || !prepare(Thread))
+      return std::nullopt;
+  }
+  return visit(Thread, Length);
+}
+
+/// Catches up with the process, and says whether to stop the thread now.
+bool TracedProcess::prepare(pid_t Thread) {
+  Footprint = readFootprint(Thread);
+  if (Footprint.empty())
+    return false;
+  const ProgramCode::Change Change = Code.refresh(Thread);
+  if (Change.Invalidates) { // Perhaps by an exec.
+    Refusal.reset();
+    WatchesItsMemory = false;
+  }
+  if (Change.Invalidates || IsStale || (Cache && !Cache->hasRoom()))
+    startAfresh();
+  inspect(Thread, Change.Added);
+  if (Refusal)
+    return false;
+
+  if (!Memory) {
+    if (Error Failure = SharedMemory::create().moveInto(Memory)) {
+      Refusal = toString(std::move(Failure));
+      return false;
+    }
+    startAfresh();
+  }
+  if (!Code.mappings().empty() && !Memory->isAmong(Code.mappings()))
+    Memory->markLost();
+
+  // Last, so that the thread has no time to fall asleep.
+  const ProcFields Status = ProcFields::status(Thread);
+  if (!Status.text("State").starts_with('R'))
+    return false;
+  Refusal = whyNotToRedirect(Status);
+  return !Refusal;
+}
+
+void TracedProcess::inspect(pid_t Thread, ArrayRef<Mapping> NewCode) {
+  if (!Refusal)
+    Refusal = whyNotToStop(Thread, NewCode);
+  WatchesItsMemory |= hasAddressSpaceLimit(Thread);
+  for (const Mapping &M : NewCode)
+    if (const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M))
+      WatchesItsMemory |= File->isProgram() && mayWatchItsMemory(*File);
+}
+
+void TracedProcess::startAfresh() {
+  if (Memory)
+    Cache.emplace(Memory->local());
+  IsWarm = IsStale = false;
+  Pauses = FirstPauses;
+}
+
+std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
+  const std::optional<LogEnding> Ending = hold(Thread, Length);
+  std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
+  IsWarm |= !Ahead.empty();
+  explore(Ahead, BudgetWhileRunning, Code, *Cache);
+  Ahead.clear();
+  if (Result) {
+    Result->Process = Process;
+    Result->Thread = Thread;
+  }
+  return Result;
+}
+
+/// All that happens while the thread is attached.
+std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
+  Cache->startLog(Length);
+  const auto Began = std::chrono::steady_clock::now();
+  const scope_exit Account(
+      [&] { Held += std::chrono::steady_clock::now() - Began; });
+  const auto Stopped = StoppedThread::stop(Process, Id);
+  if (!Stopped) {
+    if (Stopped.getError() != std::errc::no_such_process)
+      Refusal = explainRefusal(Id, Stopped.getError());
+    return std::nullopt;
+  }
+  StoppedThread &Thread = **Stopped;
+  if (!canRedirect(Thread) || !Code.isTranslatable(Thread.registers().pc()) ||
+      readFootprint(Id) != Footprint)
+    return std::nullopt;
+  if (!IsWarm) {
+    Ahead = leadsOfThread(Thread.registers(), Code);
+    return std::nullopt;
+  }
+  if (!mapMemory(Thread))
+    return std::nullopt;
+
+  const LogEnding Ending = runBurst(Thread);
+  if (Thread.reason() == StoppedThread::Reason::Gone)
+    return std::nullopt;
+  if (WatchesItsMemory && !whyNotToRedirect(ProcFields::status(Id)))
+    Memory->unmapFrom(Thread, Code.mappings());
+  return Ending;
+}
+
+bool TracedProcess::mapMemory(StoppedThread &Thread) {
+  if (!Memory->remote()) {
+    // Asked again, now that the thread cannot change the answer.
+    const ProcFields Status = ProcFields::status(Thread.id());
+    if ((Refusal = whyNotToRedirect(Status)))
+      return false;
+    if (Error Failure = Memory->mapInto(Thread, Code.mappings()))
+      Refusal = toString(std::move(Failure));
+    // After vfork, the memory would stay behind in the parent.
+    WatchesItsMemory |=
+        Memory->isVisibleTo(static_cast<pid_t>(Status.number("PPid")));
+  }
+  return Thread.isIdle() && Memory->isVisibleTo(Thread.id());
+}
+
+LogEnding TracedProcess::runBurst(StoppedThread &Thread) {
+  Pauses = std::min(Pauses + PausesPerBurst, FirstPauses);
+  LogEnding Ending = {Thread.registers().pc()};
+  while (const std::optional<Offset> Entry = translateNow(Ending.Pc)) {
+    Ending = runTranslation(Thread, *Entry);
+    if (Thread.reason() != StoppedThread::Reason::SystemCall ||
+        Cache->isLogFull())
+      break;
+    // The only other reason to leave at the start of a translated block.
+    IsStale = Cache->entryFor(Ending.Pc).has_value();
+    if (IsStale)
+      break;
+    if (Pauses == 0) {
+      Ahead.push_front(Ending.Pc);
+      break;
+    }
+    --Pauses;
+  }
+  if (!Ahead.empty() && !Cache->isLogFull())
+    append_range(Ahead, leadsOfThread(Thread.registers(), Code));
+  return Ending;
+}
+
+/// Leaves the thread stopped, and back in the original code.
+LogEnding TracedProcess::runTranslation(StoppedThread &Thread, Offset Entry) {
+  Registers R = Thread.registers();
+  const uint64_t Start = Memory->remote() + Entry;
+  R.jumpTo(Start);
+  Thread.setRegisters(R);
+  Thread.runUpToSystemCall();
+  // If the thread has not moved, the fault is from before: unless our code is
+  // gone.
+  if (Thread.registers().pc() != Start ||
+      reinterpret_cast<uint64_t>(Thread.signal().si_addr) - Memory->remote() <
+          layout::Size)
+    dropFault(Thread);
+
+  R = Thread.registers();
+  const LogEnding Ending = Cache->recover(R, Memory->remote());
+  Thread.setRegisters(R);
+  return Ending;
+}
+
+std::optional<Offset> TracedProcess::translateNow(uint64_t Address) {
+  Leads Queue = {Address};
+  if (Code.isTranslatable(Address))
+    explore(Queue, BudgetWhileHeld, Code, *Cache);
+  append_range(Ahead, Queue);
+  return Cache->entryFor(Address);
+}
+
+} // namespace tma
