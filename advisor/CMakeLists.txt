@@ -4,8 +4,10 @@ tma_library(tma_report PCH Support FOLDERS report
   LINKS tma_edit tma_profile nlohmann_json::nlohmann_json)
 tma_library(tma_store PCH Support FOLDERS store LINKS tma_report)
 tma_library(tma_analyze PCH Clang FOLDERS analyze LINKS tma_report tma_project tma_rules)
-tma_library(tma_cli OBJECT PCH Support FOLDERS cli
-  LINKS tma_analyze tma_store CLI11::CLI11)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tma-advise ${cli_sources})
+target_link_libraries(tma-advise PRIVATE tma_analyze tma_store tma_collect CLI11::CLI11)
+target_precompile_headers(tma-advise REUSE_FROM tma_pch_Support)
 set_source_files_properties(cli/Arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
 tma_library(tma_project PCH Support FOLDERS project LINKS tma_profile clang-cpp)

@@ -18,6 +18,7 @@ endfunction()
 tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
 tma_unit_tests(advisor/edit PCH Support LINKS tma_edit)
 tma_unit_tests(advisor/report PCH Support LINKS tma_report)
+tma_unit_tests(advisor/analyze PCH Support LINKS tma_analyze)
 tma_unit_tests(advisor/store PCH Support LINKS tma_store)
 tma_unit_tests(advisor/project PCH Support LINKS tma_project)
 

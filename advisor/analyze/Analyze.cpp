@@ -67,6 +67,13 @@ SourceTexts sourcesOf(const clang::SourceManager &Manager) {
   return Sources;
 }
 
+bool hasStrictAliasing(const CompileCommand &Command) {
+  for (const std::string &Flag : reverse(Command.Flags))
+    if (Flag == "-fstrict-aliasing" || Flag == "-fno-strict-aliasing")
+      return Flag == "-fstrict-aliasing";
+  return true;
+}
+
 class Analyzer {
 public:
   Analyzer(const Profile &P, const Project &Proj, const AnalysisOptions &Opts,
@@ -96,7 +103,8 @@ private:
     std::string Failure;
   };
 
-  using Question = function_ref<std::vector<Finding>(clang::ASTContext &)>;
+  using Question =
+      function_ref<std::vector<Finding>(clang::ASTContext &, const Options &)>;
 
   std::string nameOf(StringRef Path) const {
     return pathFrom(Opts.Directory, Path);
@@ -106,7 +114,10 @@ private:
     Expected<ParsedUnit> Unit = parseUnit(Proj, MainFile, Opts.Overrides);
     if (!Unit)
       return {.Failure = toString(Unit.takeError())};
-    Opinion Said{Ask(Unit->context()),
+    Options ForUnit = Opts.Advice;
+    ForUnit.StrictAliasing =
+        hasStrictAliasing(cantFail(Proj.commandFor(MainFile)));
+    Opinion Said{Ask(Unit->context(), ForUnit),
                  sourcesOf(Unit->context().getSourceManager())};
     if (!Unit->doubt().empty())
       for (Finding &F : Said.Findings)
@@ -134,9 +145,9 @@ private:
   }
 
   void adviseUnits(ArrayRef<std::string> MainFiles) {
-    std::vector<Opinion> Opinions =
-        consultAll(MainFiles, [&](clang::ASTContext &Context) {
-          return advise(Context, P, Opts.Advice);
+    std::vector<Opinion> Opinions = consultAll(
+        MainFiles, [&](clang::ASTContext &Context, const Options &ForUnit) {
+          return advise(Context, P, ForUnit);
         });
     for (auto [MainFile, Said] : zip(MainFiles, Opinions)) {
       if (!Said.Failure.empty())
@@ -198,11 +209,11 @@ private:
   }
 
   void confirmWith(ArrayRef<std::string> Units, ArrayRef<Finding *> Findings) {
-    const std::vector<Opinion> Opinions =
-        consultAll(Units, [&](clang::ASTContext &Context) {
+    const std::vector<Opinion> Opinions = consultAll(
+        Units, [&](clang::ASTContext &Context, const Options &ForUnit) {
           std::vector<Finding> Copies;
           for (const Finding *F : Findings)
-            confirm(Copies.emplace_back(*F), Context, P, Opts.Advice);
+            confirm(Copies.emplace_back(*F), Context, P, ForUnit);
           return Copies;
         });
     for (const auto &[Unit, Said] : zip(Units, Opinions))
@@ -242,7 +253,6 @@ void locateSources(Profile &P, const Project &Proj) {
 Report analyze(const Profile &P, const Project &Proj,
                const AnalysisOptions &Opts) {
   Report Result{.Recorded = P.Recorded,
-                .Samples = P.totalSamples(),
                 .Time = breakDown(P),
                 .Warnings = caveatsOf(P, Opts.Directory),
                 .Directory = Opts.Directory,

@@ -36,11 +36,11 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
   if (!isLongEnough(P) && Cpu <= MinSeconds)
     return formatv("the run was too short to judge ({0}); give the program an "
                    "input that keeps it busy for a second or more",
-                   counted(P.totalSamples(), "sample"));
+                   counted(R.TimerInterrupts, "sample"));
   if (!isLongEnough(P) && R.Limitations.empty())
     return formatv("{0} are too few to judge; give the program an input that "
                    "keeps it busy for longer",
-                   counted(P.totalSamples(), "sample"));
+                   counted(R.TimerInterrupts, "sample"));
   return std::nullopt;
 }
 

@@ -43,8 +43,7 @@ Expected<int> recordCommand(const Arguments &Args) {
 
   const std::string Here = workingDirectory();
   standardError() << Styled(Style::Bold, "tma-advise: ")
-                  << printable(describeRun(P->Recorded, P->totalSamples()))
-                  << '\n';
+                  << printable(describeRun(P->Recorded)) << '\n';
   for (const std::string &Caveat : caveatsOf(*P, Here))
     tell(Severity::Warning, Caveat);
   std::vector<std::string> Next = {"tma-advise", "report"};

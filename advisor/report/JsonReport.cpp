@@ -159,16 +159,16 @@ Json jsonOfVerification(const Verification &V, const std::string &UndoPatch) {
 } // namespace
 
 void writeJson(const Report &R, llvm::raw_ostream &Out) {
-  Json Document =
-      object({{"evidence", evidenceName(R.Recorded).str()},
-              {"bursts", unlessZero(R.Recorded.Bursts)},
-              {"run", jsonOfRun(R.Recorded)},
-              {"events",
-               Json::array({{{"name", "cpu-clock"}, {"samples", R.Samples}}})},
-              {"elsewhere", unlessZero(rounded(R.Time.Elsewhere))},
-              {"unattributed", unlessZero(rounded(R.Time.Unattributed))},
-              {"lost", unlessZero(rounded(R.Time.Lost))},
-              {"warnings", R.Warnings}});
+  Json Document = object(
+      {{"evidence", evidenceName(R.Recorded).str()},
+       {"bursts", unlessZero(R.Recorded.Bursts)},
+       {"run", jsonOfRun(R.Recorded)},
+       {"events", Json::array({{{"name", "cpu-clock"},
+                                {"samples", R.Recorded.TimerInterrupts}}})},
+       {"elsewhere", unlessZero(rounded(R.Time.Elsewhere))},
+       {"unattributed", unlessZero(rounded(R.Time.Unattributed))},
+       {"lost", unlessZero(rounded(R.Time.Lost))},
+       {"warnings", R.Warnings}});
   // An empty list of these two is a result: we looked, and there are none.
   Document["hotspots"] = array(R.Time.Hotspots, jsonOfHotspot);
   Document["findings"] = array(R.Findings, [&](const Finding &F) {

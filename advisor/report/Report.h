@@ -37,7 +37,6 @@ using SourceTexts = std::map<std::string, std::string>;
 
 struct Report {
   Run Recorded;
-  uint64_t Samples = 0;
   Breakdown Time;
   /// Best first.
   std::vector<Finding> Findings;

@@ -39,7 +39,7 @@ public:
 
   void write() {
     Out << Styled(Style::Bold, "tma-advise: ")
-        << printable(describeRun(R.Recorded, R.Samples)) << '\n';
+        << printable(describeRun(R.Recorded)) << '\n';
     writeHotspots();
     if (!R.Warnings.empty())
       Out << '\n';
@@ -65,7 +65,7 @@ private:
     for (const Hotspot &H : Shown)
       Width = std::max(Width, columnsOf(nameOf(H)));
 
-    if (R.Samples + R.Recorded.LostSamples > 0)
+    if (R.Recorded.TimerInterrupts + R.Recorded.LostSamples > 0)
       Out << '\n';
     for (const Hotspot &H : Shown) {
       const std::string Name = nameOf(H);

@@ -96,7 +96,7 @@ std::string afterVerifying(const Report &R) {
 
 } // namespace
 
-std::string describeRun(const Run &Recorded, uint64_t Samples) {
+std::string describeRun(const Run &Recorded) {
   std::string Text =
       formatv("{0} ran for {1} ({2} of CPU)",
               clipped(shellLine(Recorded.Command), CommandColumns),
@@ -104,7 +104,7 @@ std::string describeRun(const Run &Recorded, uint64_t Samples) {
               duration(Recorded.UserSeconds + Recorded.SystemSeconds));
   if (Recorded.ExitStatus != 0)
     Text += formatv(" and ended with status {0}", Recorded.ExitStatus);
-  Text += ": " + counted(Samples, "sample");
+  Text += ": " + counted(Recorded.TimerInterrupts, "sample");
   if (Recorded.Bursts > 0)
     Text += ", " + counted(Recorded.Bursts, "traced burst");
   return Text;

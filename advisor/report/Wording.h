@@ -6,7 +6,7 @@
 namespace tma {
 
 /// "./app ran for 1.24 s (1.21 s of CPU): 4,012 samples, 212 bursts"
-std::string describeRun(const Run &Recorded, uint64_t Samples);
+std::string describeRun(const Run &Recorded);
 
 /// "3.1x faster (2.9 to 3.3)"
 std::string describeGain(const Speedup &S);

@@ -59,8 +59,8 @@ uint64_t keyOf(const Report &R) {
   return hashSource(llvm::formatv("{0} {1:F6} {2} {3}",
                                   llvm::make_range(R.Recorded.Command.begin(),
                                                    R.Recorded.Command.end()),
-                                  R.Recorded.WallSeconds, R.Samples,
-                                  R.Recorded.Bursts)
+                                  R.Recorded.WallSeconds,
+                                  R.Recorded.TimerInterrupts, R.Recorded.Bursts)
                         .str());
 }
 

@@ -26,7 +26,7 @@ protected:
 
   llvm::SmallString<64> Root;
   std::optional<Store> S;
-  Report R{.Samples = 100,
+  Report R{.Recorded = {.TimerInterrupts = 100},
            .Findings = {{.Rule = "rule",
                          .Fixes = {{.Edits = {{"/a.c", 0, 3, "loser"}}},
                                    {.Edits = {{"/a.c", 0, 3, "caf\xE9"}}}}}},
@@ -46,7 +46,7 @@ TEST_F(StoredFindings, NotAfterAnySourceChanged) {
 }
 
 TEST_F(StoredFindings, NotForAnotherRun) {
-  ++R.Samples;
+  ++R.Recorded.TimerInterrupts;
   EXPECT_FALSE(restores());
 }
 
