@@ -57,13 +57,6 @@ private:
     if (describeRules(Args.Rules).empty())
       Warnings.push_back("--rules '" + Args.Rules +
                          "' selects no rule; 'tma-advise explain' lists them");
-    if (!Kept)
-      return Warnings;
-    Expected<std::string> Recovered = recoverChanges(Kept->directory());
-    if (!Recovered)
-      Warnings.push_back(toString(Recovered.takeError()));
-    else if (!Recovered->empty())
-      Warnings.push_back(*Recovered);
     return Warnings;
   }
 
@@ -74,17 +67,7 @@ private:
   }
 
   Expected<Verification> measure() {
-    if (!S.NoReruns.empty())
-      return createStringError(S.NoReruns);
-    VerifyOptions Options = Args.Verifying;
-    Options.Progress = analysisOptions().Progress;
-    Options.Advise = [this](Profile Variant, const FileContents &Sources) {
-      AnalysisOptions Again = analysisOptions();
-      Again.Overrides = Sources;
-      locateSources(Variant, Proj);
-      return analyze(Variant, Proj, Again).Findings;
-    };
-    return verify(R.Findings, Proj, S.Recorded.Recorded, S.Start, Options);
+    return createStringError("this version cannot verify fixes");
   }
 
   /// The report is whole without the stored copy, so a failure is passed over.
@@ -97,7 +80,7 @@ private:
     Expected<Store> Made = Store::create(Proj.root());
     if (!Made)
       return Made.takeError();
-    return applyChanges(R.Verified->Changes, Proj.root(), Made->directory());
+    return createStringError("this version cannot apply fixes");
   }
 
   const Session &S;

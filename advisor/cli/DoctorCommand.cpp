@@ -12,8 +12,6 @@ namespace tma {
 namespace {
 
 Error tryRerunning() {
-  if (Error Failure = StartingState::capture([] {}).takeError())
-    return Failure;
   Expected<View> Scratch = View::create();
   if (!Scratch)
     return Scratch.takeError();

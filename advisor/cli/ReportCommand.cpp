@@ -15,7 +15,7 @@ Expected<int> reportCommand(const Arguments &Args) {
     if (Error Failure = newestProfile(workingDirectory()).moveInto(Path))
       return Failure;
   if (Error Failure =
-          joinErrors(checkOutput(Args.Output, Path), validate(Args.Verifying)))
+          checkOutput(Args.Output, Path))
     return Failure;
 
   Session S;
