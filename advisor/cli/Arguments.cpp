@@ -197,10 +197,8 @@ private:
                   "--budget", Budget, "The most time to spend, as in 90s or 5m")
               ->transform(CLI::AsNumberWithUnit(Units).description(""))
               ->type_name("TIME")})
-      Option->group(
-          "Measuring fixes. This reruns the program many times. What it writes "
-          "to files\nstays in the scratch copy; other side effects (network, "
-          "databases) are repeated");
+      Option->group("Measuring fixes (this reruns the program, and so repeats "
+                    "its side effects)");
   }
 
   bool takesValue(const std::string &Word) {

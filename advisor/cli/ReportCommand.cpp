@@ -14,8 +14,7 @@ Expected<int> reportCommand(const Arguments &Args) {
   if (Path.empty())
     if (Error Failure = newestProfile(workingDirectory()).moveInto(Path))
       return Failure;
-  if (Error Failure =
-          checkOutput(Args.Output, Path))
+  if (Error Failure = checkOutput(Args.Output, Path))
     return Failure;
 
   Session S;
