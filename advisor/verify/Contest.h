@@ -1,0 +1,27 @@
+// Finds the best of one finding's fixes, and whether it pays.
+#pragma once
+
+#include "advisor/verify/Trials.h"
+#include "advisor/verify/speed/Race.h"
+
+namespace tma {
+
+struct Candidate {
+  /// Into Finding::Fixes.
+  size_t Fix = 0;
+  /// Every file that differs from the one on disk.
+  FileContents Sources;
+};
+
+struct Contest {
+  Verdict Outcome;
+  /// Null unless it is faster.
+  std::shared_ptr<Version> Winner;
+};
+
+/// \p Candidates come most promising first, and are measured against \p Rival.
+llvm::Expected<Contest> holdContest(llvm::ArrayRef<Candidate> Candidates,
+                                    const Version &Rival, Trials &Runs,
+                                    Deadlines Until, std::mt19937 &Random);
+
+} // namespace tma

@@ -1,0 +1,84 @@
+// Builds and runs versions of one program, and holds every run of them to the
+// behaviour of the original.
+#pragma once
+
+#include "advisor/project/Rebuild.h"
+#include "advisor/verify/Verify.h"
+#include "advisor/verify/behaviour/Reference.h"
+
+namespace tma {
+
+/// A version is out. Any other error means that verifying cannot go on.
+class Rejection : public llvm::ErrorInfo<Rejection, llvm::StringError> {
+public:
+  Rejection(Verdict::Kind Result, const llvm::Twine &Detail)
+      : ErrorInfo(Detail, llvm::inconvertibleErrorCode()), Result(Result) {}
+
+  static inline char ID;
+  Verdict::Kind Result;
+};
+
+struct Version {
+  Variant Build;
+  Rerunner Program;
+};
+
+class Trials {
+public:
+  /// Builds the baseline for edits of \p Files. Nothing is run until it has to
+  /// be. The other arguments must outlive the result.
+  static llvm::Expected<std::unique_ptr<Trials>>
+  create(llvm::ArrayRef<std::string> Files, const Project &P, const Run &First,
+         const StartingState &Start, const VerifyOptions &Options);
+
+  /// The original, rebuilt.
+  const std::shared_ptr<Version> &baseline() const { return Baseline; }
+
+  /// Rejects what does not build, or builds to the code of \p Rival.
+  llvm::Expected<std::shared_ptr<Version>> build(const FileContents &Sources,
+                                                 const Version &Rival);
+
+  /// Runs it once, and rejects it unless it behaves as the original does.
+  llvm::Expected<double> cost(const Version &V);
+
+  /// Rejects it unless it passes the user's check, if there is one.
+  llvm::Error check(const Version &V);
+
+  /// Whether a wrong edit might go unnoticed: there is no check, and the
+  /// program shows no results or the baseline is not the user's program.
+  llvm::Expected<bool> checkIsEmpty();
+
+  /// When a version counts as hanging.
+  Seconds timeout() const;
+  std::vector<std::string> takeNotes() { return std::move(Notes); }
+
+private:
+  Trials(Rebuilder Builder, const Run &First, const StartingState &Start,
+         const VerifyOptions &Options)
+      : Builder(std::move(Builder)), First(First), Start(Start),
+        Options(Options) {}
+
+  llvm::Expected<std::shared_ptr<Version>> versionOf(Variant Build) const;
+  llvm::Error meetOriginal();
+  llvm::Error compareWithUsersBinary();
+  llvm::Error checkBaseline();
+  llvm::Expected<Observation> runOriginal(const Rerunner &Program) const;
+  llvm::Expected<double> runBaseline();
+  llvm::Expected<std::optional<std::string>>
+  difference(const Observation &Seen);
+  std::optional<double> costOf(const Observation &Seen) const;
+
+  Rebuilder Builder;
+  const Run &First;
+  const StartingState &Start;
+  const VerifyOptions &Options;
+
+  std::shared_ptr<Version> Baseline;
+  std::unique_ptr<Metric> Score;
+  std::optional<Reference> Original;
+  bool BaselineIsFaithful = true;
+  Seconds CheckTook{0};
+  std::vector<std::string> Notes;
+};
+
+} // namespace tma

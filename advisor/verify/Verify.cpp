@@ -1,0 +1,350 @@
+// First each finding's fixes are tried alone on the original. The best that may
+// be written becomes the first step. A fix moves the bottleneck, so that
+// version is profiled and advised on anew, its findings are tried on top of it,
+// and so on until none pays or the budget is spent.
+#include "advisor/verify/Verify.h"
+
+#include "advisor/verify/Contest.h"
+#include "advisor/verify/Sources.h"
+#include "advisor/verify/rerun/Reprofile.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+using namespace llvm;
+using namespace std::chrono_literals;
+
+namespace tma {
+namespace {
+
+constexpr int KilledBySignal = 128;
+
+/// Time for a search on a quick program, and for at least one verdict on a
+/// program that is slow to run or to build.
+Seconds defaultBudget(Seconds Run, Seconds Build) {
+  return 2min + 30 * Run + 10 * Build;
+}
+
+Clock::time_point after(Clock::time_point Start, Seconds Time) {
+  return Start + std::chrono::duration_cast<Clock::duration>(Time);
+}
+
+Error checkRepeatable(const Run &First) {
+  if (is_contained({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL},
+                   First.ExitStatus - KilledBySignal))
+    return createStringError("the program was stopped from outside; verifying "
+                             "takes a run that ends by itself");
+  for (const std::string &Word : drop_begin(First.Command)) {
+    std::error_code Failed;
+    if (is_fifo(std::filesystem::path(First.Directory) / Word, Failed) &&
+        Word != "/dev/stdin" && Word != "/dev/stdout" && Word != "/dev/stderr")
+      return createStringError(Word + " is a pipe, which a rerun cannot read "
+                                      "again; use a file or stdin");
+  }
+  return Error::success();
+}
+
+class Search {
+public:
+  Search(const Project &P, const VerifyOptions &Options)
+      : P(P), Options(Options) {}
+
+  Expected<Verification> run(ArrayRef<Finding> Findings, const Run &First,
+                             const StartingState &Start) {
+    Result.Verdicts.resize(Findings.size());
+    std::set<std::string> Files;
+    for (const auto &[F, V] : zip(Findings, Result.Verdicts))
+      for (const Fix &Alternative : F.Fixes)
+        if (const Edit *Foreign = foreignEdit(Alternative))
+          V.Detail = Foreign->File + " is not the project's own file";
+        else
+          for (const Edit &E : Alternative.Edits)
+            Files.insert(E.File);
+    if (Files.empty())
+      return Result;
+    if (Error Failure = prepare({Files.begin(), Files.end()}, First, Start))
+      return Failure;
+    if (Error Failure = tryEachAlone(Findings))
+      return Failure;
+    if (Error Failure = stack())
+      return Failure;
+    if (Error Failure = conclude())
+      return Failure;
+    return Result;
+  }
+
+private:
+  /// A fix that was faster than the version that it was tried on.
+  struct Win {
+    Step Made;
+    std::shared_ptr<Version> Built;
+  };
+
+  void progress(const Twine &What) const {
+    if (Options.Progress)
+      Options.Progress(What.str());
+  }
+
+  const Edit *foreignEdit(const Fix &F) const {
+    const auto Found =
+        find_if(F.Edits, [&](const Edit &E) { return !P.isOwn(E.File); });
+    return Found == F.Edits.end() ? nullptr : &*Found;
+  }
+
+  Error prepare(const std::vector<std::string> &Files, const Run &First,
+                const StartingState &Start) {
+    if (Error Failure = checkRepeatable(First))
+      return Failure;
+    for (const std::string &File : Files)
+      if (Error Failure = Texts.original(File).takeError())
+        return Failure;
+    progress("rebuilding without edits");
+    const Clock::time_point Began = Clock::now();
+    if (Error Failure =
+            Trials::create(Files, P, First, Start, Options).moveInto(Runs))
+      return Failure;
+    Current = Runs->baseline();
+    Deadline =
+        after(Began, Options.Budget.value_or(defaultBudget(
+                         Seconds(First.WallSeconds), Clock::now() - Began)));
+    return Error::success();
+  }
+
+  /// An even share of the time left, with one more kept for what follows.
+  Deadlines shareOfTime(size_t Contests) const {
+    const Clock::time_point Now = Clock::now();
+    return {Now + (Deadline - Now) / static_cast<int>(Contests + 1), Deadline};
+  }
+
+  Expected<bool> mayBeWritten(const Fix &F) {
+    if (F.Level != Safety::Assumed)
+      return F.Level != Safety::Advice;
+    if (F.Assumptions.empty() || !all_of(F.Assumptions, [&](const auto &Name) {
+          return is_contained(Options.Assumptions, Name);
+        }))
+      return false;
+    Expected<bool> Empty = Runs->checkIsEmpty();
+    if (!Empty)
+      return Empty.takeError();
+    return !*Empty;
+  }
+
+  /// Tries on the current version those fixes that may, or may not, be written.
+  /// Nothing if there are none.
+  Expected<std::optional<Contest>> contest(const Finding &F, bool Writable,
+                                           Deadlines Until) {
+    std::vector<Candidate> Candidates;
+    for (const auto &[Index, Alternative] : enumerate(F.Fixes)) {
+      if (Alternative.Edits.empty() || foreignEdit(Alternative))
+        continue;
+      Expected<bool> May = mayBeWritten(Alternative);
+      if (!May)
+        return May.takeError();
+      if (*May != Writable || Hopeless.contains(keyOf(F, Alternative)))
+        continue;
+      Expected<FileContents> Edited =
+          Texts.edit(Current->Build.Edits, Alternative);
+      if (!Edited)
+        return Edited.takeError();
+      Candidates.push_back({Index, std::move(*Edited)});
+    }
+    if (Candidates.empty())
+      return std::nullopt;
+    progress(formatv("trying {0} at {1}:{2}", F.Rule,
+                     sys::path::filename(F.Where.File), F.Where.Line));
+    return holdContest(Candidates, *Current, *Runs, Until, Random);
+  }
+
+  /// What tells a fix from others, wherever later edits move it.
+  static std::string keyOf(const Finding &F, const Fix &Alternative) {
+    std::string Key = F.Function;
+    for (const Edit &E : Alternative.Edits)
+      Key += '\0' + E.File + '\0' + E.Text;
+    return Key;
+  }
+
+  static Win winOf(Finding F, const Contest &Won) {
+    F.Fixes = {F.Fixes[Won.Outcome.Fix]};
+    return {{std::move(F), *Won.Outcome.Measured}, Won.Winner};
+  }
+
+  Error tryEachAlone(ArrayRef<Finding> Findings) {
+    std::vector<Win> Wins;
+    std::set<std::string> Lost;
+    size_t Left = count_if(Findings, [](auto &F) { return !F.Fixes.empty(); });
+    for (const auto &[F, V] : zip(Findings, Result.Verdicts)) {
+      if (F.Fixes.empty())
+        continue;
+      const Deadlines Until = shareOfTime(Left--);
+      std::optional<Contest> Safe, Unsafe;
+      if (Error Failure = contest(F, true, Until).moveInto(Safe))
+        return Failure;
+      if (Safe && Safe->Winner)
+        Wins.push_back(winOf(F, *Safe));
+      else if (Error Failure = contest(F, false, Until).moveInto(Unsafe))
+        return Failure;
+      if (Unsafe && (!Safe || Unsafe->Winner))
+        V = Unsafe->Outcome;
+      else if (Safe)
+        V = Safe->Outcome;
+      // A gain that drowned in the noise may show once the rest is faster.
+      if (Safe && !Safe->Winner && !mayPayLater(Safe->Outcome))
+        Lost.insert(keyOf(F, F.Fixes[Safe->Outcome.Fix]));
+    }
+    Hopeless = std::move(Lost);
+
+    std::ranges::sort(Wins, std::greater(),
+                      [](const Win &W) { return W.Made.Gain.Estimate; });
+    if (!Wins.empty())
+      take(Wins.front());
+    for (const Win &W : drop_begin(Wins, !Wins.empty()))
+      RunnersUp.push_back(W.Made.Applied);
+    return Error::success();
+  }
+
+  static bool mayPayLater(const Verdict &V) {
+    return V.Result == Verdict::Kind::NoGain ||
+           V.Result == Verdict::Kind::Unstable;
+  }
+
+  void take(const Win &W) {
+    Result.Steps.push_back(W.Made);
+    Current = W.Built;
+  }
+
+  Expected<std::vector<Finding>> adviseOnCurrent() {
+    progress("profiling the faster version");
+    Expected<Profile> Recorded =
+        reprofile(Current->Build, Current->Program, Runs->timeout());
+    if (!Recorded)
+      return Recorded.takeError();
+    // The recorder outlives Ctrl-C, but the user meant all of this to stop.
+    if (const int Signal = Recorded->Recorded.ExitStatus - KilledBySignal;
+        Signal == SIGINT || Signal == SIGTERM)
+      raise(Signal);
+    return Options.Advise(*Recorded, Current->Build.Edits);
+  }
+
+  /// New findings, then the earlier winners that they do not cover. Those were
+  /// justified for the original, so they must lie in functions no step touched.
+  std::vector<Finding> nextFindings() {
+    std::vector<Finding> Findings;
+    if (Options.Advise && !ReprofileFailed)
+      if (Error Failure = adviseOnCurrent().moveInto(Findings)) {
+        ReprofileFailed = true;
+        Result.Notes.push_back(
+            "The faster version could not be profiled (" +
+            toString(std::move(Failure)) +
+            "), so run again after the edits to look for more.");
+      }
+    for (const Finding &Earlier : RunnersUp) {
+      const auto Covers = [&](const Finding &F) {
+        return F.Function == Earlier.Function;
+      };
+      if (none_of(Findings, Covers) &&
+          none_of(Result.Steps, [&](auto &S) { return Covers(S.Applied); }))
+        if (auto Moved = Texts.carryOver(Earlier, Current->Build.Edits))
+          Findings.push_back(std::move(*Moved));
+    }
+    return Findings;
+  }
+
+  /// Whether another step was found.
+  Expected<bool> takeNextStep() {
+    const std::vector<Finding> Findings = nextFindings();
+    for (const auto &[Index, F] : enumerate(Findings)) {
+      std::optional<Contest> Held;
+      if (Error Failure = contest(F, true, shareOfTime(Findings.size() - Index))
+                              .moveInto(Held))
+        return Failure;
+      if (Held && Held->Winner) {
+        take(winOf(F, *Held));
+        return true;
+      }
+      if (Held)
+        Hopeless.insert(keyOf(F, F.Fixes[Held->Outcome.Fix]));
+    }
+    return false;
+  }
+
+  Error stack() {
+    bool Paid = !Result.Steps.empty();
+    while (Paid && Clock::now() < Deadline)
+      if (Error Failure = takeNextStep().moveInto(Paid))
+        return Failure;
+    if (Clock::now() >= Deadline)
+      Result.Notes.push_back(
+          "The time ran out before the search ended; --budget gives more.");
+    return Error::success();
+  }
+
+  /// A product of the steps' gains would also multiply their luck. This is the
+  /// answer, so the few runs that an interval takes are made even past the
+  /// budget.
+  Error measureTotal() {
+    if (Result.Steps.size() == 1) {
+      Result.Total = Result.Steps.front().Gain;
+      return Error::success();
+    }
+    progress("timing all steps together");
+    Expected<Comparison> Timed =
+        compareSpeed([&] { return Runs->cost(*Runs->baseline()); },
+                     [&] { return Runs->cost(*Current); },
+                     {Deadline, Clock::time_point::max()}, Random);
+    if (!Timed)
+      return Timed.takeError();
+    Result.Total = Timed->speedup();
+    return Error::success();
+  }
+
+  Error conclude() {
+    if (!Result.Steps.empty())
+      if (Error Failure = measureTotal())
+        return Failure;
+    Result.Changes = Texts.changesTo(Current->Build.Edits);
+    if (any_of(Result.Verdicts, std::mem_fn(&Verdict::Measured)))
+      if (Error Failure = Runs->checkIsEmpty().moveInto(Result.EmptyCheck))
+        return Failure;
+    append_range(Result.Notes, Runs->takeNotes());
+    if (Result.EmptyCheck)
+      Result.Notes.push_back(
+          "The check was empty: the runs showed no steady results of your "
+          "program to compare. So an edit rests on its proof alone, and no "
+          "assumed one is written. Print a checksum, or name your tests with "
+          "--check.");
+    return Error::success();
+  }
+
+  const Project &P;
+  const VerifyOptions &Options;
+  Sources Texts;
+  std::unique_ptr<Trials> Runs;
+  Clock::time_point Deadline;
+  std::mt19937 Random{std::random_device()()};
+
+  std::shared_ptr<Version> Current;
+  std::vector<Finding> RunnersUp;
+  std::set<std::string> Hopeless;
+  bool ReprofileFailed = false;
+  Verification Result;
+};
+
+} // namespace
+
+Error validate(const VerifyOptions &Options) {
+  return Options.Metric.empty()
+             ? Error::success()
+             : Metric::fromPattern(Options.Metric).takeError();
+}
+
+Expected<Verification> verify(ArrayRef<Finding> Findings, const Project &P,
+                              const Run &First, const StartingState &Start,
+                              const VerifyOptions &Options) {
+  return Search(P, Options).run(Findings, First, Start);
+}
+
+} // namespace tma

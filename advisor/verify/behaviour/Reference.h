@@ -1,0 +1,39 @@
+// How the original program behaves, learnt from runs of it.
+#pragma once
+
+#include "advisor/verify/rerun/Rerun.h"
+#include "advisor/verify/speed/Metric.h"
+
+namespace tma {
+
+class Reference {
+public:
+  /// With fewer, what is random may pass for steady.
+  static constexpr size_t MinSamples = 3;
+
+  /// \p Score may be null, and must outlive this.
+  Reference(Observation First, const Metric *Score);
+
+  /// Another run of the original. Past a few, only surprises are kept.
+  void learn(Observation Sample);
+  size_t runs() const { return Runs; }
+
+  /// How a run departs from all that the samples agree on, as a clause.
+  std::optional<std::string> difference(const Observation &Seen) const;
+
+  /// Whether the samples agree on anything that looks like a result.
+  bool showsResults() const;
+
+  /// The time that the slowest sample took.
+  Seconds slowest() const { return Slowest; }
+
+private:
+  std::vector<Observation> Samples;
+  size_t Runs = 0;
+  const Metric *Score;
+  Seconds Slowest{0};
+  /// With threads, the CPU time that a program prints may exceed its run.
+  double LongestTiming = 0;
+};
+
+} // namespace tma
