@@ -21,6 +21,11 @@ tma_unit_tests(advisor/report PCH Support LINKS tma_report)
 tma_unit_tests(advisor/analyze PCH Support LINKS tma_analyze)
 tma_unit_tests(advisor/store PCH Support LINKS tma_store)
 tma_unit_tests(advisor/project PCH Support LINKS tma_project)
+tma_unit_tests(advisor/apply PCH Support LINKS tma_apply tma_project)
+tma_unit_tests(advisor/verify PCH Support LINKS tma_verify)
+foreach(user IN ITEMS advisor_apply_tests advisor_verify_tests)
+  target_sources(${user} PRIVATE advisor/project/Workspace.cpp)
+endforeach()
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct

@@ -33,15 +33,22 @@ std::string withCarriageReturns(StringRef Text) {
   return Result;
 }
 
-/// Whether a replacement of white space alters changed lines alone. The space
-/// before a line's first token includes the end of the line above.
-bool staysWithin(const Edit &E, StringRef Text, ArrayRef<Range> Ranges) {
-  const StringRef Old = Text.substr(E.Offset, E.Length);
-  const size_t Kept = std::ranges::mismatch(Old, E.Text).in1 - Old.begin();
-  return any_of(Ranges, [&](const Range &R) {
-    return R.getOffset() <= E.Offset + Kept &&
-           E.Offset + E.Length < R.getOffset() + R.getLength();
+/// The part of a change of white space that lies within the changed lines. The
+/// space before a line's first token begins on the line above.
+std::optional<Edit> confine(Edit E, ArrayRef<Range> Ranges) {
+  const unsigned End = E.Offset + E.Length;
+  const Range *Within = find_if(Ranges, [&](const Range &R) {
+    return R.getOffset() <= End && End < R.getOffset() + R.getLength();
   });
+  if (Within == Ranges.end())
+    return std::nullopt;
+  if (E.Offset >= Within->getOffset())
+    return E;
+  const size_t LineEnd = E.Text.rfind('\n');
+  if (LineEnd == std::string::npos)
+    return std::nullopt;
+  return Edit{E.File, Within->getOffset(), End - Within->getOffset(),
+              E.Text.substr(LineEnd + 1)};
 }
 
 } // namespace
@@ -58,21 +65,22 @@ void conformToStyle(FileChange &Change) {
   if (!Style)
     return;
   Style->LineEnding = format::FormatStyle::LE_DeriveLF;
+  Style->InsertBraces = Style->RemoveBracesLLVM = false;
 
   const std::vector<Range> Ranges = changedRanges(Change);
   std::vector<Edit> Layout;
   for (const auto &R :
-       format::reformat(*Style, Change.After, Ranges, Change.Path))
-    Layout.push_back({Change.Path, R.getOffset(), R.getLength(),
-                      R.getReplacementText().str()});
-
-  // Options such as InsertBraces make edits that are only right together.
-  erase_if(Layout, [&](const Edit &E) {
-    const bool OnlySpace =
-        StringRef(E.Text).trim().empty() &&
-        StringRef(Change.After).substr(E.Offset, E.Length).trim().empty();
-    return !OnlySpace || !staysWithin(E, Change.After, Ranges);
-  });
+       format::reformat(*Style, Change.After, Ranges, Change.Path)) {
+    const StringRef Old =
+        StringRef(Change.After).substr(R.getOffset(), R.getLength());
+    // Changes to tokens may be right only together with some outside the lines.
+    if (!Old.trim().empty() || !R.getReplacementText().trim().empty())
+      continue;
+    if (const auto E = confine({Change.Path, R.getOffset(), R.getLength(),
+                                R.getReplacementText().str()},
+                               Ranges))
+      Layout.push_back(*E);
+  }
   Change.After = cantFail(applyEdits(Change.After, Layout));
 }
 

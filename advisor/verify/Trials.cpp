@@ -135,11 +135,11 @@ Error Trials::compareWithUsersBinary() {
   const double Ratio = Original->slowest().count() / Seen->Ended.WallSeconds;
   BaselineIsFaithful = !Difference;
   if (Difference)
-    Notes.push_back("Your binary does not behave like the program rebuilt "
-                    "without edits: " +
-                    *Difference +
-                    ". The verdicts are for "
-                    "the rebuilt program; --build says how to build yours.");
+    Notes.push_back(
+        "Your binary does not behave like the program rebuilt without edits: " +
+        *Difference +
+        ". The verdicts are for the rebuilt program, and no edit is written; "
+        "--build says how to build yours.");
   else if (std::max(Ratio, 1 / Ratio) > MuchFaster)
     Notes.push_back(formatv(
         "Rebuilt without edits, the program has other machine code than your "
@@ -233,6 +233,13 @@ Expected<double> Trials::cost(const Version &V) {
   return wrong("it prints no score");
 }
 
+Expected<bool> Trials::baselineIsFaithful() {
+  if (!Builder.reproducesBinaries())
+    if (Error Failure = meetOriginal())
+      return Failure;
+  return BaselineIsFaithful;
+}
+
 Expected<bool> Trials::checkIsEmpty() {
   if (Error Failure = meetOriginal())
     return Failure;
@@ -241,7 +248,7 @@ Expected<bool> Trials::checkIsEmpty() {
   while (Original->runs() < Reference::MinSamples)
     if (Error Failure = runBaseline().takeError())
       return Failure;
-  return !BaselineIsFaithful || !Original->showsResults();
+  return !Original->showsResults();
 }
 
 } // namespace tma

@@ -44,8 +44,9 @@ public:
   /// Rejects it unless it passes the user's check, if there is one.
   llvm::Error check(const Version &V);
 
-  /// Whether a wrong edit might go unnoticed: there is no check, and the
-  /// program shows no results or the baseline is not the user's program.
+  /// Whether the baseline behaves as the user's binary does.
+  llvm::Expected<bool> baselineIsFaithful();
+  /// Whether there is no check, and the program shows no results either.
   llvm::Expected<bool> checkIsEmpty();
 
   /// When a version counts as hanging.

@@ -121,6 +121,10 @@ private:
   }
 
   Expected<bool> mayBeWritten(const Fix &F) {
+    // A flag that the rebuild lacks may be missing from the proof too.
+    if (Expected<bool> Faithful = Runs->baselineIsFaithful();
+        !Faithful || !*Faithful)
+      return Faithful;
     if (F.Level != Safety::Assumed)
       return F.Level != Safety::Advice;
     if (F.Assumptions.empty() || !all_of(F.Assumptions, [&](const auto &Name) {

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringSwitch.h"
 
 #include <charconv>
+#include <cmath>
 
 using namespace llvm;
 
@@ -104,7 +105,7 @@ std::optional<double> consumeRateUnit(StringRef &Rest) {
 }
 
 /// Whether what follows a word makes it the label of the next number, as the
-/// "ms" is in "sum 7 ms: 12" or "sum 7 GFLOPS 1.2".
+/// "ms" is in "sum 7 ms: 12".
 bool labelsNext(StringRef AfterWord) {
   AfterWord = AfterWord.ltrim(" \t");
   return AfterWord.starts_with("=") || AfterWord.starts_with("_") ||
@@ -132,7 +133,10 @@ void consumeUnit(Token &Number, StringRef &Rest) {
   }
   After = Rest;
   const std::optional<double> Factor = consumeRateUnit(After);
-  if (Factor && !labelsNext(After)) {
+  // In "sum 7 GFLOPS 1.2", the whole number is not the rate.
+  const bool RateFollows = namesRate(Unit) && Number.Value == std::floor(Number.Value) &&
+                           !After.ltrim(" \t").take_while(isDigit).empty();
+  if (Factor && !labelsNext(After) && !RateFollows) {
     Number.Is = Token::Kind::Rate;
     Number.Value *= *Factor;
     Rest = After;

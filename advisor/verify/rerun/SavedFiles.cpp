@@ -66,10 +66,11 @@ Error SavedFiles::saveBefore(const FileCall &Call, const FileUse &File) {
 
 Error SavedFiles::save(const fs::path &Path, bool Appended) {
   const fs::file_type Type = typeOf(Path);
-  const bool Existed = Type != fs::file_type::not_found;
-  if (!Entries.try_emplace(Path, Existed, Existed && Appended).second ||
-      !Existed)
+  const auto [Saved, IsNew] = Entries.try_emplace(Path);
+  if (!IsNew || Type == fs::file_type::not_found)
     return Error::success();
+  const std::string Copy = Store->path() + "/" + std::to_string(Entries.size());
+  Saved->second = {Copy, Appended};
 
   std::error_code Failed;
   if (Type == fs::file_type::regular)
@@ -79,14 +80,15 @@ Error SavedFiles::save(const fs::path &Path, bool Appended) {
         "the program changes more than " + Twine(MaxSavedGiB) +
         " GiB of existing files, too much to copy for reruns; remove old "
         "outputs first, or give it a smaller input");
-  if (Error Failure = Store.copyIn(Path.native(), Path.native()))
-    return Failure;
-  if (Type == fs::file_type::directory)
+  Failed = copyEntry(Path, Copy, /*KeepContents=*/true);
+  if (!Failed && Type == fs::file_type::directory)
     for (fs::directory_iterator Child(Path, Failed), End; Child != End;
          Child.increment(Failed))
       if (Error Failure = save(*Child))
         return Failure;
-  return Failed ? createFileError(Path.native(), Failed) : Error::success();
+  if (Failed)
+    return createStringError("cannot keep a copy of " + Path.native() + " for reruns: " + Failed.message());
+  return Error::success();
 }
 
 bool SavedFiles::covers(fs::path Path) const {
@@ -97,20 +99,16 @@ bool SavedFiles::covers(fs::path Path) const {
 }
 
 Error SavedFiles::restore(View &Files) const {
-  for (const auto &[Path, Saved] : Entries) {
-    if (Error Failure = Saved.Existed
-                            ? Files.copyIn(Path, Store.storageOf(Path))
-                            : Files.remove(Path))
+  for (const auto &[Path, Saved] : Entries)
+    if (Error Failure =
+            Saved.Copy ? Files.copyIn(Path, *Saved.Copy) : Files.remove(Path))
       return Failure;
-  }
   return Error::success();
 }
 
 std::optional<std::string> SavedFiles::earlier(const std::string &Path) const {
   const auto Saved = Entries.find(Path);
-  if (Saved == Entries.end() || !Saved->second.Existed)
-    return std::nullopt;
-  return Store.storageOf(Path);
+  return Saved == Entries.end() ? std::nullopt : Saved->second.Copy;
 }
 
 bool SavedFiles::appendedTo(const std::string &Path) const {

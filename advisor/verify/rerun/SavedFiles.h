@@ -2,6 +2,7 @@
 #pragma once
 
 #include "advisor/project/View.h"
+#include "advisor/project/view/ScratchDirectory.h"
 #include "advisor/verify/rerun/FileCalls.h"
 
 #include <filesystem>
@@ -11,7 +12,7 @@ namespace tma {
 
 class SavedFiles {
 public:
-  explicit SavedFiles(View Store) : Store(std::move(Store)) {}
+  explicit SavedFiles(std::unique_ptr<ScratchDirectory> Store) : Store(std::move(Store)) {}
 
   /// Call it before \p Call takes effect. An error says why no rerun can start
   /// from the same state.
@@ -31,12 +32,13 @@ private:
   bool covers(std::filesystem::path Path) const;
 
   struct Entry {
-    bool Existed = false;
+    /// Absent if nothing was there.
+    std::optional<std::string> Copy;
     bool Appended = false;
   };
   /// A directory is here with all that it held, and precedes it.
   std::map<std::string, Entry> Entries;
-  View Store;
+  std::unique_ptr<ScratchDirectory> Store;
   uint64_t Bytes = 0;
 };
 

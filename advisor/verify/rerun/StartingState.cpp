@@ -22,7 +22,7 @@ Error noteCall(const FileCall &Call, SavedFiles &Files) {
 }
 
 Expected<StartingState> watch(function_ref<void()> Launch) {
-  Expected<View> Store = View::create();
+  auto Store = ScratchDirectory::create();
   if (!Store)
     return Store.takeError();
   auto Files = std::make_shared<SavedFiles>(std::move(*Store));
