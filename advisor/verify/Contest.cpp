@@ -11,7 +11,7 @@ Verdict outOfTime(size_t Fix) {
   return {.Fix = Fix, .Detail = "the time ran out; --budget gives more"};
 }
 
-Verdict verdictOn(size_t Fix, const Comparison &Timed) {
+Verdict verdictOn(size_t Fix, const PairedRuns &Timed) {
   Verdict Result{Timed.result(), Fix, Timed.speedup()};
   if (Result.Result == Verdict::Kind::NotTried)
     return outOfTime(Fix);
@@ -28,8 +28,8 @@ public:
           std::mt19937 &Random)
       : Rival(Rival), Runs(Runs), Until(Until), Random(Random) {}
 
-  Expected<Contest> hold(ArrayRef<Candidate> Candidates) {
-    for (const Candidate &C : Candidates) {
+  Expected<Contest> hold(ArrayRef<CandidateFix> Candidates) {
+    for (const CandidateFix &C : Candidates) {
       // Those that the rule ranks lower are built only while there is time.
       if (Clock::now() >= (Entrants.empty() ? Until.Hard : Until.Soft))
         break;
@@ -57,7 +57,7 @@ private:
     std::shared_ptr<Version> Built;
   };
 
-  void enter(const Candidate &C) {
+  void enter(const CandidateFix &C) {
     Expected<std::shared_ptr<Version>> Built = Runs.build(C.Sources, Rival);
     if (!Built)
       return note(C.Fix, Built.takeError());
@@ -81,7 +81,7 @@ private:
   Expected<Contest> confirm(const Entrant &E) {
     if (Error Failure = Runs.check(*E.Built))
       return Failure;
-    Expected<Comparison> Timed = compareSpeed(
+    Expected<PairedRuns> Timed = compareSpeed(
         [&]() -> Expected<double> {
           // A step that misbehaves only now is no fault of the entrant.
           return handleExpected(
@@ -121,7 +121,7 @@ private:
 
 } // namespace
 
-Expected<Contest> holdContest(ArrayRef<Candidate> Candidates,
+Expected<Contest> holdContest(ArrayRef<CandidateFix> Candidates,
                               const Version &Rival, Trials &Runs,
                               Deadlines Until, std::mt19937 &Random) {
   return Referee(Rival, Runs, Until, Random).hold(Candidates);

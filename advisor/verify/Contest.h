@@ -6,7 +6,7 @@
 
 namespace tma {
 
-struct Candidate {
+struct CandidateFix {
   /// Into Finding::Fixes.
   size_t Fix = 0;
   /// Every file that differs from the one on disk.
@@ -20,7 +20,7 @@ struct Contest {
 };
 
 /// \p Candidates come most promising first, and are measured against \p Rival.
-llvm::Expected<Contest> holdContest(llvm::ArrayRef<Candidate> Candidates,
+llvm::Expected<Contest> holdContest(llvm::ArrayRef<CandidateFix> Candidates,
                                     const Version &Rival, Trials &Runs,
                                     Deadlines Until, std::mt19937 &Random);
 

@@ -245,7 +245,7 @@ Expected<bool> Trials::checkIsEmpty() {
     return Failure;
   if (!Options.CheckCommand.empty())
     return false;
-  while (Original->runs() < Reference::MinSamples)
+  while (Original->runs() < Behaviour::MinSamples)
     if (Error Failure = runBaseline().takeError())
       return Failure;
   return !Original->showsResults();

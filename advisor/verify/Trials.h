@@ -4,7 +4,7 @@
 
 #include "advisor/project/Rebuild.h"
 #include "advisor/verify/Verify.h"
-#include "advisor/verify/behaviour/Reference.h"
+#include "advisor/verify/behaviour/Behaviour.h"
 
 namespace tma {
 
@@ -76,7 +76,7 @@ private:
 
   std::shared_ptr<Version> Baseline;
   std::unique_ptr<Metric> Score;
-  std::optional<Reference> Original;
+  std::optional<Behaviour> Original;
   bool BaselineIsFaithful = true;
   Seconds CheckTook{0};
   std::vector<std::string> Notes;

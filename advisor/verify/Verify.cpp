@@ -141,7 +141,7 @@ private:
   /// Nothing if there are none.
   Expected<std::optional<Contest>> contest(const Finding &F, bool Writable,
                                            Deadlines Until) {
-    std::vector<Candidate> Candidates;
+    std::vector<CandidateFix> Candidates;
     for (const auto &[Index, Alternative] : enumerate(F.Fixes)) {
       if (Alternative.Edits.empty() || foreignEdit(Alternative))
         continue;
@@ -295,7 +295,7 @@ private:
       return Error::success();
     }
     progress("timing all steps together");
-    Expected<Comparison> Timed =
+    Expected<PairedRuns> Timed =
         compareSpeed([&] { return Runs->cost(*Runs->baseline()); },
                      [&] { return Runs->cost(*Current); },
                      {Deadline, Clock::time_point::max()}, Random);

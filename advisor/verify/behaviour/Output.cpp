@@ -1,6 +1,6 @@
 #include "advisor/verify/behaviour/Output.h"
 
-#include "advisor/verify/behaviour/Reader.h"
+#include "advisor/verify/behaviour/OutputReader.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -46,13 +46,13 @@ OutputComparison compareBinary(ArrayRef<std::string> Samples,
   if (sizeOf(Output) != Size)
     return {formatv("in size: {0} bytes for {1}", sizeOf(Output), Size)};
 
-  std::vector<Reader> Readers(Samples.begin(), Samples.end());
-  Reader Actual(Output);
+  std::vector<OutputReader> Readers(Samples.begin(), Samples.end());
+  OutputReader Actual(Output);
   uint64_t Offset = 0, Steady = 0;
   for (StringRef Seen; !(Seen = Actual.block()).empty();
        Offset += Seen.size()) {
     const auto Blocks =
-        to_vector(map_range(Readers, std::mem_fn(&Reader::block)));
+        to_vector(map_range(Readers, std::mem_fn(&OutputReader::block)));
     const StringRef Wanted = Blocks.front();
     if (Seen == Wanted && all_equal(Blocks)) {
       Steady += Seen.size();
@@ -71,7 +71,7 @@ OutputComparison compareBinary(ArrayRef<std::string> Samples,
 bool sameBytes(const std::string &A, const std::string &B) {
   if (sizeOf(A) != sizeOf(B))
     return false;
-  Reader One(A), Other(B);
+  OutputReader One(A), Other(B);
   for (StringRef Block; !(Block = One.block()).empty();)
     if (Block != Other.block())
       return false;
@@ -81,7 +81,7 @@ bool sameBytes(const std::string &A, const std::string &B) {
 OutputComparison compareOutput(ArrayRef<std::string> Samples,
                                const std::string &Output,
                                const OutputContext &Context) {
-  if (Reader(Samples.front()).block().contains('\0'))
+  if (OutputReader(Samples.front()).block().contains('\0'))
     return compareBinary(Samples, Output);
   return compareText(Samples, Output, Context);
 }

@@ -15,7 +15,7 @@
 // ignored. Both take fixed memory, by hashing.
 #include "advisor/verify/behaviour/Output.h"
 
-#include "advisor/verify/behaviour/Reader.h"
+#include "advisor/verify/behaviour/OutputReader.h"
 #include "advisor/verify/behaviour/Tokens.h"
 
 #include "llvm/ADT/Hashing.h"
@@ -71,7 +71,7 @@ public:
   size_t number() const { return Number; }
 
 private:
-  Reader Source;
+  OutputReader Source;
   const OutputContext &Context;
   const std::vector<bool> &IgnoredShapes;
   std::string Rewritten;

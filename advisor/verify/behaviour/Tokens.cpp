@@ -134,7 +134,8 @@ void consumeUnit(Token &Number, StringRef &Rest) {
   After = Rest;
   const std::optional<double> Factor = consumeRateUnit(After);
   // In "sum 7 GFLOPS 1.2", the whole number is not the rate.
-  const bool RateFollows = namesRate(Unit) && Number.Value == std::floor(Number.Value) &&
+  const bool RateFollows = namesRate(Unit) &&
+                           Number.Value == std::floor(Number.Value) &&
                            !After.ltrim(" \t").take_while(isDigit).empty();
   if (Factor && !labelsNext(After) && !RateFollows) {
     Number.Is = Token::Kind::Rate;

@@ -87,7 +87,8 @@ Error SavedFiles::save(const fs::path &Path, bool Appended) {
       if (Error Failure = save(*Child))
         return Failure;
   if (Failed)
-    return createStringError("cannot keep a copy of " + Path.native() + " for reruns: " + Failed.message());
+    return createStringError("cannot keep a copy of " + Path.native() +
+                             " for reruns: " + Failed.message());
   return Error::success();
 }
 

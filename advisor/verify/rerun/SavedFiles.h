@@ -12,7 +12,8 @@ namespace tma {
 
 class SavedFiles {
 public:
-  explicit SavedFiles(std::unique_ptr<ScratchDirectory> Store) : Store(std::move(Store)) {}
+  explicit SavedFiles(std::unique_ptr<ScratchDirectory> Store)
+      : Store(std::move(Store)) {}
 
   /// Call it before \p Call takes effect. An error says why no rerun can start
   /// from the same state.

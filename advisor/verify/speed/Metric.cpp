@@ -1,6 +1,6 @@
 #include "advisor/verify/speed/Metric.h"
 
-#include "advisor/verify/behaviour/Reader.h"
+#include "advisor/verify/behaviour/OutputReader.h"
 #include "advisor/verify/behaviour/Tokens.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -20,7 +20,8 @@ constexpr size_t MaxScoredLineBytes = 4096;
 void forEachLine(ArrayRef<std::string> Files,
                  function_ref<void(StringRef)> Do) {
   for (const std::string &File : Files)
-    for (Reader Text(File); const std::optional<StringRef> Line = Text.line();)
+    for (OutputReader Text(File);
+         const std::optional<StringRef> Line = Text.line();)
       Do(*Line);
 }
 

@@ -23,10 +23,10 @@ constexpr double RankHandicap = 0.01;
 
 } // namespace
 
-Expected<Comparison> compareSpeed(Runner Original, Runner Variant,
+Expected<PairedRuns> compareSpeed(Runner Original, Runner Variant,
                                   Deadlines Until, std::mt19937 &Random) {
   const Clock::time_point Start = Clock::now();
-  Comparison Result;
+  PairedRuns Result;
   const auto Done = [&] {
     const Clock::time_point Now = Clock::now();
     const std::optional<Speedup> S = Result.speedup();

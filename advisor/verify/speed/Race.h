@@ -1,7 +1,7 @@
 // Spends runs on candidates: few on ranking them, and fresh ones on the winner.
 #pragma once
 
-#include "advisor/verify/speed/Comparison.h"
+#include "advisor/verify/speed/PairedRuns.h"
 
 #include <chrono>
 #include <random>
@@ -21,7 +21,7 @@ using Runner = llvm::function_ref<llvm::Expected<double>()>;
 
 /// Runs the two in pairs, each in random order, until the answer is settled or
 /// time is up. The first error of a run ends it.
-llvm::Expected<Comparison> compareSpeed(Runner Original, Runner Variant,
+llvm::Expected<PairedRuns> compareSpeed(Runner Original, Runner Variant,
                                         Deadlines Until, std::mt19937 &Random);
 
 /// Orders \p Count candidates from fastest to slowest, preferring earlier ones

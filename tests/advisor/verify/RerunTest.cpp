@@ -1,6 +1,6 @@
 #include "advisor/verify/rerun/Rerun.h"
 
-#include "advisor/verify/behaviour/Reference.h"
+#include "advisor/verify/behaviour/Behaviour.h"
 #include "tests/advisor/project/Workspace.h"
 
 #include <fcntl.h>
@@ -28,8 +28,8 @@ protected:
   llvm::Expected<StartingState> capture(const std::string &Script) {
     First = {.Command = {"sh", "-ec", Script}, .Directory = Root};
     write("../script", "cd '" + Root + "'; " + Script);
-    const std::string Command =
-        "sh -e '" + path("../script") + "' >'" + path("../stdout") + "' 2>/dev/null";
+    const std::string Command = "sh -e '" + path("../script") + "' >'" +
+                                path("../stdout") + "' 2>/dev/null";
     return StartingState::capture(
         // NOLINTNEXTLINE(bugprone-command-processor)
         [&] { EXPECT_EQ(system(Command.c_str()), 0) << Script; });
@@ -73,7 +73,7 @@ TEST_F(RerunTest, ALogGrowsOnce) {
   write("log", "old 1\n");
   EXPECT_EQ(expectRepeatable("echo new >>" + path("log") + "; cat log"),
             "old 1\nnew\n");
-  EXPECT_FALSE(Reference(rerun("echo new >>log"), nullptr).showsResults());
+  EXPECT_FALSE(Behaviour(rerun("echo new >>log"), nullptr).showsResults());
 }
 
 TEST_F(RerunTest, EveryKindOfChangeIsTakenBack) {
@@ -148,7 +148,7 @@ TEST_F(RerunTest, StatusStreamsAndFilesAreAllCompared) {
   const std::string Script = "echo 1; echo 2 >&2; echo 3 >out; echo 4 >run.$$;"
                              "mkdir dir; rm input; ";
   Start = must(capture(Script));
-  Reference Original(rerun(), nullptr);
+  Behaviour Original(rerun(), nullptr);
   Original.learn(rerun());
   const auto After = [&](const char *More) {
     return Original.difference(rerun(Script + More)).value_or("same");

@@ -52,7 +52,7 @@ private:
   unsigned Runs = 0;
 };
 
-Comparison experiment(Noise Kind, double TrueSpeedup, unsigned Seed) {
+PairedRuns experiment(Noise Kind, double TrueSpeedup, unsigned Seed) {
   Machine M(Kind, Seed);
   std::mt19937 Coin(~Seed);
   return llvm::cantFail(compareSpeed([&] { return M.run(TrueSpeedup); },
@@ -68,7 +68,7 @@ TEST_P(UnderNoise, IntervalCoversTheTruthAtEveryLookAtOnce) {
   for (int Seed = 0; Seed < Experiments; ++Seed) {
     Machine M(GetParam(), Seed);
     std::mt19937 Coin(~Seed);
-    Comparison C;
+    PairedRuns C;
     bool Missed = false;
     while (C.pairs() < Pairs && !Missed) {
       const double First = M.run(1), Second = M.run(1);
@@ -96,13 +96,13 @@ TEST_P(UnderNoise, TenPercentIsFound) {
   EXPECT_GE(Calls, 45);
 }
 
-INSTANTIATE_TEST_SUITE_P(Comparison, UnderNoise,
+INSTANTIATE_TEST_SUITE_P(PairedRuns, UnderNoise,
                          testing::Values(Noise::Gaussian, Noise::HeavyTailed,
                                          Noise::Bimodal, Noise::Drifting,
                                          Noise::Alternating));
 
-TEST(Comparison, SixClearPairsAreEnoughAndFiveAreNot) {
-  Comparison C;
+TEST(PairedRuns, SixClearPairsAreEnoughAndFiveAreNot) {
+  PairedRuns C;
   for (const double Original : {3.0, 3.1, 2.9, 3.05, 2.95})
     C.add(Original, 1);
   EXPECT_EQ(C.result(), NotTried);
@@ -114,12 +114,12 @@ TEST(Comparison, SixClearPairsAreEnoughAndFiveAreNot) {
   EXPECT_NEAR(C.speedup()->High, 3.15, 0.05);
 }
 
-TEST(Comparison, ALossIsSlower) {
+TEST(PairedRuns, ALossIsSlower) {
   EXPECT_EQ(experiment(Noise::Gaussian, 0.8, 1).result(), Slower);
 }
 
-TEST(Comparison, TwoSpeedsAreUnstableThoughTheBestRunIsFast) {
-  Comparison C;
+TEST(PairedRuns, TwoSpeedsAreUnstableThoughTheBestRunIsFast) {
+  PairedRuns C;
   for (int I = 0; I < 20; ++I)
     C.add(1, I % 2 ? 0.6 : 1.4);
   EXPECT_EQ(C.result(), Unstable);
@@ -133,7 +133,7 @@ TEST(Race, NoRunsAreMadePastTheDeadline) {
             0U);
   EXPECT_EQ(
       llvm::cantFail(compareSpeed(Run, Run, {Now, Never.Hard}, Coin)).pairs(),
-      Comparison::MinPairs);
+      PairedRuns::MinPairs);
 }
 
 TEST(Race, LosersAreDroppedEarly) {

@@ -5,7 +5,7 @@
 
 namespace tma {
 
-class Comparison {
+class PairedRuns {
 public:
   /// Fewer pairs give no interval, however clear the difference.
   static constexpr size_t MinPairs = 6;

@@ -6,13 +6,13 @@
 
 namespace tma {
 
-class Reference {
+class Behaviour {
 public:
   /// With fewer, what is random may pass for steady.
   static constexpr size_t MinSamples = 3;
 
   /// \p Score may be null, and must outlive this.
-  Reference(Observation First, const Metric *Score);
+  Behaviour(Observation First, const Metric *Score);
 
   /// Another run of the original. Past a few, only surprises are kept.
   void learn(Observation Sample);

@@ -22,7 +22,7 @@
 //
 // With no change in speed the guarantee is exact. For the size of a gain it
 // takes the noise to scale with the run time.
-#include "advisor/verify/speed/Comparison.h"
+#include "advisor/verify/speed/PairedRuns.h"
 
 #include <algorithm>
 #include <cmath>
@@ -80,13 +80,13 @@ double quantile(std::vector<double> Values, double Fraction) {
                    Position - Below);
 }
 
-void Comparison::add(double OriginalCost, double VariantCost) {
+void PairedRuns::add(double OriginalCost, double VariantCost) {
   OriginalCosts.push_back(OriginalCost);
   VariantCosts.push_back(VariantCost);
   LogRatios.push_back(std::log(OriginalCost / VariantCost));
 }
 
-std::optional<Speedup> Comparison::speedup() const {
+std::optional<Speedup> PairedRuns::speedup() const {
   if (pairs() < MinPairs)
     return std::nullopt;
   const double Median = quantile(LogRatios, 0.5);
@@ -94,7 +94,7 @@ std::optional<Speedup> Comparison::speedup() const {
                  std::exp(bound(LogRatios, Median, -1))};
 }
 
-bool Comparison::settled() const {
+bool PairedRuns::settled() const {
   const std::optional<Speedup> S = speedup();
   if (!S)
     return false;
@@ -104,7 +104,7 @@ bool Comparison::settled() const {
          pairs() >= MaxPairs;
 }
 
-Verdict::Kind Comparison::result() const {
+Verdict::Kind PairedRuns::result() const {
   const std::optional<Speedup> S = speedup();
   if (!S)
     return Verdict::Kind::NotTried;
@@ -117,7 +117,7 @@ Verdict::Kind Comparison::result() const {
   return Verdict::Kind::NoGain;
 }
 
-double Comparison::spread() const {
+double PairedRuns::spread() const {
   const auto SpreadOf = [](const std::vector<double> &Costs) {
     return quantile(Costs, 0.85) / quantile(Costs, 0.15);
   };

@@ -1,4 +1,4 @@
-#include "advisor/verify/behaviour/Reader.h"
+#include "advisor/verify/behaviour/OutputReader.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ constexpr size_t MaxLineBytes = size_t{1} << 20;
 
 } // namespace
 
-bool Reader::refill() {
+bool OutputReader::refill() {
   Buffer.erase(0, std::exchange(Consumed, 0));
   const size_t Kept = Buffer.size();
   Buffer.resize(Kept + BlockBytes);
@@ -21,7 +21,7 @@ bool Reader::refill() {
   return Buffer.size() > Kept;
 }
 
-std::optional<StringRef> Reader::line() {
+std::optional<StringRef> OutputReader::line() {
   const auto Unread = [&] {
     return StringRef(Buffer).substr(Consumed, MaxLineBytes);
   };
@@ -45,7 +45,7 @@ std::optional<StringRef> Reader::line() {
   return Line;
 }
 
-StringRef Reader::block() {
+StringRef OutputReader::block() {
   refill();
   Consumed = Buffer.size();
   return Buffer;

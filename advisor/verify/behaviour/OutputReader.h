@@ -10,9 +10,10 @@
 namespace tma {
 
 /// What it returns is valid until the next call.
-class Reader {
+class OutputReader {
 public:
-  explicit Reader(const std::string &Path) : File(Path, std::ios::binary) {}
+  explicit OutputReader(const std::string &Path)
+      : File(Path, std::ios::binary) {}
 
   /// With its end: LF, CRLF, or the lone CR of a progress bar. A line of more
   /// than a megabyte comes in pieces.

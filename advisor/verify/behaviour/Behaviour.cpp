@@ -1,4 +1,4 @@
-#include "advisor/verify/behaviour/Reference.h"
+#include "advisor/verify/behaviour/Behaviour.h"
 
 #include "advisor/verify/behaviour/Output.h"
 
@@ -122,11 +122,11 @@ OutputComparison compareRuns(ArrayRef<Observation> Samples,
 
 } // namespace
 
-Reference::Reference(Observation First, const Metric *Score) : Score(Score) {
+Behaviour::Behaviour(Observation First, const Metric *Score) : Score(Score) {
   learn(std::move(First));
 }
 
-void Reference::learn(Observation Sample) {
+void Behaviour::learn(Observation Sample) {
   Slowest = std::max(Slowest, Seconds(Sample.Ended.WallSeconds));
   LongestTiming =
       std::max({LongestTiming, Slowest.count(), Sample.Ended.CpuSeconds});
@@ -139,13 +139,13 @@ void Reference::learn(Observation Sample) {
 }
 
 std::optional<std::string>
-Reference::difference(const Observation &Seen) const {
+Behaviour::difference(const Observation &Seen) const {
   return compareRuns(Samples, Seen, LongestTiming, Score,
                      /*LookForResults=*/false)
       .Difference;
 }
 
-bool Reference::showsResults() const {
+bool Behaviour::showsResults() const {
   return compareRuns(Samples, Samples.front(), LongestTiming, Score,
                      /*LookForResults=*/true)
       .SawResult;
