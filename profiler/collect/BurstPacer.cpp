@@ -15,9 +15,12 @@ constexpr uint64_t SpotBytes = 256;
 constexpr uint32_t HotSamples = 8;
 constexpr uint32_t EnoughVisits = 6;
 
-/// Bursts may cost the program an allowance, and then one part in so many.
+/// Beyond the opening, bursts may cost the program an allowance, and then one
+/// part in so many.
 constexpr auto Allowance = 5ms;
 constexpr int CostParts = 400;
+/// A thread that was held for longer was waiting for a CPU.
+constexpr auto MaxCost = 1ms;
 
 } // namespace
 
@@ -40,7 +43,7 @@ void BurstPacer::noteSample(CodeAddress Code, uint32_t Weight) {
 
 void BurstPacer::noteAttempt(Duration Now, Duration Held, const Trace *Seen) {
   Last = Now;
-  Spent = Held;
+  Spent += std::min<Duration>(Held - std::exchange(HeldBefore, Held), MaxCost);
   ++Attempts;
   // Even without success, or code that cannot be traced would hurry us forever.
   if (const auto Wanted = std::exchange(Unknown, std::nullopt))
@@ -55,9 +58,10 @@ void BurstPacer::noteAttempt(Duration Now, Duration Held, const Trace *Seen) {
 }
 
 BurstPacer::Duration BurstPacer::due() const {
-  const bool Opening = Bursts < OpeningBursts && Attempts < 2 * OpeningBursts;
+  if (Bursts < OpeningBursts && Attempts < 2 * OpeningBursts)
+    return Last + ShortestPause;
   const Duration Pause =
-      Opening || Unknown
+      Unknown
           ? ShortestPause
           : std::clamp<Duration>(Last / Slowing, ShortestPause, LongestPause);
   return std::max(Last + Pause, (Spent - Allowance) * CostParts);

@@ -40,6 +40,7 @@ private:
   uint32_t Attempts = 0;
   uint32_t Bursts = 0;
   Duration Last{};
+  Duration HeldBefore{};
   Duration Spent{};
 };
 

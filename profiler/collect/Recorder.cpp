@@ -43,12 +43,16 @@ public:
     if (!Perf)
       PerfRefusal = explainPerfFailure(Perf.getError());
     Timer = Perf ? std::move(*Perf) : sampleWithStops(Program.id(), Spaces);
+    if (Options.Source != EvidenceSource::Timer)
+      Tracer.emplace();
   }
 
   Profile follow() {
     const Machine Host = describeHost();
     while (!Program.endsWithin(pause())) {
       collectSamples();
+      if (Tracer && Busy && elapsed() >= Pacer.due() && !Builder.isBehind())
+        takeBurst();
     }
     collectSamples();
 
@@ -70,7 +74,7 @@ private:
 
   nanoseconds pause() const {
     const nanoseconds UntilBurst = Pacer.due() - elapsed();
-    return UntilBurst > 0ns
+    return Tracer && UntilBurst > 0ns
                ? std::min<nanoseconds>(UntilBurst, Timer->patience())
                : Timer->patience();
   }
@@ -79,6 +83,8 @@ private:
     Timer->collect([this](const Sample &S) { add(S); });
     Builder.flush();
     for (const pid_t Process : Spaces.takeExited()) {
+      if (Tracer)
+        Tracer->forget(Process);
       if (Busy && Busy->first == Process)
         Busy.reset();
     }
@@ -98,6 +104,20 @@ private:
     ++Interrupts;
   }
 
+  void takeBurst() {
+    const auto [Process, Thread] = *std::exchange(Busy, std::nullopt);
+    std::optional<Burst> Seen = Tracer->trace(Process, Thread);
+    if (!Seen)
+      return Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), nullptr);
+    ++Bursts;
+    FullBursts += Seen->Full;
+    const AddressSpace &Space = Spaces.of(Process, Thread);
+    Trace T(std::move(*Seen),
+            [&](uint64_t Address) { return Space.resolve(Address); });
+    Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), &T);
+    Builder.addTrace(std::move(T));
+  }
+
   void noteLimitations(Profile &P) const {
     std::vector<std::string> &Notes = P.Recorded.Limitations;
     if (PerfRefusal && Interrupts == 0)
@@ -113,6 +133,8 @@ private:
                       sentence(*PerfRefusal) + ".");
     append_range(Notes, Timer->Limitations);
     append_range(Notes, Files.limitations());
+    if (Tracer)
+      append_range(Notes, Tracer->limitations());
     noteGaps(P);
   }
 
@@ -148,6 +170,7 @@ private:
   Unwinder Stacks{Files};
   std::unique_ptr<Sampler> Timer;
   std::optional<Refusal> PerfRefusal;
+  std::optional<BurstTracer> Tracer;
   BurstPacer Pacer;
   /// The process and thread sampled last: likely running, and in hot code.
   std::optional<std::pair<pid_t, pid_t>> Busy;

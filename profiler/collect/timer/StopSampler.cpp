@@ -1,6 +1,7 @@
 // A thread that is runnable may only be waiting for a CPU. So it is stopped
 // only if it has used CPU time since its last sample, and that time is the
-// sample's weight.
+// sample's weight. Time in the kernel is included, and goes to the code that
+// entered it.
 #include "profiler/collect/timer/StopSampler.h"
 
 #include "profiler/collect/process/Hazards.h"
@@ -20,7 +21,7 @@ constexpr milliseconds OpeningPeriod = 2ms;
 constexpr milliseconds LastingPeriod = 11ms;
 constexpr uint64_t OpeningSamples = 100;
 /// Older time was likely spent elsewhere, in work that ended between samples.
-constexpr milliseconds MaxWeight = 4 * LastingPeriod;
+constexpr milliseconds MaxWeight = 100ms;
 
 std::optional<milliseconds> cpuTimeOf(pid_t Process, pid_t Thread) {
   const std::string Text =
@@ -113,8 +114,7 @@ private:
       return;
     }
     const Registers At = (*Stopped)->registers();
-    if ((*Stopped)->reason() == StoppedThread::Reason::Gone ||
-        At.inSystemCall())
+    if ((*Stopped)->reason() == StoppedThread::Reason::Gone)
       return;
     const std::vector<uint8_t> Stack =
         readArray<uint8_t>(Thread, At.stackPointer(), SampledStackBytes);

@@ -1,0 +1,54 @@
+#include "profiler/collect/BurstPacer.h"
+
+#include <gtest/gtest.h>
+
+using namespace std::chrono_literals;
+
+namespace tma {
+namespace {
+
+class Pacing : public testing::Test {
+protected:
+  /// The attempts made while the program spends this long at one address.
+  unsigned spend(BurstPacer::Duration Time, uint64_t Address,
+                 bool Traceable = true) {
+    const Trace Seen({.Start = Address, .End = Address + 16},
+                     [](uint64_t At) { return CodeAddress{0, At}; });
+    unsigned Attempts = 0;
+    for (const auto End = Now + Time; Now < End; Now += 1ms) {
+      Pacer.noteSample({0, Address}, 1);
+      if (Now < Pacer.due())
+        continue;
+      ++Attempts;
+      Pacer.noteAttempt(Now, Held += Cost, Traceable ? &Seen : nullptr);
+    }
+    return Attempts;
+  }
+
+  BurstPacer Pacer;
+  BurstPacer::Duration Now{}, Held{}, Cost = 100us;
+};
+
+TEST_F(Pacing, DenseAtFirstAndAgainForNewHotCode) {
+  EXPECT_GE(spend(200ms, 0x1000), 20U);
+  spend(20s, 0x1000);
+  EXPECT_LE(spend(10s, 0x1000), 21U);
+  EXPECT_GE(spend(100ms, 0x9000), 5U);
+  EXPECT_LE(spend(1s, 0x9000), 3U);
+}
+
+TEST_F(Pacing, GivesUpOnCodeThatCannotBeTraced) {
+  spend(20s, 0x1000, false);
+  EXPECT_LE(spend(10s, 0x1000, false), 21U);
+}
+
+TEST_F(Pacing, CostlyBurstsInEverNewCodeStayWithinTheBudget) {
+  Cost = 1ms;
+  for (uint64_t Spot = 0; Spot < 1000; ++Spot)
+    spend(30ms, Spot << 12);
+  EXPECT_LT(Held, Now * 3 / 1000);
+  EXPECT_GT(Held, Now / 1000);
+}
+
+} // namespace
+} // namespace tma
