@@ -16,19 +16,22 @@ BurstTracer::~BurstTracer() = default;
 std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
                                         unsigned Length) {
   std::unique_ptr<TracedProcess> &Traced = Processes[Process];
-  if (!Traced)
-    Traced = std::make_unique<TracedProcess>(Process, Held);
+  const std::string Program = programOf(Thread);
+  if (!Traced || (!Program.empty() && Program != Traced->program()))
+    Traced = std::make_unique<TracedProcess>(Process, Program, Held);
   const bool WasRefused = Traced->refusal().has_value();
   std::optional<Burst> Result = Traced->trace(Thread, Length);
   if (WasRefused || !Traced->refusal())
     return Result;
 
-  // A process that is exiting refuses many things, and is worth no sentence.
   const ProcFields Status = ProcFields::status(Thread);
   const std::string Sentence =
       (Status.text("Name") + " was not traced: " + *Traced->refusal() + ".")
           .str();
-  if (!Status.text("VmSize").empty() && !is_contained(Limitations, Sentence))
+  if (!Status.isAlive())
+    forget(
+        Process); // A dying thread refuses many things, and means none of them.
+  else if (!is_contained(Limitations, Sentence))
     Limitations.push_back(Sentence);
   return Result;
 }

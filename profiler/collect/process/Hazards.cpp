@@ -13,11 +13,13 @@ namespace tma {
 namespace {
 
 /// The leak check stops all threads with ptrace, and fails if we hold one.
-bool checksForLeaks(pid_t Process, const Mapping &M, const MappedFile &File) {
-  const StringRef Name = sys::path::filename(M.Path);
-  const bool HasChecker =
-      Name.starts_with("liblsan.") ||
-      File.uses({"__asan_init", "__lsan_init", "__lsan_do_leak_check"});
+bool checksForLeaks(pid_t Process, StringRef Name, const MappedFile &File) {
+  const bool HasChecker = File.isProgram()
+                              ? File.uses({"__asan_init", "__lsan_init"}) ||
+                                    File.exports("__lsan_do_leak_check")
+                              : Name.starts_with("libasan.") ||
+                                    Name.starts_with("liblsan.") ||
+                                    Name.starts_with("libclang_rt.asan");
   return HasChecker && !StringRef(readProcFile(procPath(Process, "environ")))
                             .contains("detect_leaks=0");
 }
@@ -33,7 +35,8 @@ std::optional<std::string> whyNotToStop(pid_t Process,
       continue;
     if (File->isProgram() && !File->is64Bit())
       return "it is a 32-bit program; build it for 64 bits";
-    if (checksForLeaks(Process, M, *File))
+    const StringRef Name = sys::path::filename(M.Path);
+    if (checksForLeaks(Process, Name, *File))
       return "its sanitizer's leak check fails under ptrace; build it without "
              "the sanitizer, or "
              "set LSAN_OPTIONS=detect_leaks=0";
@@ -41,7 +44,7 @@ std::optional<std::string> whyNotToStop(pid_t Process,
       return formatv("{0} calls ptrace, and a thread can have only one tracer; "
                      "profile a build "
                      "without that call",
-                     sys::path::filename(M.Path));
+                     Name);
   }
   return std::nullopt;
 }

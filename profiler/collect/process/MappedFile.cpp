@@ -2,8 +2,6 @@
 
 #include "llvm/Object/ELFObjectFile.h"
 
-#include <filesystem>
-
 using namespace llvm;
 using namespace llvm::object;
 
@@ -18,6 +16,15 @@ std::optional<ELFSectionRef> findSection(const ELFObjectFileBase &Elf,
   return std::nullopt;
 }
 
+bool isDefined(const ELFSymbolRef &Symbol) {
+  return expectedToOptional(Symbol.getSection()) !=
+         Symbol.getObject()->section_end();
+}
+
+StringRef nameOf(const ELFSymbolRef &Symbol) {
+  return expectedToOptional(Symbol.getName()).value_or("");
+}
+
 } // namespace
 
 MappedFile::~MappedFile() = default;
@@ -27,12 +34,10 @@ std::unique_ptr<MappedFile> MappedFile::open(pid_t Process, const Mapping &M) {
     return nullptr;
   std::unique_ptr<MappedFile> File(new MappedFile);
   File->Mapped = M;
+  File->IsProgram =
+      programOf(Process) == M.Path + (M.Deleted ? " (deleted)" : "");
   // This link still leads to a program that was deleted or rebuilt.
-  const std::string Program = procPath(Process, "exe");
-  std::error_code Ignored;
-  File->IsProgram = std::filesystem::read_symlink(Program, Ignored) ==
-                    M.Path + (M.Deleted ? " (deleted)" : "");
-  const std::string Path = File->IsProgram ? Program : M.Path;
+  const std::string Path = File->IsProgram ? procPath(Process, "exe") : M.Path;
   if ((M.Deleted && !File->IsProgram) || !sys::fs::is_regular_file(Path))
     return nullptr;
 
@@ -52,17 +57,23 @@ std::unique_ptr<MappedFile> MappedFile::open(pid_t Process, const Mapping &M) {
 bool MappedFile::is64Bit() const { return Elf->is64Bit(); }
 
 bool MappedFile::uses(ArrayRef<StringRef> Functions) const {
-  const auto IsUsed = [&](const ELFSymbolRef &Symbol) {
-    // Weak references only ask whether something else has brought the function.
-    const bool IsImport =
-        expectedToOptional(Symbol.getSection()) == Elf->section_end();
-    return (IsImport ? Symbol.getBinding() != ELF::STB_WEAK : IsProgram) &&
-           is_contained(Functions,
-                        expectedToOptional(Symbol.getName()).value_or(""));
-  };
   const bool IsStatic = IsProgram && !findSection(*Elf, ".interp");
   return any_of(IsStatic ? Elf->symbols() : Elf->getDynamicSymbolIterators(),
-                IsUsed);
+                [&](const ELFSymbolRef &Symbol) {
+                  // A weak import only asks whether something else has brought
+                  // the function.
+                  return (isDefined(Symbol)
+                              ? IsStatic
+                              : Symbol.getBinding() != ELF::STB_WEAK) &&
+                         is_contained(Functions, nameOf(Symbol));
+                });
+}
+
+bool MappedFile::exports(StringRef Function) const {
+  return any_of(Elf->getDynamicSymbolIterators(),
+                [&](const ELFSymbolRef &Symbol) {
+                  return isDefined(Symbol) && nameOf(Symbol) == Function;
+                });
 }
 
 bool MappedFile::mentions(ArrayRef<StringRef> Texts) const {

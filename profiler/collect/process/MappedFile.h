@@ -21,9 +21,9 @@ public:
   ~MappedFile();
 
   bool is64Bit() const;
-  /// Whether it calls or contains one of these functions. What a shared library
-  /// merely offers does not count, or the C library would use everything.
+  /// Whether it imports one of these functions or, being static, links one in.
   bool uses(llvm::ArrayRef<llvm::StringRef> Functions) const;
+  bool exports(llvm::StringRef Function) const;
   /// Whether its read-only data holds one of these strings.
   bool mentions(llvm::ArrayRef<llvm::StringRef> Texts) const;
   /// Where a writable section lies in the process. If the file has no section

@@ -6,6 +6,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
+#include <filesystem>
 #include <sys/uio.h>
 
 using namespace llvm;
@@ -74,6 +75,11 @@ const Mapping *findMapping(ArrayRef<Mapping> Mappings, StringRef Path) {
   const auto *Found =
       find_if(Mappings, [&](const Mapping &M) { return M.Path == Path; });
   return Found == Mappings.end() ? nullptr : Found;
+}
+
+std::string programOf(pid_t Process) {
+  std::error_code Ignored;
+  return std::filesystem::read_symlink(procPath(Process, "exe"), Ignored);
 }
 
 std::vector<pid_t> threadsOf(pid_t Process) {

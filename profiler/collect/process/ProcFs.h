@@ -42,6 +42,9 @@ std::vector<Mapping> parseMappings(llvm::StringRef Text);
 const Mapping *findMapping(llvm::ArrayRef<Mapping> Mappings,
                            llvm::StringRef Path);
 
+/// Where /proc/PID/exe leads, which may end in " (deleted)".
+std::string programOf(pid_t Process);
+
 std::vector<pid_t> threadsOf(pid_t Process);
 /// Whether the thread is on a CPU or waiting for one.
 bool isRunning(pid_t Process, pid_t Thread);
@@ -58,6 +61,9 @@ public:
   llvm::StringRef text(llvm::StringRef Name) const;
   /// The first number on the line, or 0.
   uint64_t number(llvm::StringRef Name, unsigned Radix = 10) const;
+
+  /// Of a status: the thread has not yet given up its memory.
+  bool isAlive() const { return !text("VmSize").empty(); }
 
 private:
   std::string Text;

@@ -22,6 +22,22 @@ namespace {
 // such a stop the kernel has nothing to deliver. Plain SIGTRAP would be fatal.
 constexpr int SystemCallStop = SIGTRAP | 0x80;
 
+// The dead refuse with the same error as the forbidden. And a dead leader's id
+// comes alive again when another thread calls exec, so one refusal proves
+// nothing.
+std::error_code seize(pid_t Thread) {
+  constexpr int Attempts = 3;
+  std::error_code Failure;
+  for (int Attempt = 0; Attempt < Attempts; ++Attempt) {
+    if (ptrace(PTRACE_SEIZE, Thread, 0, PTRACE_O_TRACESYSGOOD) == 0)
+      return {};
+    Failure = errnoAsErrorCode();
+    if (!ProcFields::status(Thread).isAlive())
+      return make_error_code(std::errc::no_such_process);
+  }
+  return Failure;
+}
+
 /// Whether a dead tracee has been handed on to its parent.
 bool reap(pid_t Thread, int Options) {
   siginfo_t Info = {};
@@ -34,14 +50,8 @@ bool reap(pid_t Thread, int Options) {
 
 ErrorOr<std::unique_ptr<StoppedThread>> StoppedThread::stop(pid_t Process,
                                                             pid_t Thread) {
-  if (ptrace(PTRACE_SEIZE, Thread, 0, PTRACE_O_TRACESYSGOOD) != 0) {
-    const std::error_code Failure = errnoAsErrorCode();
-    // The dead refuse with the same error as the forbidden.
-    const ProcFields Status = ProcFields::status(Thread);
-    return Status.text("VmSize").empty()
-               ? make_error_code(std::errc::no_such_process)
-               : Failure;
-  }
+  if (const std::error_code Failure = seize(Thread))
+    return Failure;
   std::unique_ptr<StoppedThread> Stopped(new StoppedThread(Process, Thread));
   ptrace(PTRACE_INTERRUPT, Thread, 0, 0);
   Stopped->waitForStop();

@@ -14,6 +14,11 @@ constexpr std::array<Field, NoGpr> Fields = {
     &Registers::r8,  &Registers::r9,  &Registers::r10, &Registers::r11,
     &Registers::r12, &Registers::r13, &Registers::r14, &Registers::r15};
 
+/// Garbage can branch anywhere, even to the two keys that DenseMap reserves.
+bool isUserAddress(uint64_t Address) {
+  return static_cast<int64_t>(Address) >= 0;
+}
+
 } // namespace
 
 CodeCache::CodeCache(uint8_t *Memory) : Memory(Memory), Writer(Memory) {
@@ -21,7 +26,8 @@ CodeCache::CodeCache(uint8_t *Memory) : Memory(Memory), Writer(Memory) {
 }
 
 std::optional<Offset> CodeCache::entryFor(uint64_t Address) const {
-  const auto Found = Entries.find(Address);
+  const auto Found =
+      isUserAddress(Address) ? Entries.find(Address) : Entries.end();
   return Found == Entries.end() ? std::nullopt : std::optional(Found->second);
 }
 
@@ -37,10 +43,10 @@ void CodeCache::add(const SourceBlock &Source) {
   for (const Exit &Out : Block.Exits) {
     if (const std::optional<Offset> Entry = entryFor(Out.Target))
       link(Out.At, *Entry);
-    else
-      UnlinkedExits.emplace(Out.Target, Out.At);
+    else if (isUserAddress(Out.Target))
+      UnlinkedExits[Out.Target].push_back(Out.At);
   }
-  for (const auto &[Target, At] : make_range(UnlinkedExits.equal_range(Start)))
+  for (const Offset At : UnlinkedExits.lookup(Start))
     link(At, Block.Entry);
   UnlinkedExits.erase(Start);
 }

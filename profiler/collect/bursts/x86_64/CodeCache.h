@@ -4,7 +4,7 @@
 #include "profiler/collect/bursts/x86_64/Translator.h"
 #include "profiler/collect/process/Registers.h"
 
-#include <unordered_map>
+#include "llvm/ADT/DenseMap.h"
 
 namespace tma::x86 {
 
@@ -34,9 +34,8 @@ private:
   uint8_t *Memory;
   Translator Writer;
   std::vector<RecordFormat> Formats;
-  // Any number can be a branch target, and DenseMap reserves two.
-  std::unordered_map<uint64_t, Offset> Entries;
-  std::unordered_multimap<uint64_t, Offset> UnlinkedExits;
+  llvm::DenseMap<uint64_t, Offset> Entries;
+  llvm::DenseMap<uint64_t, llvm::SmallVector<Offset, 2>> UnlinkedExits;
   Offset LogStart = layout::LogLimit;
 };
 

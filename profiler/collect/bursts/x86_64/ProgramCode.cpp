@@ -18,6 +18,11 @@ const Mapping *mappingAt(ArrayRef<Mapping> Mappings, uint64_t Address) {
   return Found != Mappings.end() && Found->contains(Address) ? Found : nullptr;
 }
 
+bool isAmong(ArrayRef<Mapping> Mappings, const Mapping &M) {
+  const Mapping *Found = mappingAt(Mappings, M.Start);
+  return Found && *Found == M;
+}
+
 bool isFromFile(const Mapping &M) {
   return M.Readable && !M.Shared && (M.Inode != 0 || M.Path == "[vdso]");
 }
@@ -32,33 +37,28 @@ bool isFixedCode(const Mapping &M) {
 
 ProgramCode::Change ProgramCode::refresh(pid_t Thread) {
   Process = Thread; // The leader's id is of no use once it has exited.
+  Chunks.clear();
   Mappings = readMappings(Thread);
-  std::vector<Mapping> Before = std::exchange(Code, {});
+  if (Mappings.empty())
+    return {};
+  const std::vector<Mapping> Before = std::exchange(Code, {});
   copy_if(Mappings, std::back_inserter(Code), isFixedCode);
-  const auto IsIn = [](ArrayRef<Mapping> Set, const Mapping &M) {
-    const Mapping *Found = mappingAt(Set, M.Start);
-    return Found && *Found == M;
-  };
 
   Change Result;
-  Result.Invalidates =
-      !all_of(Before, [&](const Mapping &M) { return IsIn(Code, M); });
-  if (Result.Invalidates) {
-    Before.clear();
-    Descriptors.clear();
-  }
   copy_if(Code, std::back_inserter(Result.Added),
-          [&](const Mapping &M) { return !IsIn(Before, M); });
+          [&](const Mapping &M) { return !isAmong(Before, M); });
+  erase_if(Descriptors,
+           [&](const auto &Entry) { return !isAmong(Code, Entry.first); });
   for (const Mapping &M : Result.Added)
     if (const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M))
-      append_range(Descriptors, File->locateData("__rseq_cs"));
+      for (const AddressRange &Place : File->locateData("__rseq_cs"))
+        Descriptors.emplace_back(M, Place);
 
   // Read each time, since the loader may not have relocated them yet.
-  AddressRanges Sections = findCriticalSections();
-  if (!(Sections == CriticalSections)) {
-    CriticalSections = std::move(Sections);
-    Result = {true, Code};
-  }
+  const AddressRanges SectionsBefore =
+      std::exchange(CriticalSections, findCriticalSections());
+  Result.Invalidates = Code.size() - Result.Added.size() != Before.size() ||
+                       !(SectionsBefore == CriticalSections);
   return Result;
 }
 
@@ -69,7 +69,7 @@ AddressRanges ProgramCode::findCriticalSections() const {
   constexpr uint64_t Approach = 32;
   constexpr uint64_t Longest = 4096;
   AddressRanges Sections;
-  for (const AddressRange &Place : Descriptors) {
+  for (const AddressRange &Place : make_second_range(Descriptors)) {
     const uint64_t First = alignTo(Place.start(), alignof(rseq_cs));
     for (const rseq_cs &S :
          readArray<rseq_cs>(Process, First, Place.size() / sizeof(rseq_cs)))
@@ -85,9 +85,18 @@ bool ProgramCode::isTranslatable(uint64_t Address) const {
   return mappingAt(Code, Address) && !CriticalSections.contains(Address);
 }
 
-size_t ProgramCode::readableBytes(uint64_t Address) const {
+ArrayRef<uint8_t> ProgramCode::bytesAt(uint64_t Address) const {
+  // Chunks overlap, so that each address has at least this much after it.
+  constexpr uint64_t Stride = 2048;
   const Mapping *M = mappingAt(Mappings, Address);
-  return M && isFromFile(*M) ? M->End - Address : 0;
+  if (!M || !isFromFile(*M))
+    return {};
+  const uint64_t Start = alignDown(Address, Stride);
+  std::vector<uint8_t> &Chunk = Chunks[Start];
+  if (Chunk.empty())
+    Chunk = readArray<uint8_t>(Process, Start,
+                               std::min(2 * Stride, M->End - Start));
+  return ArrayRef(Chunk).drop_front(std::min(Address - Start, Chunk.size()));
 }
 
 } // namespace tma::x86

@@ -4,17 +4,16 @@
 #include "profiler/collect/process/ProcFs.h"
 
 #include "llvm/ADT/AddressRanges.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace tma::x86 {
 
 class ProgramCode {
 public:
-  explicit ProgramCode(pid_t Process) : Process(Process) {}
-
   struct Change {
-    /// Code has gone or may no longer be translated: start afresh.
+    /// Code has gone, or may no longer be translated.
     bool Invalidates = false;
-    /// The code that is new, which after a fresh start is all of it.
+
     std::vector<Mapping> Added;
   };
   /// Looks at the process as it is now, through one of its live threads.
@@ -24,25 +23,29 @@ public:
   llvm::ArrayRef<Mapping> mappings() const { return Mappings; }
   bool isTranslatable(uint64_t Address) const;
 
-  /// Up to Count values from the program's own files. Other memory is left
-  /// alone, since reading it could fault pages in or wake a userfaultfd.
+  /// Up to Count aligned values, valid until the next refresh. Only the
+  /// program's own files are read: other memory could wake a userfaultfd.
   template <typename T>
-  std::vector<T> read(uint64_t Address, size_t Count) const {
-    return readArray<T>(Process, Address,
-                        std::min(Count, readableBytes(Address) / sizeof(T)));
+  llvm::ArrayRef<T> read(uint64_t Address, size_t Count) const {
+    const llvm::ArrayRef<uint8_t> Bytes =
+        Address % sizeof(T) ? llvm::ArrayRef<uint8_t>() : bytesAt(Address);
+    return {reinterpret_cast<const T *>(Bytes.data()),
+            std::min(Count, Bytes.size() / sizeof(T))};
   }
 
 private:
-  size_t readableBytes(uint64_t Address) const;
+  llvm::ArrayRef<uint8_t> bytesAt(uint64_t Address) const;
   llvm::AddressRanges findCriticalSections() const;
 
-  pid_t Process;
+  pid_t Process = 0;
   std::vector<Mapping> Mappings;
   std::vector<Mapping> Code;
   /// Where the descriptors of restartable sequences may be, and what they
   /// cover.
-  std::vector<llvm::AddressRange> Descriptors;
+  std::vector<std::pair<Mapping, llvm::AddressRange>> Descriptors;
   llvm::AddressRanges CriticalSections;
+  /// Copies of what has been read, by the address at which each begins.
+  mutable llvm::DenseMap<uint64_t, std::vector<uint8_t>> Chunks;
 };
 
 } // namespace tma::x86

@@ -109,12 +109,13 @@ void SharedMemory::unmapFrom(StoppedThread &Thread,
     Remote = 0;
 }
 
-bool SharedMemory::isAmong(ArrayRef<Mapping> Mappings) const {
-  return any_of(Mappings, [&](const Mapping &M) {
-    return M.Start == Remote && M.End == Remote + layout::Size &&
-           M.Inode == static_cast<uint64_t>(Id) && M.Shared && M.Writable &&
-           M.Executable;
+void SharedMemory::findAmong(ArrayRef<Mapping> Mappings) {
+  const auto *Found = find_if(Mappings, [&](const Mapping &M) {
+    return M.Path.starts_with("/SYSV") &&
+           M.Inode == static_cast<uint64_t>(Id) &&
+           M.End - M.Start == layout::Size && M.Writable && M.Executable;
   });
+  Remote = Found == Mappings.end() ? 0 : Found->Start;
 }
 
 bool SharedMemory::isVisibleTo(pid_t Thread) const {

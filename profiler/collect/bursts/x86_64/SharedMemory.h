@@ -22,12 +22,11 @@ public:
   llvm::Error mapInto(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
   void unmapFrom(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
 
-  /// Whether these mappings hold it, whole and where we put it.
-  bool isAmong(llvm::ArrayRef<Mapping> Mappings) const;
-  /// A quicker and less thorough test.
+  /// Sets remote(). The process may have called exec, or mapped something over
+  /// it.
+  void findAmong(llvm::ArrayRef<Mapping> Mappings);
+  /// A quick test that it is still there.
   bool isVisibleTo(pid_t Thread) const;
-  /// The process has called exec, or has mapped something over it.
-  void markLost() { Remote = 0; }
 
 private:
   SharedMemory(int Id, uint8_t *Local);

@@ -19,9 +19,10 @@ using namespace tma::x86;
 namespace tma {
 namespace {
 
-// Instructions to translate while the thread waits, and while it runs.
+// Instructions to translate while the thread waits, and once it runs again.
 constexpr int BudgetWhileHeld = 24;
-constexpr int BudgetWhileRunning = 4000;
+constexpr int BudgetAfterFullBurst = 200;
+constexpr int BudgetAfterShortBurst = 2000;
 
 // A pause costs about as much as a burst. The first bursts get many, so that
 // they are whole; a program that never warms up gets a few each.
@@ -94,43 +95,55 @@ void dropFault(StoppedThread &Thread) {
 
 } // namespace
 
+TracedProcess::TracedProcess(pid_t Process, std::string Program,
+                             std::chrono::nanoseconds &Held)
+    : Process(Process), Program(std::move(Program)), Held(Held),
+      Pauses(FirstPauses) {}
+
 std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length) {
-  if (!prepare(Thread))
-    return std::nullopt;
-  // With an empty cache, the first visit only finds out what to translate.
+  // The first visit only finds out what to translate.
   if (!IsWarm) {
     visit(Thread, Length);
-    if (!IsWarm || !prepare(Thread))
+    if (!IsWarm)
       return std::nullopt;
   }
   return visit(Thread, Length);
 }
 
+std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
+  if (Refusal || !prepare(Thread))
+    return std::nullopt;
+  const std::optional<LogEnding> Ending = hold(Thread, Length);
+  std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
+  IsWarm |= !Ahead.empty();
+  explore(Ahead,
+          Result && Result->Full ? BudgetAfterFullBurst : BudgetAfterShortBurst,
+          Code, *Cache);
+  Ahead.clear();
+  if (Result) {
+    Result->Process = Process;
+    Result->Thread = Thread;
+  }
+  return Result;
+}
+
 /// Catches up with the process, and says whether to stop the thread now.
 bool TracedProcess::prepare(pid_t Thread) {
   Footprint = readFootprint(Thread);
-  if (Footprint.empty())
-    return false;
   const ProgramCode::Change Change = Code.refresh(Thread);
-  if (Change.Invalidates) { // Perhaps by an exec.
-    Refusal.reset();
-    WatchesItsMemory = false;
-  }
-  if (Change.Invalidates || IsStale || (Cache && !Cache->hasRoom()))
-    startAfresh();
+  IsStale |= Change.Invalidates;
   inspect(Thread, Change.Added);
   if (Refusal)
     return false;
-
   if (!Memory) {
     if (Error Failure = SharedMemory::create().moveInto(Memory)) {
       Refusal = toString(std::move(Failure));
       return false;
     }
-    startAfresh();
   }
-  if (!Code.mappings().empty() && !Memory->isAmong(Code.mappings()))
-    Memory->markLost();
+  Memory->findAmong(Code.mappings());
+  if (std::exchange(IsStale, false) || !Cache || !Cache->hasRoom())
+    Cache.emplace(Memory->local());
 
   // Last, so that the thread has no time to fall asleep.
   const ProcFields Status = ProcFields::status(Thread);
@@ -141,32 +154,13 @@ bool TracedProcess::prepare(pid_t Thread) {
 }
 
 void TracedProcess::inspect(pid_t Thread, ArrayRef<Mapping> NewCode) {
-  if (!Refusal)
-    Refusal = whyNotToStop(Thread, NewCode);
+  Refusal = whyNotToStop(Thread, NewCode);
   WatchesItsMemory |= hasAddressSpaceLimit(Thread);
   for (const Mapping &M : NewCode)
-    if (const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M))
-      WatchesItsMemory |= File->isProgram() && mayWatchItsMemory(*File);
-}
-
-void TracedProcess::startAfresh() {
-  if (Memory)
-    Cache.emplace(Memory->local());
-  IsWarm = IsStale = false;
-  Pauses = FirstPauses;
-}
-
-std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
-  const std::optional<LogEnding> Ending = hold(Thread, Length);
-  std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
-  IsWarm |= !Ahead.empty();
-  explore(Ahead, BudgetWhileRunning, Code, *Cache);
-  Ahead.clear();
-  if (Result) {
-    Result->Process = Process;
-    Result->Thread = Thread;
-  }
-  return Result;
+    if (const auto File = StringRef(Program).starts_with(M.Path)
+                              ? MappedFile::open(Thread, M)
+                              : nullptr)
+      WatchesItsMemory |= mayWatchItsMemory(*File);
 }
 
 /// All that happens while the thread is attached.

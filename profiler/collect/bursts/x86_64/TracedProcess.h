@@ -1,4 +1,4 @@
-// All that the tracer keeps for one process, and the course of one burst.
+// All that the tracer keeps for one program in one process.
 #pragma once
 
 #include "profiler/collect/bursts/x86_64/Explorer.h"
@@ -11,17 +11,19 @@ namespace tma {
 class TracedProcess {
 public:
   /// Adds to Held whenever it holds a thread.
-  TracedProcess(pid_t Process, std::chrono::nanoseconds &Held)
-      : Process(Process), Held(Held), Code(Process) {}
+  TracedProcess(pid_t Process, std::string Program,
+                std::chrono::nanoseconds &Held);
+
+  const std::string &program() const { return Program; }
 
   std::optional<Burst> trace(pid_t Thread, unsigned Length);
-  /// Why it is not being traced, if there is a lasting reason.
+  /// Why it will never be traced, if so.
   const std::optional<std::string> &refusal() const { return Refusal; }
 
 private:
   bool prepare(pid_t Thread);
   void inspect(pid_t Thread, llvm::ArrayRef<Mapping> NewCode);
-  void startAfresh();
+
   std::optional<Burst> visit(pid_t Thread, unsigned Length);
   std::optional<x86::LogEnding> hold(pid_t Thread, unsigned Length);
   bool mapMemory(StoppedThread &Thread);
@@ -30,6 +32,7 @@ private:
   std::optional<x86::Offset> translateNow(uint64_t Address);
 
   pid_t Process;
+  std::string Program;
   std::chrono::nanoseconds &Held;
   x86::ProgramCode Code;
   std::unique_ptr<x86::SharedMemory> Memory;
@@ -40,14 +43,14 @@ private:
   std::string Footprint;
   /// It would notice our memory, so that is mapped for one burst at a time.
   bool WatchesItsMemory = false;
-  /// Something has been translated since the cache was last emptied.
+  /// The tracer has been here before, and has translated ahead.
   bool IsWarm = false;
-  /// A block found that its original had changed.
+  /// Some of the code that was translated has changed or gone.
   bool IsStale = false;
   /// Where to translate on, once the thread is running again.
   x86::Leads Ahead;
   /// How many more times a burst may pause for untranslated code.
-  unsigned Pauses = 0;
+  unsigned Pauses;
 };
 
 } // namespace tma
