@@ -1,0 +1,17 @@
+// Attaches to its own children, which fails if somebody else has.
+#include "Subject.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+
+int main(void) {
+  REPEAT {
+    const pid_t child = fork();
+    while (child == 0)
+      work(2000);
+    work(100000);
+    CHECK(ptrace(PTRACE_SEIZE, child, 0, 0) == 0);
+    kill(child, SIGKILL);
+    CHECK(statusOf(child) == SIGKILL);
+  }
+}

@@ -1,0 +1,2 @@
+// Built twice, into libraries that differ in this one constant.
+int answer(void) { return ANSWER; }
