@@ -10,7 +10,7 @@ target_link_libraries(tma-advise PRIVATE tma_analyze tma_store tma_collect CLI11
 target_precompile_headers(tma-advise REUSE_FROM tma_pch_Support)
 set_source_files_properties(cli/Arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
-tma_library(tma_project PCH Support FOLDERS project LINKS tma_profile clang-cpp)
+tma_library(tma_project PCH Support FOLDERS project LINKS tma_binary clang-cpp)
 set_source_files_properties(project/discover/GuessCommand.cpp project/parse/ClangFlags.cpp
   PROPERTIES COMPILE_DEFINITIONS
   "TMA_CLANG=\"${LLVM_TOOLS_BINARY_DIR}/clang\";TMA_RESOURCE_DIR=\"${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}\"")

@@ -22,8 +22,8 @@ struct CompileCommand {
   /// The build recorded this command. Otherwise it was pieced together from the
   /// debug info and makefiles, and may lack a `-D`.
   bool Known = false;
-  /// Set once a guess has been held against the debug info: empty, or why it
-  /// may be wrong.
+  /// Why a parse with it may not show all the code that was compiled. Empty
+  /// once a guess has been held against the debug info and found no fault.
   std::optional<std::string> Doubt;
 };
 

@@ -33,7 +33,7 @@ std::vector<BinaryInfo> readBinaries(std::vector<std::string> Paths) {
   return Binaries;
 }
 
-/// For a binary that is gone, or whose debug info is in another file.
+/// For a binary that is gone.
 void addUnitsFromProfile(BinaryInfo &Binary, const Profile &P) {
   std::set<uint32_t> Indices;
   for (const Module &M : P.Modules)
@@ -59,14 +59,14 @@ void addUnitsFromProfile(BinaryInfo &Binary, const Profile &P) {
 
 Locator locateSources(std::vector<BinaryInfo> &Binaries,
                       const std::string &BuildDirectory) {
-  std::vector<std::string> Hints = {BuildDirectory};
-  for (const BinaryInfo &Binary : Binaries)
-    Hints.push_back(parentOf(Binary.Path));
-  Hints.push_back(canonicalPath("."));
-  Locator Paths(Hints);
+  std::set<std::string> MainFiles;
   for (const BinaryInfo &Binary : Binaries)
     for (const UnitInfo &Unit : Binary.Units)
-      Paths.search(Unit.Main.Path);
+      MainFiles.insert(Unit.Main.Path);
+  const std::string Beside =
+      Binaries.empty() ? "" : parentOf(Binaries.front().Path);
+  Locator Paths(SourceLocator{BuildDirectory, Beside, canonicalPath(".")},
+                MainFiles);
 
   llvm::StringMap<std::string> Located;
   const auto Update = [&](std::string &Path) {
@@ -116,7 +116,8 @@ struct Project::State {
       return Listed->second;
     }
     const auto [Unit, Binary] = Entry->second;
-    if (std::optional<CompileCommand> Chosen = chooseCommand(Tree, *Unit))
+    if (std::optional<CompileCommand> Chosen =
+            chooseCommand(Tree, *Unit, *Binary))
       return Chosen;
     return guessCommand(*Unit, *Binary, Scanner, Sources);
   }
@@ -178,9 +179,16 @@ llvm::Expected<Project> Project::discover(const Profile &P,
   for (BinaryInfo &Binary : Binaries)
     addUnitsFromProfile(Binary, P);
   std::erase_if(Binaries, [](const auto &B) { return B.Units.empty(); });
-  return Project(std::make_shared<State>(
-      std::move(Binaries),
-      BuildDirectory.empty() ? "" : canonicalPath(BuildDirectory)));
+  const std::string Given =
+      BuildDirectory.empty() ? "" : canonicalPath(BuildDirectory);
+  const bool HasUnits = !Binaries.empty();
+  Project Found(std::make_shared<State>(std::move(Binaries), Given));
+  if (HasUnits && !Given.empty() && Found.buildTree().Commands.empty() &&
+      holds(Given, "compile_commands.json"))
+    return failure("{0}/compile_commands.json is damaged or empty; have the "
+                   "build write it again",
+                   Given);
+  return Found;
 }
 
 llvm::Expected<Project> Project::discover(llvm::ArrayRef<std::string> Binaries,

@@ -27,7 +27,7 @@ struct UnitInfo;
 class Project {
 public:
   /// The project behind the modules of \p P. \p BuildDirectory is the user's
-  /// `-p`; the only error is that it is not a directory.
+  /// `-p`; only a bad one is an error.
   static llvm::Expected<Project> discover(const Profile &P,
                                           llvm::StringRef BuildDirectory = "");
   /// The same for executables and shared libraries, the main one first.

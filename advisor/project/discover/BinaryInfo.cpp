@@ -11,14 +11,16 @@ namespace ELF = llvm::ELF;
 namespace tma {
 namespace {
 
-void readDynamicSection(const llvm::object::ELF64LEFile &File,
-                        BinaryInfo &Binary) {
-  llvm::StringRef Strings;
-  for (const auto &Section : valueOrEmpty(File.sections()))
-    if (Section.sh_type == ELF::SHT_DYNAMIC)
-      Strings = valueOrEmpty(File.getLinkAsStrtab(Section));
-
-  for (const auto &Entry : valueOrEmpty(File.dynamicEntries())) {
+void readDynamicSection(const ElfImage &Image, BinaryInfo &Binary) {
+  const auto Dynamic = Image.section(".dynamic"),
+             Names = Image.section(".dynstr");
+  if (!Dynamic || !Names)
+    return;
+  const llvm::object::ELF64LEFile &File = Image.object().getELFFile();
+  const llvm::StringRef Strings = contentsOf(*Names);
+  for (const auto &Entry :
+       valueOrEmpty(File.getSectionContentsAsArray<llvm::object::ELF64LE::Dyn>(
+           *Image.object().getSection(Dynamic->getRawDataRefImpl())))) {
     const auto Text = [&] {
       return Strings.substr(Entry.getVal()).split('\0').first.str();
     };
@@ -45,19 +47,14 @@ void readDynamicSection(const llvm::object::ELF64LEFile &File,
   }
 }
 
-std::string linkerOf(const llvm::object::ObjectFile &Object) {
-  for (const llvm::object::SectionRef &Section : Object.sections()) {
-    const llvm::StringRef Name = valueOrEmpty(Section.getName());
-    const llvm::StringRef Comment =
-        Name == ".comment" ? valueOrEmpty(Section.getContents()) : "";
-    if (Name == ".note.gnu.gold-version")
-      return "gold";
-    if (Comment.contains("LLD"))
-      return "lld";
-    if (Comment.contains("mold"))
-      return "mold";
-  }
-  return "";
+std::string linkerOf(const ElfImage &Image) {
+  const auto Section = Image.section(".comment");
+  const llvm::StringRef Comment = Section ? contentsOf(*Section) : "";
+  if (Image.section(".note.gnu.gold-version"))
+    return "gold";
+  return Comment.contains("LLD")    ? "lld"
+         : Comment.contains("mold") ? "mold"
+                                    : "";
 }
 
 void readFiles(llvm::DWARFUnit &Compiled, UnitInfo &Unit, BinaryInfo &Binary) {
@@ -97,15 +94,15 @@ std::vector<std::string> BinaryInfo::libraryDirectories() const {
 }
 
 std::optional<BinaryInfo> readLinkage(llvm::StringRef Path) {
-  const std::optional<Elf> File = Elf::open(Path);
+  const std::unique_ptr<ElfImage> File = ElfImage::open(Path);
   if (!File || File->object().isRelocatableObject())
     return std::nullopt;
   const llvm::object::ELF64LEObjectFile &Object = File->object();
   BinaryInfo Binary = {Path.str()};
   Binary.IsLibrary = Binary.IsPositionIndependent =
       Object.getELFFile().getHeader().e_type == ELF::ET_DYN;
-  readDynamicSection(Object.getELFFile(), Binary);
-  Binary.Linker = linkerOf(Object);
+  readDynamicSection(*File, Binary);
+  Binary.Linker = linkerOf(*File);
   Binary.IsStatic = !Binary.IsLibrary && Binary.Needed.empty();
   Binary.CallsAssert = llvm::any_of(
       Binary.IsStatic ? Object.symbols() : Object.getDynamicSymbolIterators(),
@@ -116,14 +113,15 @@ std::optional<BinaryInfo> readLinkage(llvm::StringRef Path) {
 }
 
 void readUnits(BinaryInfo &Binary) {
-  const std::optional<Elf> File = Elf::open(Binary.Path);
-  if (!File)
+  const DebugInfo Info = openDebugInfo(Binary.Path);
+  if (!Info.Context)
     return;
-  const std::unique_ptr<llvm::DWARFContext> Context = File->debugInfo();
-  for (const auto &Compiled : Context->compile_units()) {
+  for (const auto &Compiled : Info.Context->compile_units()) {
     const llvm::DWARFDie Top = Compiled->getNonSkeletonUnitDIE();
     const auto Language = static_cast<dwarf::SourceLanguage>(
         dwarf::toUnsigned(Top.find(dwarf::DW_AT_language), 0));
+    if (dwarf::LanguageString(Language).empty())
+      continue;
     UnitInfo Unit = {
         .Main = {dwarf::toString(Top.find(dwarf::DW_AT_name), "")},
         .Directory = llvm::StringRef(Compiled->getCompilationDir()).str(),

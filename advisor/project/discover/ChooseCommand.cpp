@@ -14,7 +14,7 @@ namespace tma {
 namespace {
 
 /// For each section, the offsets of its relocations.
-std::map<uint64_t, std::set<uint64_t>> relocationsIn(const Elf &File) {
+std::map<uint64_t, std::set<uint64_t>> relocationsIn(const ElfImage &File) {
   std::map<uint64_t, std::set<uint64_t>> Offsets;
   for (const object::SectionRef &Table : File.object().sections()) {
     const auto Target = llvm::expectedToOptional(Table.getRelocatedSection());
@@ -46,15 +46,14 @@ bool isLinkedAs(const Definition &Compiled, const Definition &Linked,
 
 /// How many definitions of an object file are not those of the binary; none if
 /// it has none to compare, as with link-time optimisation.
-std::optional<size_t>
-countDifferences(const std::string &ObjectPath,
-                 const std::multimap<llvm::StringRef, Definition> &Binary) {
-  const std::optional<Elf> Object = Elf::open(ObjectPath);
+std::optional<size_t> countDifferences(const std::string &ObjectPath,
+                                       const Definitions &Binary) {
+  const std::unique_ptr<ElfImage> Object = ElfImage::open(ObjectPath);
   if (!Object)
     return std::nullopt;
   auto Relocations = relocationsIn(*Object);
   std::optional<size_t> Differences;
-  for (const auto &[Name, Compiled] : Object->definitions()) {
+  for (const auto &[Name, Compiled] : definitionsIn(*Object)) {
     const auto [First, Last] = Binary.equal_range(Name);
     if (First != Last)
       Differences = Differences.value_or(0) +
@@ -81,17 +80,16 @@ bool isNamedAfter(const CompileCommand &Command, llvm::StringRef Binary) {
 } // namespace
 
 std::optional<CompileCommand> chooseCommand(const BuildTree &Tree,
-                                            const UnitInfo &Unit) {
+                                            const UnitInfo &Unit,
+                                            const BinaryInfo &Binary) {
   const auto [First, Last] = Tree.Commands.equal_range(Unit.Main.Path);
   if (First == Last)
     return std::nullopt;
   if (std::next(First) == Last)
     return First->second;
 
-  const std::optional<Elf> Binary = Elf::open(Unit.Binary);
-  std::multimap<llvm::StringRef, Definition> Linked;
-  if (Binary)
-    Linked = Binary->definitions();
+  const std::unique_ptr<ElfImage> Image = ElfImage::open(Binary.Path);
+  const Definitions Linked = Image ? definitionsIn(*Image) : Definitions();
   std::multimap<std::tuple<bool, size_t, bool>, const CompileCommand *> Ranked;
   for (const auto &[File, Command] : llvm::make_range(First, Last))
     Ranked.emplace(
@@ -110,6 +108,14 @@ std::optional<CompileCommand> chooseCommand(const BuildTree &Tree,
                               [&](const auto &Tie) {
                                 return Tie.second->Flags == Chosen.Flags;
                               });
+  if (llvm::count_if(Binary.Units, [&](const UnitInfo &Other) {
+        return Other.Main.Path == Unit.Main.Path;
+      }) > 1)
+    Chosen.Doubt = llvm::formatv("{0} is in the program more than once, with "
+                                 "different flags, and an edit "
+                                 "would change every copy; make it by hand",
+                                 llvm::sys::path::filename(Unit.Main.Path))
+                       .str();
   return Chosen;
 }
 

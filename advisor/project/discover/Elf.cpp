@@ -1,40 +1,37 @@
 #include "advisor/project/discover/Elf.h"
 
+#include "profiler/binary/DebugFile.h"
+
 namespace tma {
 
-std::optional<Elf> Elf::open(llvm::StringRef Path) {
-  if (!llvm::sys::fs::is_regular_file(Path))
-    return std::nullopt;
-  Elf Result;
-  Result.File = valueOrEmpty(llvm::object::ObjectFile::createObjectFile(Path));
-  if (!llvm::isa_and_present<llvm::object::ELF64LEObjectFile>(
-          Result.File.getBinary()))
-    return std::nullopt;
-  return Result;
-}
-
-std::unique_ptr<llvm::DWARFContext> Elf::debugInfo() const {
-  return llvm::DWARFContext::create(
-      object(), llvm::DWARFContext::ProcessDebugRelocations::Process, nullptr,
-      "", llvm::consumeError, llvm::consumeError);
-}
-
-std::multimap<llvm::StringRef, Definition> Elf::definitions() const {
-  std::multimap<llvm::StringRef, Definition> Definitions;
-  for (const llvm::object::ELFSymbolRef Symbol : object().symbols()) {
+Definitions definitionsIn(const ElfImage &Image) {
+  Definitions Found;
+  for (const llvm::object::ELFSymbolRef Symbol : Image.object().symbols()) {
     const auto Section = llvm::expectedToOptional(Symbol.getSection());
-    if (!Section || *Section == object().section_end() || !Symbol.getSize())
+    if (!Section || *Section == Image.object().section_end() ||
+        !Symbol.getSize())
       continue;
     const uint64_t Offset =
         valueOrEmpty(Symbol.getAddress()) - (*Section)->getAddress();
-    const llvm::StringRef Contents =
-        (*Section)->isBSS() ? "" : valueOrEmpty((*Section)->getContents());
-    Definitions.emplace(valueOrEmpty(Symbol.getName()),
-                        Definition{Contents.substr(Offset, Symbol.getSize()),
-                                   (*Section)->getIndex(), Offset,
-                                   Symbol.getSize()});
+    const llvm::StringRef Bytes =
+        (*Section)->isBSS() ? "" : contentsOf(**Section);
+    Found.emplace(valueOrEmpty(Symbol.getName()),
+                  Definition{Bytes.substr(Offset, Symbol.getSize()),
+                             (*Section)->getIndex(), Offset, Symbol.getSize()});
   }
-  return Definitions;
+  return Found;
+}
+
+DebugInfo openDebugInfo(llvm::StringRef Binary) {
+  DebugInfo Info = {ElfImage::open(Binary)};
+  if (Info.Image && !hasDwarf(*Info.Image))
+    Info.Image = findDebugFile(*Info.Image);
+  if (Info.Image)
+    Info.Context = llvm::DWARFContext::create(
+        Info.Image->object(),
+        llvm::DWARFContext::ProcessDebugRelocations::Ignore, nullptr, "",
+        llvm::consumeError, llvm::consumeError);
+  return Info;
 }
 
 std::string spellingOf(const llvm::DWARFDebugLine::Prologue &Table,

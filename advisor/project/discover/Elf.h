@@ -1,10 +1,17 @@
+// What is damaged in an ELF file reads here as absent.
 #pragma once
 
+#include "profiler/binary/ElfImage.h"
+
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/Object/ELFObjectFile.h"
 
 namespace tma {
 
+template <typename T> T valueOrEmpty(llvm::Expected<T> Result) {
+  return llvm::expectedToOptional(std::move(Result)).value_or(T());
+}
+
+/// A function or variable.
 struct Definition {
   /// Empty for a variable that takes no room in the file.
   llvm::StringRef Bytes;
@@ -14,26 +21,19 @@ struct Definition {
   uint64_t Size = 0;
 };
 
-/// A 64-bit little-endian ELF file. What is damaged in it reads as absent.
-class Elf {
-public:
-  static std::optional<Elf> open(llvm::StringRef Path);
+/// By name.
+using Definitions = std::multimap<llvm::StringRef, Definition>;
 
-  const llvm::object::ELF64LEObjectFile &object() const {
-    return llvm::cast<llvm::object::ELF64LEObjectFile>(*File.getBinary());
-  }
-  std::unique_ptr<llvm::DWARFContext> debugInfo() const;
+Definitions definitionsIn(const ElfImage &Image);
 
-  /// The functions and variables that it defines, by name.
-  std::multimap<llvm::StringRef, Definition> definitions() const;
-
-private:
-  llvm::object::OwningBinary<llvm::object::ObjectFile> File;
+struct DebugInfo {
+  std::unique_ptr<ElfImage> Image;
+  /// Null if there is no debug info.
+  std::unique_ptr<llvm::DWARFContext> Context;
 };
 
-template <typename T> T valueOrEmpty(llvm::Expected<T> Result) {
-  return llvm::expectedToOptional(std::move(Result)).value_or(T());
-}
+/// From the binary, or from the file that it was split off into.
+DebugInfo openDebugInfo(llvm::StringRef Binary);
 
 /// The path of an entry of a line table, as the compiler spelled it.
 std::string spellingOf(const llvm::DWARFDebugLine::Prologue &Table,

@@ -142,7 +142,7 @@ private:
   bool addIfItHolds(const std::string &Folder, llvm::StringRef Name) {
     if (!holds(joinPath(Unit.Directory, Folder), Name))
       return false;
-    Flag{isSystemPath(Folder) ? "-isystem" : "-I", Folder}.appendTo(Flags);
+    Flag{isSystemPath(Folder) ? "-idirafter" : "-I", Folder}.appendTo(Flags);
     return true;
   }
 

@@ -119,6 +119,10 @@ void Ownership::widenToSources(const BinaryInfo &Main) {
         fs::exists(Path) && !isThirdParty(Path, Wider))
       Root = Wider;
   }
+  while (!isTopOfProject(Root) && !isCommonGround(parentOf(Root)) &&
+         holdsAny(parentOf(Root),
+                  {"configure", "GNUmakefile", "Makefile", "makefile"}))
+    Root = parentOf(Root);
 }
 
 /// Whether a directory between \p Top and \p File marks it as someone else's.

@@ -58,7 +58,8 @@ Shape parsedShape(const clang::DeclaratorDecl &Declaration) {
       Type.isConstQualified() && Type->isIntegerType() && Variable->hasInit() &&
       !Variable->getInit()->isValueDependent()) {
     const auto Value = Variable->getInit()->getIntegerConstantExpr(Context);
-    return {{Value && !Value->isNegative() ? Value->getLimitedValue() : 0}};
+    // Debug info extends the top bit as it pleases.
+    return {{Value && !Value->isSignBitSet() ? Value->getLimitedValue() : 0}};
   }
 
   Shape Result;
@@ -165,10 +166,9 @@ bool namesInstructionSet(llvm::StringRef Macro) {
 } // namespace
 
 GuessCheck::GuessCheck(const Project &P, const UnitInfo &Unit) {
-  const std::optional<Elf> Binary = Elf::open(Unit.Binary);
-  if (!Binary || !Unit.Offset)
+  const auto [Image, Context] = openDebugInfo(Unit.Binary);
+  if (!Context || !Unit.Offset)
     return;
-  const std::unique_ptr<llvm::DWARFContext> Context = Binary->debugInfo();
   llvm::DWARFUnit *Compiled = Context->getCompileUnitForOffset(*Unit.Offset);
   const auto *Table =
       Compiled ? Context->getLineTableForUnit(Compiled) : nullptr;

@@ -14,6 +14,9 @@ namespace {
 /// After this long, a build that works is taken even if it is not the user's.
 constexpr std::chrono::seconds SearchTime{10};
 
+/// Compiling all of a larger program is too much for a second opinion on make.
+constexpr size_t MaxUnitsBesideMake = 50;
+
 /// Flags that may have left no trace, the likeliest first.
 std::vector<Words> variationsFor(const UnitInfo &Unit) {
   if (!gccVersionOf(Unit).empty())
@@ -47,6 +50,9 @@ std::vector<std::vector<Method>> candidatesFor(const Project &P) {
       WithMake.push_back(byMakefile(P, Flags));
     Direct.push_back(byCompiler(P, Flags));
   }
+  if (!WithMake.empty() &&
+      P.binaries().front().Units.size() > MaxUnitsBesideMake)
+    return {WithMake};
   return {WithMake, Direct};
 }
 
@@ -131,8 +137,7 @@ llvm::Expected<Variant> Builder::choose(const FileContents &Unchanged) {
   std::string FirstFailure;
   for (const std::vector<Method> &Family : candidatesFor(P))
     for (const Method &How : Family) {
-      if (Best &&
-          (BestScore == 1 || std::chrono::steady_clock::now() > Deadline))
+      if (Best && std::chrono::steady_clock::now() > Deadline)
         break;
       llvm::Expected<Variant> Built = build(How, Unchanged);
       if (!Built) {
@@ -140,11 +145,19 @@ llvm::Expected<Variant> Builder::choose(const FileContents &Unchanged) {
         FirstFailure = FirstFailure.empty() ? Failure : FirstFailure;
         break;
       }
-      if (const double Score = resemblanceOf(*Built); Score > BestScore) {
+      if (reproduces(*Built)) {
+        Chosen = How;
+        return Built;
+      }
+      const double Score = resemblanceOf(*Built);
+      if (Score > BestScore) {
         BestScore = Score;
         Best = std::move(*Built);
         Chosen = How;
       }
+      // What still differs is not down to the flags that this family varies.
+      if (Score == 1)
+        break;
     }
   if (!Best)
     return llvm::createStringError(FirstFailure);

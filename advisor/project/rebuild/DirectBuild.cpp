@@ -92,9 +92,12 @@ private:
   llvm::Error buildBinary(const BinaryInfo &Binary, View &Files,
                           const std::set<std::string> &Affected) {
     std::vector<Job> Jobs;
+    // ThinLTO lists a unit again wherever it is inlined.
+    std::set<std::string> Listed;
     for (const UnitInfo &Unit : Binary.Units)
       // Not those that came with the start-up files or a static library.
-      if (!isSystemPath(Unit.Main.Path) &&
+      if (Listed.insert(Unit.Main.Path).second &&
+          !isSystemPath(Unit.Main.Path) &&
           llvm::sys::fs::exists(Unit.Main.Path))
         Jobs.push_back(
             {&Unit, llvm::formatv("{0}.tma-{1}.o", Binary.Path, Jobs.size())});

@@ -13,14 +13,13 @@ struct LoadedSection {
   llvm::StringRef Bytes;
 };
 
-std::vector<LoadedSection> loadedSections(const Elf &File) {
+std::vector<LoadedSection> loadedSections(const ElfImage &File) {
   std::vector<LoadedSection> Sections;
   for (const llvm::object::ELFSectionRef Section : File.object().sections())
     if ((Section.getFlags() & llvm::ELF::SHF_ALLOC) &&
         Section.getType() != llvm::ELF::SHT_NOTE)
-      Sections.push_back(
-          {Section.getAddress(), Section.getSize(),
-           Section.isBSS() ? "" : valueOrEmpty(Section.getContents())});
+      Sections.push_back({Section.getAddress(), Section.getSize(),
+                          Section.isBSS() ? "" : contentsOf(Section)});
   return Sections;
 }
 
@@ -50,18 +49,18 @@ bool isSame(const LoadedSection &A, const LoadedSection &B) {
 } // namespace
 
 bool loadTheSame(llvm::StringRef A, llvm::StringRef B) {
-  const std::optional<Elf> First = Elf::open(A), Second = Elf::open(B);
+  const auto First = ElfImage::open(A), Second = ElfImage::open(B);
   return First && Second &&
          std::ranges::equal(loadedSections(*First), loadedSections(*Second),
                             isSame);
 }
 
 double resemblance(llvm::StringRef Original, llvm::StringRef Copy) {
-  const std::optional<Elf> First = Elf::open(Original),
-                           Second = Elf::open(Copy);
+  const auto First = ElfImage::open(Original), Second = ElfImage::open(Copy);
   if (!First || !Second)
     return 0;
-  const auto Wanted = First->definitions(), Made = Second->definitions();
+  const Definitions Wanted = definitionsIn(*First),
+                    Made = definitionsIn(*Second);
   const auto Alike = llvm::count_if(Wanted, [&](const auto &Entry) {
     return llvm::any_of(llvm::make_range(Made.equal_range(Entry.first)),
                         [&](const auto &Other) {

@@ -160,6 +160,15 @@ std::vector<sock_filter> pathCallFilter() {
   for (const uint32_t Call :
        {SYS_io_uring_setup, SYS_open_by_handle_at, SYS_openat2})
     Answer(Call, Refuse);
+  // This is how glibc says fstat, which names no path.
+  llvm::append_range(
+      Program,
+      std::initializer_list<sock_filter>{
+          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_newfstatat, 0, 4),
+          BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[3])),
+          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AT_EMPTY_PATH, 0, 1),
+          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE)});
   for (const uint32_t Call : {SYS_bind, SYS_connect, SYS_getcwd})
     Answer(Call, SECCOMP_RET_TRACE);
   for (uint32_t Call = 0; Call <= LastKnownCall; ++Call)

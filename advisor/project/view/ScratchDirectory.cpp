@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,6 +52,12 @@ llvm::Expected<std::unique_ptr<ScratchDirectory>> ScratchDirectory::create() {
                    "a writable directory",
                    Parent, llvm::sys::StrError(Number));
   };
+
+  if (struct statvfs Mount;
+      statvfs(Parent.c_str(), &Mount) == 0 && (Mount.f_flag & ST_NOEXEC))
+    return failure("programs cannot run from {0}; set TMPDIR to a directory "
+                   "that is not mounted noexec",
+                   Parent);
 
   std::unique_ptr<ScratchDirectory> Scratch(new ScratchDirectory);
   Scratch->Path = joinPath(canonicalPath(Parent), "tma-XXXXXX");

@@ -48,12 +48,16 @@ TEST_P(ParseWithCompiler, FindsHeadersWithoutADatabase) {
   write("win32/stdio.h", "#error\n");
   write("src/a.c", R"(
     #ifdef _WIN32
+    #include <io.h>
     #include <windows.h>
     #endif
     #include <pkg/shape.h>
     #include <stdio.h>
     #include <time.h>
     #include "../util/time.h"
+    #include <sys/stat.h>
+    #include <signal.h>
+    const unsigned top = 1U << 31; struct stat st;
     struct S s; struct T t; time_t now; int probe[SIZE];
     int main(void) { return 0; })");
   build("$CC -O2 -g -Iinclude -Igen src/a.c -o app");
@@ -165,6 +169,18 @@ TEST_P(ParseWithCompiler, ReadsMesonUnityBuildsWithPrecompiledHeaders) {
   const std::vector Units = discover("out/app").unitsIncluding(path("a.c"));
   ASSERT_EQ(Units.size(), 1U);
   EXPECT_EQ(probe(Units.front(), "out/app"), "int[6]");
+}
+
+TEST_F(ParseTest, DoubtsAFileThatIsInTheProgramTwice) {
+  write("a.c", "T F(T x) { return x; }\n");
+  write("main.c", "int main(void) {}\n");
+  write("build.ninja", "rule cc\n  command = gcc -g $flags $in -o $out\n"
+                       "build f.o: cc a.c\n  flags = -c -DT=float -DF=f\n"
+                       "build d.o: cc a.c\n  flags = -c -DT=double -DF=d\n"
+                       "build app: cc main.c f.o d.o\n");
+  shell("ninja");
+  EXPECT_THAT(must(parseUnit(discover(), path("a.c"))).doubt(),
+              HasSubstr("more than once"));
 }
 
 TEST_F(ParseTest, ReadsFlagsThatTheCompilerRecorded) {
