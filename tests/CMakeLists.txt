@@ -31,6 +31,9 @@ tma_unit_tests(advisor/verify PCH Support LINKS tma_verify)
 foreach(user IN ITEMS advisor_apply_tests advisor_verify_tests)
   target_sources(${user} PRIVATE advisor/project/Workspace.cpp)
 endforeach()
+add_executable(try-edit tools/TryEdit.cpp)
+target_link_libraries(try-edit PRIVATE tma_verify)
+target_precompile_headers(try-edit REUSE_FROM tma_pch_Support)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct

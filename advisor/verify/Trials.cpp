@@ -150,12 +150,22 @@ Error Trials::compareWithUsersBinary() {
   return Error::success();
 }
 
+/// It comes after a run, so that it may look at what that version wrote.
+Expected<CheckResult> Trials::runCheck(const Version &V,
+                                       std::optional<Seconds> Timeout) {
+  Expected<Observation> Seen = V.Program.run(timeout());
+  if (!Seen)
+    return Seen.takeError();
+  return Builder.check(
+      {std::move(Seen->Files), V.Build.Binaries, V.Build.Edits},
+      Options.CheckCommand, Timeout);
+}
+
 Error Trials::checkBaseline() {
   if (Options.CheckCommand.empty())
     return Error::success();
   const Clock::time_point Began = Clock::now();
-  Expected<CheckResult> Result =
-      Builder.check(Baseline->Build, Options.CheckCommand);
+  Expected<CheckResult> Result = runCheck(*Baseline, std::nullopt);
   CheckTook = Clock::now() - Began;
   if (!Result)
     return Result.takeError();
@@ -170,8 +180,7 @@ Error Trials::check(const Version &V) {
     return Error::success();
   if (Error Failure = meetOriginal())
     return Failure;
-  Expected<CheckResult> Result =
-      Builder.check(V.Build, Options.CheckCommand, patienceFor(CheckTook));
+  Expected<CheckResult> Result = runCheck(V, patienceFor(CheckTook));
   if (!Result)
     return wrong("--check cannot run: " + toString(Result.takeError()));
   return Result->Passed ? Error::success()

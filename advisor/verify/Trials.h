@@ -63,6 +63,8 @@ private:
   llvm::Error meetOriginal();
   llvm::Error compareWithUsersBinary();
   llvm::Error checkBaseline();
+  llvm::Expected<CheckResult> runCheck(const Version &V,
+                                       std::optional<Seconds> Timeout);
   llvm::Expected<Observation> runOriginal(const Rerunner &Program) const;
   llvm::Expected<double> runBaseline();
   llvm::Expected<std::optional<std::string>>

@@ -230,7 +230,12 @@ private:
     if (const int Signal = Recorded->Recorded.ExitStatus - KilledBySignal;
         Signal == SIGINT || Signal == SIGTERM)
       raise(Signal);
-    return Options.Advise(*Recorded, Current->Build.Edits);
+    auto Findings = Options.Advise(*Recorded, Current->Build.Edits);
+    if (const int Status = Recorded->Recorded.ExitStatus;
+        Findings && Findings->empty() &&
+        Status != Current->Program.first().ExitStatus)
+      return createStringError("it exited with status " + Twine(Status));
+    return Findings;
   }
 
   /// New findings, then the earlier winners that they do not cover. Those were

@@ -197,10 +197,13 @@ private:
   bool matches(ArrayRef<StringRef> Wanted, StringRef Seen) {
     const bool Steady = all_equal(Wanted);
     const bool Identical = Steady && Seen == Wanted.front();
+    if (Identical && mayBeHeading(Seen))
+      Heading = Seen;
     if (Identical && sawResult())
       return true;
-    const auto Lists = to_vector_of<Tokens, 4>(map_range(Wanted, tokenize));
-    const Tokens Actual = tokenize(Seen);
+    const auto Split = [&](StringRef Line) { return tokenize(Line, Heading); };
+    const auto Lists = to_vector_of<Tokens, 4>(map_range(Wanted, Split));
+    const Tokens Actual = Split(Seen);
     const bool Timed = any_of(Lists.front(), [&](const Token &T) {
       return mayBeRoundedTiming(T, Context);
     });
@@ -271,6 +274,7 @@ private:
   const OutputContext &Context;
   /// By shapeOf(); empty if there are none.
   std::vector<bool> IgnoredShapes;
+  std::string Heading;
   bool SamplesDisagree = false;
   bool SteadyNumber = false;
   size_t SteadyBytes = 0;

@@ -237,16 +237,57 @@ Token::Kind kindAfter(ArrayRef<Token> Before) {
                                     : Token::Kind::Number;
 }
 
+/// Whether it is the day or the year in "Jan  2 13:30:27 2027".
+bool continuesDate(const Token &Number, ArrayRef<Token> Before) {
+  if (Number.Digits == 4 && Number.Text.starts_with("20"))
+    return any_of(Before.take_back(2),
+                  [](const Token &T) { return T.Is == Token::Kind::Date; });
+  return Number.Digits <= 2 && !Before.empty() &&
+         isAmong(Before.back().Text,
+                 {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep",
+                  "oct", "nov", "dec"});
+}
+
+SmallVector<StringRef> cellsOf(StringRef Line, StringRef Heading) {
+  constexpr StringRef Separators = ",;|\t";
+  const bool Separated = Heading.find_first_of(Separators) != StringRef::npos;
+  SmallVector<StringRef> Cells;
+  SplitString(Line.trim(), Cells, Separated ? Separators : " ");
+  // The unit in "time (s)" is no column.
+  if (!Separated)
+    erase_if(Cells,
+             [](StringRef Cell) { return Cell[0] == '(' || Cell[0] == '['; });
+  return Cells;
+}
+
+void labelColumns(Tokens &Row, StringRef Line, StringRef Heading) {
+  const auto Titles = cellsOf(Heading, Heading), Cells = cellsOf(Line, Heading);
+  if (Titles.size() != Cells.size())
+    return;
+  for (const auto &[Title, Cell] : zip(Titles, Cells))
+    for (Token &T : Row)
+      if (T.Is == Token::Kind::Number && T.Text.begin() == Cell.trim().begin())
+        T.Is = kindAfter(tokenize(Title));
+}
+
 } // namespace
 
-Tokens tokenize(StringRef Line) {
+bool mayBeHeading(StringRef Line) {
+  constexpr size_t MaxBytes = 400;
+  return Line.size() <= MaxBytes && none_of(Line, isDigit) &&
+         any_of(Line, isAlpha);
+}
+
+Tokens tokenize(StringRef Whole, StringRef Heading) {
   Tokens Result;
+  StringRef Line = Whole;
   while (!(Line = Line.ltrim()).empty()) {
     const StringRef Start = Line;
     Token Next = consumeToken(Line);
     Next.Text = Start.drop_back(Line.size());
     if (Next.Is == Token::Kind::Number)
-      Next.Is = kindAfter(Result);
+      Next.Is =
+          continuesDate(Next, Result) ? Token::Kind::Date : kindAfter(Result);
     if (Next.Is == Token::Kind::Number &&
         namesSetting(Line.ltrim(" ").take_while(isWordPart)) &&
         !labelsNext(Line.ltrim(" ").drop_while(isWordPart)))
@@ -264,6 +305,8 @@ Tokens tokenize(StringRef Line) {
       Result.push_back(Next);
     }
   }
+  if (!Heading.empty())
+    labelColumns(Result, Whole, Heading);
   return Result;
 }
 

@@ -35,7 +35,11 @@ struct Token {
 
 using Tokens = llvm::SmallVector<Token, 16>;
 
-/// White space only separates.
-Tokens tokenize(llvm::StringRef Line);
+/// White space only separates. If the line is a row under \p Heading, each
+/// column's title labels its numbers.
+Tokens tokenize(llvm::StringRef Whole, llvm::StringRef Heading = "");
+
+/// Whether a line could hold the titles of a table's columns.
+bool mayBeHeading(llvm::StringRef Line);
 
 } // namespace tma

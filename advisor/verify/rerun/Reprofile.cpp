@@ -92,14 +92,14 @@ Expected<std::vector<std::string>> commandFor(Variant &Build,
            sys::fs::equivalent((fs::path(First.Directory) / *Found).native(),
                                Build.Binaries.front());
   });
-  if (Program == Command.end())
-    return createStringError("the command starts the program indirectly");
-  *Program = Outside->Executable;
-  if (!Outside->Environment.empty()) {
-    Outside->Environment.insert(Outside->Environment.begin(), "env");
-    Command.insert(Command.begin(), Outside->Environment.begin(),
-                   Outside->Environment.end());
+  if (!Outside->Executable.empty()) {
+    if (Program == Command.end())
+      return createStringError("the command starts the program indirectly");
+    *Program = Outside->Executable;
   }
+  Command.insert(Command.begin(), Outside->Environment.begin(),
+                 Outside->Environment.end());
+  Command.insert(Command.begin(), "env");
   return Command;
 }
 

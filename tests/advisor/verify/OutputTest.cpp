@@ -92,6 +92,18 @@ TEST_F(OutputTest, ARoundedTimingMayBeSteadyByLuck) {
   }
 }
 
+TEST_F(OutputTest, AColumnsTitleLabelsItsNumbers) {
+  for (const char *Table :
+       {"n,time_s,GFLOPS,sum\n64,{0},{1},{2}\n",
+        "n  time (s)  MB/s  sum\n-----\n64  {0}  {1}  {2}\n"}) {
+    const Texts Samples(2, llvm::formatv(Table, "0.51", "1.2", 7).str());
+    EXPECT_TRUE(same(Samples, llvm::formatv(Table, "0.05", "12.4", 7)))
+        << Table;
+    EXPECT_FALSE(same(Samples, llvm::formatv(Table, "0.51", "1.2", 8)))
+        << Table;
+  }
+}
+
 TEST_F(OutputTest, ResultsThatOnlyLookLikeTimingsAreCompared) {
   EXPECT_FALSE(same({"orbit 12.3456 s\n"}, "orbit 12.3457 s\n"));
   EXPECT_FALSE(same({"route 480 s\n"}, "route 490 s\n"));
@@ -153,6 +165,7 @@ TEST_F(OutputTest, TimingsBannersAndRandomNumbersAreNoResult) {
   EXPECT_FALSE(showsResult({"pi 3.139\n", "pi 3.144\n"}));
   EXPECT_FALSE(showsResult({"n = 1024, 4 threads\nrun 1: 0.51 s\n",
                             "n = 1024, 4 threads\nrun 1: 0.52 s\n"}));
+  EXPECT_FALSE(showsResult(Texts(2, "Sat Jan  2 13:30:27 UTC 2027\n")));
   EXPECT_TRUE(showsResult({"42\n", "42\n"}));
   EXPECT_TRUE(showsResult({"9f86d081 -\n", "9f86d081 -\n"}));
   EXPECT_TRUE(showsResult(Texts(2, std::string(1000, '#'))));
