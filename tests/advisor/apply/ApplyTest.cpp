@@ -82,7 +82,7 @@ TEST_F(ApplyTest, BytesModeAndOwnerAreKeptAndThePatchUndoes) {
   EXPECT_EQ(written(), 2U);
   EXPECT_EQ(shell(List), Before);
   EXPECT_EQ(recover(), "");
-  shell("git apply " + Patch);
+  shell("git apply '" + Patch + "'");
   for (const FileChange &Change : Changes)
     EXPECT_EQ(contentsOf(Change.Path), Change.Before);
 }

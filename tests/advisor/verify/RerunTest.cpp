@@ -71,7 +71,7 @@ TEST_F(RerunTest, AnEatenInputIsThereAgain) {
 
 TEST_F(RerunTest, ALogGrowsOnce) {
   write("log", "old 1\n");
-  EXPECT_EQ(expectRepeatable("echo new >>" + path("log") + "; cat log"),
+  EXPECT_EQ(expectRepeatable("echo new >>'" + path("log") + "'; cat log"),
             "old 1\nnew\n");
   EXPECT_FALSE(Behaviour(rerun("echo new >>log"), nullptr).showsResults());
 }
