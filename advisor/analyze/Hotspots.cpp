@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -19,6 +20,7 @@ namespace tma {
 namespace {
 
 constexpr size_t MaxHotspots = 100;
+constexpr size_t MaxLines = 10;
 
 /// Tells which frame of an instruction's inline stack it is charged to.
 class FrameChooser {
@@ -84,69 +86,75 @@ StringRef calleeOf(const Profile &P, CodeAddress Call, CodeAddress Target) {
   StringRef Symbol = Own == Code.Frames.data() ? "" : symbolOf(P, Own[-1]);
   if (Symbol.empty())
     Symbol = symbolAt(P, Target);
-  return Symbol.empty() ? StringRef(P.Modules[Target.Module].Path) : Symbol;
+  return Symbol.empty() ? sys::path::filename(P.Modules[Target.Module].Path)
+                        : Symbol;
 }
 
-struct Place {
-  StringRef Function, Callee, File, Module;
-  bool operator<(const Place &Other) const {
-    return std::tie(Function, Callee, File, Module) <
-           std::tie(Other.Function, Other.Callee, Other.File, Other.Module);
-  }
-};
+/// A function's symbol, file and module.
+using Owner = std::tuple<StringRef, StringRef, StringRef>;
+/// A line of it, and the library function called there.
+using Part = std::pair<unsigned, StringRef>;
 
-/// Where the samples of a node are charged, and to which line.
-std::pair<Place, unsigned> charge(const Profile &P, const FrameChooser &Chooser,
-                                  const StackNode &Top) {
+/// Where the samples of a node are charged.
+std::pair<Owner, Part> charge(const Profile &P, const FrameChooser &Chooser,
+                              const StackNode &Top) {
   CodeAddress Inner = Top.Code;
   for (const StackNode *Node = &Top;; Node = &P.Stacks[Node->Caller]) {
-    if (const Frame *F = Chooser.choose(Node->Code))
-      return {{symbolOf(P, *F),
-               Node == &Top ? "" : calleeOf(P, Node->Code, Inner),
-               P.Files[F->File].Path, P.Modules[Inner.Module].Path},
-              F->Line};
-    if (Node->Code.Module != NoIndex)
-      Inner = Node->Code;
+    const CodeAddress Code = Node->Code;
+    if (const Frame *F = Chooser.choose(Code))
+      return {
+          {symbolOf(P, *F), P.Files[F->File].Path, P.Modules[Code.Module].Path},
+          {F->Line, Node == &Top ? "" : calleeOf(P, Code, Inner)}};
+    if (Code.Module != NoIndex)
+      Inner = Code;
     if (Node->Caller == NoIndex)
-      return {{.Function = symbolAt(P, Top.Code),
-               .Module = P.Modules[Top.Code.Module].Path},
-              0};
+      return {{symbolAt(P, Top.Code), "", P.Modules[Top.Code.Module].Path}, {}};
   }
+}
+
+constexpr auto Hotter = [](const auto &A, const auto &B) {
+  return A.Share > B.Share;
+};
+
+Hotspot makeHotspot(const Owner &Where, const std::map<Part, double> &Shares) {
+  const auto &[Function, File, Module] = Where;
+  Hotspot H{
+      .Function = Function.str(), .File = File.str(), .Module = Module.str()};
+  std::map<unsigned, double> ByLine;
+  for (const auto &[Place, Share] : Shares) {
+    H.Share += Share;
+    ByLine[Place.first] += Share;
+    if (!File.empty())
+      H.Lines.push_back({Place.first, Place.second.str(), Share});
+  }
+  H.Line = max_element(ByLine, less_second())->first;
+  stable_sort(H.Lines, Hotter);
+  H.Lines.resize(std::min(H.Lines.size(), MaxLines));
+  return H;
 }
 
 } // namespace
 
 Breakdown breakDown(const Profile &P) {
-  const uint64_t Total = P.totalSamples() + P.Recorded.LostSamples;
-  const auto ShareOf = [&](uint64_t Samples) {
-    return Samples == 0
-               ? 0
-               : static_cast<double>(Samples) / static_cast<double>(Total);
-  };
-  Breakdown Time{.Lost = ShareOf(P.Recorded.LostSamples)};
+  const auto Total = static_cast<double>(
+      std::max<uint64_t>(P.totalSamples() + P.Recorded.LostSamples, 1));
+  Breakdown Time{.Lost = static_cast<double>(P.Recorded.LostSamples) / Total};
 
   const FrameChooser Chooser(P);
-  std::map<Place, std::map<unsigned, uint64_t>> SamplesByLine;
+  std::map<Owner, std::map<Part, double>> Shares;
   for (const StackNode &Node : P.Stacks) {
+    const double Share = static_cast<double>(Node.Samples) / Total;
     if (Node.Code.Module == NoIndex) {
-      Time.Unattributed += ShareOf(Node.Samples);
+      Time.Unattributed += Share;
     } else if (Node.Samples > 0) {
-      const auto [Where, Line] = charge(P, Chooser, Node);
-      SamplesByLine[Where][Line] += Node.Samples;
+      const auto [Where, Place] = charge(P, Chooser, Node);
+      Shares[Where][Place] += Share;
     }
   }
 
-  for (const auto &[Where, Lines] : SamplesByLine)
-    Time.Hotspots.push_back(
-        {.Function = Where.Function.str(),
-         .Callee = Where.Callee.str(),
-         .File = Where.File.str(),
-         .Line = max_element(Lines, less_second())->first,
-         .Module = Where.Module.str(),
-         .Share = ShareOf(sum_of(make_second_range(Lines)))});
-  sort(Time.Hotspots, [](const Hotspot &A, const Hotspot &B) {
-    return std::tie(B.Share, A.Function) < std::tie(A.Share, B.Function);
-  });
+  for (const auto &[Where, Parts] : Shares)
+    Time.Hotspots.push_back(makeHotspot(Where, Parts));
+  stable_sort(Time.Hotspots, Hotter);
   for (; Time.Hotspots.size() > MaxHotspots; Time.Hotspots.pop_back())
     Time.Elsewhere += Time.Hotspots.back().Share;
   return Time;

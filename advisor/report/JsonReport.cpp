@@ -46,14 +46,19 @@ Json jsonOfRun(const Run &R) {
                  {"system_seconds", rounded(R.SystemSeconds)}});
 }
 
+Json jsonOfLine(const HotLine &L) {
+  return object({{"line", L.Line},
+                 {"callee", llvm::demangle(L.Callee)},
+                 {"share", rounded(L.Share)}});
+}
+
 Json jsonOfHotspot(const Hotspot &H) {
-  return object(
-      {{"function", llvm::demangle(H.Function)},
-       {"file", H.File},
-       {"line", unlessZero(H.Line)},
-       {"share", rounded(H.Share)},
-       {"callee", H.Callee == H.Module ? "" : llvm::demangle(H.Callee)},
-       {"module", H.Module}});
+  return object({{"function", llvm::demangle(H.Function)},
+                 {"file", H.File},
+                 {"line", unlessZero(H.Line)},
+                 {"share", rounded(H.Share)},
+                 {"module", H.Module},
+                 {"lines", array(H.Lines, jsonOfLine)}});
 }
 
 Json jsonOfNote(const Note &N) {

@@ -54,8 +54,7 @@ StringRef withoutCloneSuffix(StringRef Symbol) {
 
 std::string shortName(StringRef Symbol) {
   static const Regex Lambda(R"(^('lambda[0-9]*'|\$_[0-9]+)$)");
-  const std::string Name =
-      withoutBrackets(qualifiedName(withoutCloneSuffix(Symbol).str()));
+  const std::string Name = withoutBrackets(qualifiedName(Symbol.str()));
   SmallVector<StringRef> Scopes;
   for (StringRef Scope : split(Name, "::")) {
     Scope.consume_back(" const");

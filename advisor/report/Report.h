@@ -10,18 +10,25 @@
 
 namespace tma {
 
-/// The time of one function, or of its calls to one library function.
+/// The time of one line: in its own code, or in one library function.
+struct HotLine {
+  unsigned Line = 0;
+  /// The library function's symbol, or else the library's file name.
+  std::string Callee;
+  double Share = 0;
+};
+
+/// The time of one function, with that of the library code that it calls.
 struct Hotspot {
   /// A symbol; empty for code that has none.
   std::string Function;
-  /// The library function that it calls: its symbol, or else equal to Module.
-  std::string Callee;
   /// Its hottest line, if it is the user's code and has debug info.
   std::string File;
   unsigned Line = 0;
-  /// The executable or library that the time was spent in.
   std::string Module;
   double Share = 0;
+  /// Hottest first.
+  std::vector<HotLine> Lines;
 };
 
 /// Where the time went. The shares add up to one.

@@ -17,20 +17,16 @@ namespace {
 
 constexpr size_t MaxHotspots = 8;
 constexpr double MinHotspotShare = 0.01;
+constexpr size_t MaxLines = 4;
+constexpr double MinLineShare = 0.04;
 constexpr unsigned NameColumns = 56;
 constexpr size_t DiffContext = 2;
 constexpr unsigned ContextColumns = 120;
 constexpr size_t MaxDiffLines = 120;
 
 std::string nameOf(const Hotspot &H) {
-  const std::string Function =
-      H.Function.empty() ? "(no symbol)" : shortName(H.Function);
-  if (H.Callee.empty())
-    return clipped(Function, NameColumns);
-  return clipped(Function, NameColumns / 2) + " > " +
-         clipped(H.Callee == H.Module ? sys::path::filename(H.Module).str()
-                                      : shortName(H.Callee),
-                 NameColumns / 2);
+  return H.Function.empty() ? "(no symbol)"
+                            : clipped(shortName(H.Function), NameColumns);
 }
 
 class TextWriter {
@@ -74,10 +70,25 @@ private:
           << printable(H.File.empty() ? sys::path::filename(H.Module).str()
                                       : describePlace(R, H.File, H.Line))
           << '\n';
+      writeLines(H);
     }
     writeRemainder(Elsewhere, "elsewhere");
     writeRemainder(R.Time.Unattributed, "unattributed");
     writeRemainder(R.Time.Lost, "lost samples");
+  }
+
+  /// Only if the function's own row would leave a wrong impression.
+  void writeLines(const Hotspot &H) {
+    if (H.Lines.empty() ||
+        (H.Lines[0].Callee.empty() && H.Lines[0].Share > H.Share * 2 / 3))
+      return;
+    for (const HotLine &L : ArrayRef(H.Lines).take_front(MaxLines)) {
+      std::string Row = formatv("{0,17:P1} at line {1}", L.Share, L.Line);
+      if (!L.Callee.empty())
+        Row += ", in " + clipped(shortName(L.Callee), NameColumns);
+      if (L.Share >= MinLineShare)
+        Out << Styled(Style::Faint, Row) << '\n';
+    }
   }
 
   void writeRemainder(double Share, StringRef Label) {

@@ -29,8 +29,9 @@ protected:
   std::vector<std::string> hotspots() const {
     std::vector<std::string> Rows;
     for (const Hotspot &H : breakDown(P).Hotspots)
-      Rows.push_back(llvm::formatv("{0}>{1}:{2} {3:P0}", H.Function, H.Callee,
-                                   H.Line, H.Share));
+      for (const HotLine &L : H.Lines)
+        Rows.push_back(llvm::formatv("{0}>{1}:{2} {3:P0}", H.Function, L.Callee,
+                                     L.Line, L.Share));
     return Rows;
   }
 
@@ -47,13 +48,13 @@ using Caveats = MadeUpProfile;
 TEST_F(Hotspots, InlinedLibraryCodeIsTheUsersLine) {
   add(App, {{Index, Vector, 900}, {Work, Own, 12}}, 70);
   add(App, {{Work, Own, 11}}, 30);
-  EXPECT_THAT(hotspots(), ElementsAre("work>:12 100%"));
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 70%", "work>:11 30%"));
 }
 
 TEST_F(Hotspots, AnAccessorIsChargedToTheLoopThatUsesIt) {
   add(App, {{At, Own, 3}, {Work, Own, 12}, {Main, Own, 20}}, 90, NoIndex, 0);
   add(App, {{Work, Own, 11}, {Main, Own, 20}}, 10, NoIndex, 0);
-  EXPECT_THAT(hotspots(), ElementsAre("work>:12 100%"));
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 90%", "work>:11 10%"));
 }
 
 TEST_F(Hotspots, AOneLineFunctionWithItsOwnLoopIsNoAccessor) {
@@ -67,8 +68,8 @@ TEST_F(Hotspots, ALibraryCallNamesWhatTheUserCalled) {
   const uint32_t Entry = add(Libc, {{Malloc}}, 10, Call);
   add(Libc, {{IntMalloc}}, 60, Entry);
   add(Libc, {}, 30, Call);
-  EXPECT_THAT(hotspots(), ElementsAre("work>malloc:12 70%",
-                                      "work>/usr/lib/libc.so:12 30%"));
+  EXPECT_THAT(hotspots(),
+              ElementsAre("work>malloc:12 70%", "work>libc.so:12 30%"));
 }
 
 TEST_F(Hotspots, LostAndUnattributedSamplesMakeUpTheRest) {

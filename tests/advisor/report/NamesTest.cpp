@@ -25,7 +25,7 @@ TEST(Names, ShortNamesDropTheNoise) {
       {"blur<std::vector<float> >", "blur"},
       {"_Zbroken", "_Zbroken"}};
   for (const auto &[Symbol, Name] : Cases)
-    EXPECT_EQ(shortName(Symbol), Name);
+    EXPECT_EQ(shortName(withoutCloneSuffix(Symbol)), Name);
 }
 
 TEST(Names, PathsAreRelativeOnlyBelowTheDirectory) {

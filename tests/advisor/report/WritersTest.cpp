@@ -37,9 +37,10 @@ Report example() {
                        .UserSeconds = 1.4,
                        .TimerInterrupts = 4012,
                        .Bursts = 20},
-          .Time = {.Hotspots = {{"_Z1fv", "", Path, 4, "/p/app", 0.9},
-                                {"main", "sin", Path, 6, "/lib/libm.so", 0.07},
-                                {"cold", "", "", 0, "/p/app", 0.005}},
+          .Time = {.Hotspots =
+                       {{"_Z1fv", Path, 4, "/p/app", 0.9, {{4, "", 0.8}}},
+                        {"main", Path, 6, "/p/app", 0.07, {{6, "sin", 0.06}}},
+                        {"cold", "", 0, "/p/app", 0.005}},
                    .Unattributed = 0.015,
                    .Lost = 0.01},
           .Findings = {{.Rule = "loop-interchange",
@@ -75,8 +76,9 @@ TEST(TextReport, ReadsLikeADiagnostic) {
       written(writeText, example()),
       R"(tma-advise: ./app 'a b' ran for 1.50 s (1.40 s of CPU): 4,012 samples, 20 traced bursts
 
-   90.0%  f           src/a.cpp:4
-    7.0%  main > sin  src/a.cpp:6
+   90.0%  f     src/a.cpp:4
+    7.0%  main  src/a.cpp:6
+             6.0% at line 6, in sin
     0.5%  elsewhere
     1.5%  unattributed
     1.0%  lost samples
@@ -122,9 +124,10 @@ TEST(Reports, NoTextOfTheUsersSteersTheTerminal) {
   Finding &F = R.Findings[0];
   for (std::string *Text :
        {&R.Recorded.Command[0], &R.Time.Hotspots[0].Function,
-        &R.Time.Hotspots[0].File, &R.Time.Hotspots[1].Callee, &F.Message,
-        &F.Evidence[0].Message, &F.Fixes[0].Title, &F.Fixes[0].Justification,
-        &F.Fixes[0].Edits[0].Text, &R.Warnings.emplace_back()})
+        &R.Time.Hotspots[0].File, &R.Time.Hotspots[1].Lines[0].Callee,
+        &F.Message, &F.Evidence[0].Message, &F.Fixes[0].Title,
+        &F.Fixes[0].Justification, &F.Fixes[0].Edits[0].Text,
+        &R.Warnings.emplace_back()})
     *Text += Nasty + "x";
   R.Sources[Path].replace(0, 4, "\033[2J");
   for (const auto Write : {writeText, writeJson})
