@@ -57,6 +57,13 @@ private:
     if (describeRules(Args.Rules).empty())
       Warnings.push_back("--rules '" + Args.Rules +
                          "' selects no rule; 'tma-advise explain' lists them");
+    if (!Kept)
+      return Warnings;
+    Expected<std::string> Recovered = recoverChanges(Kept->directory());
+    if (!Recovered)
+      Warnings.push_back(toString(Recovered.takeError()));
+    else if (!Recovered->empty())
+      Warnings.push_back(*Recovered);
     return Warnings;
   }
 
@@ -67,7 +74,17 @@ private:
   }
 
   Expected<Verification> measure() {
-    return createStringError("this version cannot verify fixes");
+    if (!S.NoReruns.empty())
+      return createStringError(S.NoReruns);
+    VerifyOptions Options = Args.Verifying;
+    Options.Progress = analysisOptions().Progress;
+    Options.Advise = [this](Profile Variant, const FileContents &Sources) {
+      AnalysisOptions Again = analysisOptions();
+      Again.Overrides = Sources;
+      locateSources(Variant, Proj);
+      return analyze(Variant, Proj, Again).Findings;
+    };
+    return verify(R.Findings, Proj, S.Recorded.Recorded, S.Start, Options);
   }
 
   /// The report is whole without the stored copy, so a failure is passed over.
@@ -80,7 +97,7 @@ private:
     Expected<Store> Made = Store::create(Proj.root());
     if (!Made)
       return Made.takeError();
-    return createStringError("this version cannot apply fixes");
+    return applyChanges(R.Verified->Changes, Proj.root(), Made->directory());
   }
 
   const Session &S;

@@ -191,7 +191,7 @@ private:
           text(Command, "--check", V.CheckCommand, "CMD",
                "Tests that each fix must pass"),
           text(Command, "--metric", V.Metric, "REGEX",
-               "Score a run by a number in its output, not by its time"),
+               "Score by a number in the output (also min:REGEX, max:REGEX)"),
           Command
               .add_option_function<double>(
                   "--budget", Budget, "The most time to spend, as in 90s or 5m")

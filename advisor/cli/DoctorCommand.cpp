@@ -12,6 +12,8 @@ namespace tma {
 namespace {
 
 Error tryRerunning() {
+  if (Error Failure = StartingState::capture([] {}).takeError())
+    return Failure;
   Expected<View> Scratch = View::create();
   if (!Scratch)
     return Scratch.takeError();

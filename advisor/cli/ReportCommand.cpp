@@ -14,7 +14,8 @@ Expected<int> reportCommand(const Arguments &Args) {
   if (Path.empty())
     if (Error Failure = newestProfile(workingDirectory()).moveInto(Path))
       return Failure;
-  if (Error Failure = checkOutput(Args.Output, Path))
+  if (Error Failure =
+          joinErrors(checkOutput(Args.Output, Path), validate(Args.Verifying)))
     return Failure;
 
   Session S;

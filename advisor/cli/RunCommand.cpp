@@ -10,13 +10,17 @@ using namespace llvm;
 namespace tma {
 
 Expected<int> runCommand(const Arguments &Args) {
-  if (Error Failure = checkOutput(Args.Output, Args.Operands))
+  if (Error Failure = joinErrors(checkOutput(Args.Output, Args.Operands),
+                                 validate(Args.Verifying)))
     return Failure;
 
   Session S{.Fresh = true};
   std::optional<Expected<Profile>> Recorded;
   const auto Record = [&] { Recorded.emplace(recordProgram(Args)); };
-  Record();
+  if (!Args.Verify && !Args.Fix)
+    Record();
+  else if (Error Failure = StartingState::capture(Record).moveInto(S.Start))
+    S.NoReruns = toString(std::move(Failure));
   if (Error Failure = std::move(*Recorded).moveInto(S.Recorded))
     return Failure;
 

@@ -81,10 +81,13 @@ std::string afterWriting(const Report &R) {
 }
 
 std::string afterVerifying(const Report &R) {
+  if (R.FixFailed)
+    return "No file was edited. The warning above says why.";
   if (!R.UndoPatch.empty())
     return afterWriting(R);
-  if (const size_t Steps = R.Verified->Steps.size())
-    return formatv("To apply {0}: {1}", Steps == 1 ? "this fix" : "these fixes",
+  if (!R.Verified->Changes.empty())
+    return formatv("To apply {0}: {1}",
+                   R.Verified->Steps.size() == 1 ? "this fix" : "these fixes",
                    commandFor(R, "--fix", nullptr));
   for (const Finding &F : R.Findings)
     if (R.verdictOn(F)->Result == Verdict::Kind::Faster &&
