@@ -33,8 +33,9 @@ public:
   /// Frees what is kept for a process that has exited. An exec needs no call.
   void forget(pid_t Process);
 
-  /// For how long threads have been held in all, stopped or in a burst. This is
-  /// the cost to the program: the rest of trace() runs beside it.
+  /// For how long threads have been held in all, stopped or in a burst, less
+  /// long waits for a CPU. This is the cost to the program: the rest of trace()
+  /// runs beside it.
   std::chrono::nanoseconds timeHeld() const { return Held; }
 
   /// One sentence for each program that was not traced, with the cause and the

@@ -91,6 +91,7 @@ void StoppedThread::waitForStop() {
     else
       Why = Number == SystemCallStop ? Reason::SystemCall : Reason::Signal;
     Signal = Why == Reason::Signal ? Number : 0;
+    ++Stops;
     return;
   }
 }

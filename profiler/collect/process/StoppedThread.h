@@ -47,6 +47,8 @@ public:
     return Why == Reason::Interrupt || Why == Reason::SystemCall;
   }
 
+  unsigned stopsSoFar() const { return Stops; }
+
   /// These two run the thread until a system call, or until it stops for
   /// another reason. The first stops on entry and exit; the second stops on
   /// entry and skips the call. Both discard a signal that is being delivered.
@@ -70,6 +72,7 @@ private:
   pid_t Thread;
   Reason Why = Reason::Gone;
   int Signal = 0;
+  unsigned Stops = 0;
   Registers Current = {};
 };
 

@@ -11,6 +11,7 @@
 #include "profiler/collect/process/SyscallInjector.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <climits>
 #include <elf.h>
@@ -201,6 +202,15 @@ bool grantsPrivileges(const std::string &Program) {
           getxattr(Program.c_str(), "security.capability", nullptr, 0) > 0);
 }
 
+/// Whether the path at Address in the thread's memory leads to its program.
+bool namesProgram(pid_t Thread, uint64_t Address) {
+  const std::vector<char> Text = readArray<char>(Thread, Address, PATH_MAX);
+  const std::string Path(Text.begin(), find(Text, 0));
+  return sys::fs::equivalent(
+      procPath(Thread, (Path.starts_with('/') ? "root" : "cwd/") + Path),
+      procPath(Thread, "exe"));
+}
+
 /// The new program has not run yet, so its stack holds all that exec was given.
 void repeatPrivilegedExec(StoppedThread &Thread) {
   if (!grantsPrivileges(procPath(Thread.id(), "exe")))
@@ -215,11 +225,14 @@ void repeatPrivilegedExec(StoppedThread &Thread) {
   uint64_t Entry = Environment;
   while (WordAt(Entry))
     Entry += Word;
-  for (Entry += Word; WordAt(Entry) != AT_NULL; Entry += 2 * Word)
-    if (WordAt(Entry) == AT_EXECFN)
-      SyscallInjector(Thread, readMappings(Thread.id()))
-          .callOnRelease(
-              {SYS_execve, {WordAt(Entry + Word), Arguments, Environment}});
+  Entry += Word;
+  while (!is_contained<uint64_t>({AT_NULL, AT_EXECFN}, WordAt(Entry)))
+    Entry += 2 * Word;
+  // For a script, the arguments are already those of its interpreter.
+  for (const uint64_t Path : {WordAt(Entry + Word), WordAt(Arguments)})
+    if (namesProgram(Thread.id(), Path))
+      return SyscallInjector(Thread, readMappings(Thread.id()))
+          .callOnRelease({SYS_execve, {Path, Arguments, Environment}});
 }
 
 } // namespace

@@ -29,6 +29,28 @@ constexpr int BudgetAfterShortBurst = 2000;
 constexpr unsigned FirstPauses = 48;
 constexpr unsigned PausesPerBurst = 3;
 
+/// Times a hold. On a busy machine, or in a transfer that blocks, most of it
+/// may be waiting that the thread would have done anyway, so waits are capped.
+class Stopwatch {
+public:
+  std::chrono::nanoseconds cost(unsigned Stops) const {
+    constexpr std::chrono::microseconds LongestWait(60);
+    return std::min(now(CLOCK_MONOTONIC) - Wall,
+                    now(CLOCK_THREAD_CPUTIME_ID) - Cpu + Stops * LongestWait);
+  }
+
+private:
+  static std::chrono::nanoseconds now(clockid_t Clock) {
+    timespec Time = {};
+    clock_gettime(Clock, &Time);
+    return std::chrono::seconds(Time.tv_sec) +
+           std::chrono::nanoseconds(Time.tv_nsec);
+  }
+
+  std::chrono::nanoseconds Cpu = now(CLOCK_THREAD_CPUTIME_ID);
+  std::chrono::nanoseconds Wall = now(CLOCK_MONOTONIC);
+};
+
 std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
   if (hasOwnSeccompFilter(Status))
     return "its seccomp filter might kill it for the tracer's system calls; "
@@ -166,9 +188,7 @@ void TracedProcess::inspect(pid_t Thread, ArrayRef<Mapping> NewCode) {
 /// All that happens while the thread is attached.
 std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
   Cache->startLog(Length);
-  const auto Began = std::chrono::steady_clock::now();
-  const scope_exit Account(
-      [&] { Held += std::chrono::steady_clock::now() - Began; });
+  const Stopwatch Watch;
   const auto Stopped = StoppedThread::stop(Process, Id);
   if (!Stopped) {
     if (Stopped.getError() != std::errc::no_such_process)
@@ -176,6 +196,7 @@ std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
     return std::nullopt;
   }
   StoppedThread &Thread = **Stopped;
+  const scope_exit Account([&] { Held += Watch.cost(Thread.stopsSoFar()); });
   if (!canRedirect(Thread) || !Code.isTranslatable(Thread.registers().pc()) ||
       readFootprint(Id) != Footprint)
     return std::nullopt;
@@ -239,11 +260,13 @@ LogEnding TracedProcess::runTranslation(StoppedThread &Thread, Offset Entry) {
   R.jumpTo(Start);
   Thread.setRegisters(R);
   Thread.runUpToSystemCall();
-  // If the thread has not moved, the fault is from before: unless our code is
-  // gone.
-  if (Thread.registers().pc() != Start ||
-      reinterpret_cast<uint64_t>(Thread.signal().si_addr) - Memory->remote() <
-          layout::Size)
+  // A fault at the very start is the program's own from before, unless it is
+  // about our memory, which another thread may have unmapped.
+  const auto IsAboutOurMemory = [&] {
+    const auto Address = reinterpret_cast<uint64_t>(Thread.signal().si_addr);
+    return Address - Memory->remote() < layout::Size;
+  };
+  if (Thread.registers().pc() != Start || IsAboutOurMemory())
     dropFault(Thread);
 
   R = Thread.registers();
