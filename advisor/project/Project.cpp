@@ -173,8 +173,8 @@ llvm::Expected<Project> Project::discover(const Profile &P,
                    "was built in",
                    BuildDirectory);
   std::vector<std::string> Paths;
-  for (const Module &M : P.Modules)
-    Paths.push_back(M.Path);
+  llvm::transform(P.Modules, std::back_inserter(Paths),
+                  std::mem_fn(&Module::Path));
   std::vector<BinaryInfo> Binaries = readBinaries(Paths);
   for (BinaryInfo &Binary : Binaries)
     addUnitsFromProfile(Binary, P);

@@ -13,14 +13,16 @@ namespace {
 constexpr size_t MaxIndexedEntries = 50000;
 
 std::optional<Inclusion> inclusionOn(llvm::StringRef Line) {
-  Line.consume_front("\uFEFF");
-  if (!(Line = Line.ltrim()).consume_front("#") ||
-      !(Line = Line.ltrim()).consume_front("include"))
+  const auto Take = [&](llvm::StringRef Token) {
+    Line = Line.ltrim();
+    return Line.consume_front(Token);
+  };
+  Take("\uFEFF");
+  if (!Take("#") || !(Take("include_next") || Take("include")))
     return std::nullopt;
-  Line.consume_front("_next");
-  if ((Line = Line.ltrim()).consume_front("\""))
+  if (Take("\""))
     return Inclusion{Line.split('"').first.str(), true};
-  if (Line.consume_front("<"))
+  if (Take("<"))
     return Inclusion{Line.split('>').first.str(), false};
   return std::nullopt;
 }

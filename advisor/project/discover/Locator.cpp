@@ -42,7 +42,7 @@ std::string Locator::locate(llvm::StringRef Recorded) const {
   const bool IsAbsolute = Recorded.starts_with('/');
   if (IsAbsolute && llvm::sys::fs::exists(Recorded))
     return canonicalPath(Recorded);
-  const std::string Path = withoutDots(Recorded);
+  std::string Path = withoutDots(Recorded);
   for (const auto &[Old, New] : llvm::reverse(Moves))
     if (Old.empty() ? !IsAbsolute : isWithin(Path, Old))
       return canonicalPath(New, relativeTo(Path, Old));

@@ -70,7 +70,8 @@ void Makefile::read(llvm::StringRef Path) {
 
 void Makefile::readLine(llvm::StringRef Line) {
   const bool IsRecipe = Line.starts_with('\t') && !Rules.empty();
-  if (!IsRecipe && readConditional(Line = withoutComment(Line)))
+  Line = IsRecipe ? Line : withoutComment(Line);
+  if (!IsRecipe && readConditional(Line))
     return;
   if (llvm::any_of(Conditionals, [](Branch B) { return B != Branch::Taken; }))
     return;

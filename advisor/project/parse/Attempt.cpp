@@ -9,6 +9,7 @@
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/Regex.h"
 
 using clang::SourceLocation;
 
@@ -120,12 +121,44 @@ private:
   SourceLocation LastIf;
 };
 
+/// Regular expressions, streams and locales are most of the time that it takes
+/// to parse a small program, and their inner workings matter to no rule. Other
+/// bodies stay: rules look into them, and they instantiate the user's
+/// templates.
+class BodySkipper final : public clang::ASTConsumer {
+public:
+  bool shouldSkipFunctionBody(clang::Decl *Function) override {
+    static const llvm::Regex Opaque(
+        "/include/c\\+\\+/(.*/"
+        ")?(regex|locale_|codecvt|basic_ios|fstream|sstream|[io]?stream(buf)?"
+        "\\.tcc|specfun|tr1/.*\\.tcc)[^/]*$");
+    const clang::SourceManager &Sources =
+        Function->getASTContext().getSourceManager();
+    const SourceLocation Where = Sources.getFileLoc(Function->getLocation());
+    const auto [Known, IsNew] = Skipped.try_emplace(Sources.getFileID(Where));
+    if (IsNew)
+      Known->second = Sources.isInSystemHeader(Where) &&
+                      Opaque.match(Sources.getFilename(Where));
+    return Known->second;
+  }
+
+private:
+  llvm::DenseMap<clang::FileID, bool> Skipped;
+};
+
 class WatchedParse final : public clang::SyntaxOnlyAction {
 public:
   bool BeginSourceFileAction(clang::CompilerInstance &Compiler) override {
     clang::Preprocessor &PP = Compiler.getPreprocessor();
     PP.addPPCallbacks(std::make_unique<ConditionalWatcher>(PP, Seen));
     return true;
+  }
+
+  std::unique_ptr<clang::ASTConsumer>
+  CreateASTConsumer(clang::CompilerInstance &Compiler,
+                    llvm::StringRef) override {
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    return std::make_unique<BodySkipper>();
   }
 
   Conditionals Seen;

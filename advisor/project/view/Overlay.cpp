@@ -116,7 +116,7 @@ llvm::ErrorOr<Overlay::Resolved> Overlay::resolve(llvm::StringRef Path,
           std::filesystem::read_symlink(Storage, Ignored);
       if (Target.starts_with('/'))
         Result.Path = "/";
-      Rest = visiblePath(Target) + "/" + Rest;
+      Rest.insert(0, visiblePath(Target) + "/");
     } else if (Type == S_IFDIR || IsLast) {
       Result.Path = std::move(Next);
     } else {

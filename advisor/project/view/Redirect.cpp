@@ -56,7 +56,8 @@ private:
     if (Call == SYS_bind || Call == SYS_connect)
       return rewriteSocketAddress();
     if (const std::optional<uint64_t> WithPath = equivalentWithPath(Call)) {
-      const std::error_code Failed = alterByName(Arguments[0], 0);
+      const std::error_code Failed =
+          alterByName(static_cast<int>(Arguments[0]), 0);
       if (Rewritten)
         Registers.orig_rax = *WithPath;
       return Failed;

@@ -14,12 +14,16 @@ using testing::HasSubstr;
 
 class ParseTest : public Workspace {
 protected:
-  /// The type of the global called `probe`.
-  static std::string probeIn(const ParsedUnit &Unit) {
+  /// The global called `probe`.
+  static const clang::VarDecl *findProbe(const ParsedUnit &Unit) {
     clang::ASTContext &Context = Unit.context();
-    const auto *Probe = Context.getTranslationUnitDecl()
-                            ->lookup(&Context.Idents.get("probe"))
-                            .find_first<clang::VarDecl>();
+    return Context.getTranslationUnitDecl()
+        ->lookup(&Context.Idents.get("probe"))
+        .find_first<clang::VarDecl>();
+  }
+
+  static std::string probeIn(const ParsedUnit &Unit) {
+    const clang::VarDecl *Probe = findProbe(Unit);
     return Probe ? Probe->getType().getCanonicalType().getAsString() : "";
   }
 
@@ -219,6 +223,19 @@ TEST_F(ParseTest, AcceptsWhatGccAccepts) {
   shell("gcc -w -g -c a.c; g++ -w -g b.cpp a.o -o app");
   EXPECT_EQ(probe("a.c"), "int");
   EXPECT_EQ(probe("b.cpp"), "char");
+}
+
+TEST_F(ParseTest, KeepsTheLibraryBodiesThatRulesLookInto) {
+  write("a.cpp", R"(
+    #include <vector>
+    auto probe = static_cast<int &(std::vector<int>::*)(std::size_t)>(
+        &std::vector<int>::operator[]);
+    int main() {})");
+  shell("g++ -g a.cpp -o app");
+  const ParsedUnit Unit = must(parseUnit(discover(), path("a.cpp")));
+  const clang::APValue *Member = findProbe(Unit)->evaluateValue();
+  ASSERT_TRUE(Member);
+  EXPECT_TRUE(Member->getMemberPointerDecl()->getBody());
 }
 
 TEST_F(ParseTest, GivesTheFirstErrorWithItsCure) {

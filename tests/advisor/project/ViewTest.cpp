@@ -147,6 +147,13 @@ TEST_F(ViewTest, ReportsHowACommandEnded) {
               HasSubstr("cannot run no-such-program: No such file"));
 }
 
+TEST_F(ViewTest, SaysSoWherePtraceIsRefused) {
+  // A process in a view is traced already.
+  EXPECT_THAT(shell(Files, "'" + canonicalPath("/proc/self/exe") +
+                               "' --gtest_filter=ViewTest.ListsWhatChanged"),
+              HasSubstr("ptrace is refused"));
+}
+
 TEST_F(ViewTest, StorageIsRemovedWithTheView) {
   llvm::cantFail(Files.write(path("a"), "changed"));
   shell(Files, "mkdir -p locked/in; chmod 0 locked");
