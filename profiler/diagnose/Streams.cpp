@@ -31,8 +31,14 @@ using Shape = AccessPattern::Shape;
 
 /// Of a stream's steps, the share that must agree for it to have a stride.
 constexpr double RegularShare = 0.75;
-/// Of the bytes that a sequential stream passes, the share that it touches.
-constexpr double DenseShare = 0.75;
+
+/// A small gap is not worth a mention either: a loop over an array of vectors
+/// reads one pointer of each three.
+bool isDense(uint64_t Used, uint64_t Stride) {
+  constexpr uint64_t SmallGap = 16;
+  return 4 * Used >= 3 * Stride ||
+         (3 * Used >= Stride && Stride - Used <= SmallGap);
+}
 
 template <typename T> T median(MutableArrayRef<T> Values) {
   T *Middle = Values.begin() + Values.size() / 2;
@@ -162,7 +168,7 @@ Judgement judgeGroup(ArrayRef<Walk> Group, ArrayRef<const Stream *> Streams) {
   AccessPattern &P = J.Pattern;
   P.Span = Range.bytes();
   P.Stride = Group[0].Step / J.Copies;
-  P.Kind = double(Covered) >= DenseShare * double(Step) ? Shape::Sequential
+  P.Kind = isDense(Covered / J.Copies, Step / J.Copies) ? Shape::Sequential
                                                         : Shape::Strided;
   if (P.Kind == Shape::Sequential || std::abs(P.Stride) <= CacheLineBytes) {
     P.BytesUsedPerLine = divideNearest(Covered * CacheLineBytes, Step);
@@ -230,11 +236,13 @@ judgeStreams(ArrayRef<const Stream *> Streams) {
     Rest = Rest.drop_front(Size);
   }
 
+  // Addresses cannot tell which of these are copies, so all of them may be.
   LineUse Lines;
   for (const uint32_t Index : Irregular)
     Lines.add(*Streams[Index]);
   for (const uint32_t Index : Irregular)
-    Result[Index] = {judgeIrregular(*Streams[Index], Lines), 1, Index};
+    Result[Index] = {judgeIrregular(*Streams[Index], Lines),
+                     uint32_t(Irregular.size()), Index};
   return Result;
 }
 

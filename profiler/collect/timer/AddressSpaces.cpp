@@ -19,7 +19,7 @@ void AddressSpace::map(pid_t Process, const Mapping &M) {
   splitAt(M.End);
   Regions.erase(Regions.upper_bound(M.Start), Regions.upper_bound(M.End));
   Regions.emplace(M.End, Region{M.Start, M.FileOffset, Files->open(Process, M),
-                                M.Path.starts_with("/memfd:tma")});
+                                M.Path.starts_with(SystemVSegment)});
 }
 
 const AddressSpace::Region *AddressSpace::regionAt(uint64_t Address) const {

@@ -14,7 +14,8 @@ public:
     uint64_t FileOffset;
     /// Null for code that was made at run time.
     Binaries::File *File;
-    /// It holds the burst tracer's translations.
+    /// It holds the burst tracer's translations, which are the only code that
+    /// anyone keeps in System V shared memory.
     bool IsOurs;
   };
 

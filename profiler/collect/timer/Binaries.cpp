@@ -19,9 +19,12 @@ constexpr StringLiteral Vdso = "[vdso]";
 /// Smaller files are copied: a mapping would change if `cp` overwrote them.
 constexpr off_t MaxCopiedBytes = off_t{4} << 20;
 
+/// Files are stamped by a clock that moves only with the kernel's tick.
+constexpr std::chrono::milliseconds FileClockLag(20);
+
 bool isFile(StringRef Path) {
   return Path.starts_with("/") && !Path.starts_with("//") &&
-         !Path.starts_with("/memfd:") && !Path.starts_with("/SYSV") &&
+         !Path.starts_with("/memfd:") && !Path.starts_with(SystemVSegment) &&
          Path != "/dev/zero";
 }
 
@@ -55,8 +58,8 @@ Binaries::File &Binaries::find(pid_t Process, const Mapping &M) {
     struct stat Status = {};
     fstat(Descriptor, &Status);
     // An overlay may show another inode than the one that is mapped.
-    const bool Untouched =
-        Route == M.Path && !M.Deleted && timeOf(Status.st_ctim) < Began;
+    const bool Untouched = Route == M.Path && !M.Deleted &&
+                           timeOf(Status.st_ctim) + FileClockLag < Began;
     if (!S_ISREG(Status.st_mode) || (Status.st_ino != M.Inode && !Untouched))
       continue;
 

@@ -10,6 +10,9 @@
 
 namespace tma {
 
+/// How the path of such a mapping begins.
+constexpr llvm::StringLiteral SystemVSegment = "/SYSV";
+
 class Binaries {
 public:
   struct File {

@@ -28,6 +28,9 @@ constexpr auto LastingPeriod = 4'003'700ns;
 constexpr auto OpeningPeriod = 1'332'900ns;
 constexpr uint32_t LastingWeight = 4;
 constexpr uint64_t OpeningSamples = 300;
+/// A thread's last, partial period is never sampled, so the timer stays quick
+/// in a program whose threads are short-lived.
+constexpr uint64_t SamplesPerExit = 20;
 
 constexpr size_t LargestRing = size_t{1} << 20;
 /// Pages take time to allocate, so on many CPUs the rings are smaller.
@@ -154,7 +157,7 @@ public:
       Rings[Oldest.key().second].pop();
       Offer(Oldest.key().second);
     }
-    if (Taken >= OpeningSamples && !Opening.empty()) {
+    if (Taken >= OpeningSamples + SamplesPerExit * Exits && !Opening.empty()) {
       Opening.clear();
       SlowSince = monotonicNow();
     }
@@ -186,6 +189,7 @@ private:
         Spaces.fork(Task.Parent, Task.Process);
       break;
     case PERF_RECORD_EXIT:
+      ++Exits;
       if (const auto &Task = as<TaskRecord>(Record);
           Task.Process == Task.Thread)
         Spaces.exit(Task.Process);
@@ -231,6 +235,7 @@ private:
   std::vector<PerfEvent> Lasting, Opening;
   std::vector<PerfRing> Rings;
   uint64_t Taken = 0;
+  uint64_t Exits = 0;
   uint64_t SlowSince = UINT64_MAX;
 };
 

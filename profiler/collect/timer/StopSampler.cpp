@@ -126,7 +126,7 @@ private:
 
   void note(pid_t Process, StringRef Why) {
     const std::string Sentence =
-        formatv("{0} was not sampled: {1}",
+        formatv("{0} was not sampled: {1}.",
                 ProcFields::status(Process).text("Name"), Why);
     if (!is_contained(Limitations, Sentence))
       Limitations.push_back(Sentence);

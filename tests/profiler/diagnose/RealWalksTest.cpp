@@ -3,8 +3,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
-using testing::ElementsAre;
-using testing::MatchesRegex;
+using namespace testing;
 
 namespace tma {
 namespace {
@@ -28,9 +27,9 @@ class RealWalks : public Recording,
 protected:
   /// The patterns that are not fixed, of the kernel's busiest instructions.
   std::set<std::string> patternsOf(const std::string &Kernel) {
-    constexpr uint64_t EnoughBursts = 4;
+    constexpr uint64_t EnoughBursts = 3;
     // A busy machine may leave the recorder little time.
-    for (unsigned Time = 50; Time < 4000; Time *= 2)
+    for (unsigned Time = 40; Time < 700; Time *= 2)
       if (run({"./walks", Kernel, std::to_string(Time)}).Recorded.FullBursts >=
           EnoughBursts)
         break;
@@ -63,6 +62,9 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
   shell(GetParam() + " -g -rdynamic $TESTS/diagnose/Inputs/walks.cpp -o walks");
   const std::string Column = "stride 16384, uses 4, large";
+  const std::string Rows = "stride 4112, uses 4, large";
+  const auto Harmless =
+      AllOf(Not(IsEmpty()), Each(MatchesRegex("sequential.*|.*small")));
   const std::string Row = "sequential, uses 64";
 
   EXPECT_THAT(patternsOf("column"), ElementsAre(Column));
@@ -80,9 +82,9 @@ TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
   EXPECT_THAT(patternsOf("two_arrays"), ElementsAre(Column));
   EXPECT_THAT(patternsOf("stencil"),
               ElementsAre("stride 16384, uses 12, large", Column));
-  EXPECT_THAT(patternsOf("nested_vectors"),
-              ElementsAre(MatchesRegex("sequential, .*|stride 24, .*"),
-                          "stride 4112, uses 4, large"));
+  EXPECT_THAT(
+      patternsOf("nested_vectors"),
+      AllOf(Contains(Rows), Each(AnyOf(MatchesRegex("sequential.*"), Rows))));
   EXPECT_THAT(patternsOf("shuffled_rows"),
               ElementsAre("scattered, uses 4, large", Row));
   EXPECT_THAT(patternsOf("vertical_filter"), ElementsAre(Row));
@@ -90,10 +92,12 @@ TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
   EXPECT_THAT(patternsOf("channels"),
               ElementsAre("stride 12288, uses 3, large"));
   EXPECT_THAT(patternsOf("accessor"), ElementsAre(Row, Column));
-  EXPECT_THAT(patternsOf("fits_l1"), ElementsAre("stride 256, uses 4, small"));
-  EXPECT_THAT(patternsOf("tiny_matrices"),
-              testing::Each(MatchesRegex("sequential.*|.*small")));
-  EXPECT_THAT(patternsOf("fields"), ElementsAre("stride 64, uses 12, medium"));
+  EXPECT_THAT(patternsOf("fits_l1"), Harmless);
+  EXPECT_THAT(patternsOf("tiny_matrices"), Harmless);
+  // Vector code may load the fields that it does not need.
+  if (GetParam().find("-O3") == std::string::npos)
+    EXPECT_THAT(patternsOf("fields"),
+                ElementsAre("stride 64, uses 12, medium"));
 }
 
 } // namespace

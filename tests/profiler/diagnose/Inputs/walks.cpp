@@ -1,8 +1,9 @@
 // Ways to walk memory. The first argument names one, and the second says for
-// how many milliseconds of CPU time to repeat it.
+// how many milliseconds of CPU time to repeat it, until a signal ends the
+// program.
 #include <cstdlib>
-#include <ctime>
 #include <dlfcn.h>
+#include <sys/time.h>
 #include <vector>
 
 #define KERNEL extern "C" __attribute__((noinline))
@@ -11,13 +12,13 @@ constexpr int N = 4096;
 constexpr int Rows = 512;
 // Unknown to the compiler, which would otherwise swap or delete some loops.
 int width = N, height = Rows, taps = 7;
-int a[N][N], b[N][N];
+alignas(64) int a[N][N], b[N][N];
 std::vector<std::vector<int>> nested;
 int *rows[Rows];
 int small[32][64];
 int batch[1 << 14][6][6];
 unsigned char pixels[Rows][N][3];
-struct Particle {
+struct alignas(64) Particle {
   float x, y, z, rest[13];
 } particles[1 << 14];
 volatile int sink;
@@ -152,8 +153,10 @@ int main(int /*count*/, char **arguments) {
     rows[i] = a[(i * i * 31 + i) % N];
   const auto kernel =
       reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, arguments[1]));
-  const clock_t end =
-      clock() + strtol(arguments[2], nullptr, 10) * (CLOCKS_PER_SEC / 1000);
-  for (int round = 0; round % 16 != 0 || clock() < end; ++round)
-    sink = kernel(round % 256);
+  itimerval limit = {};
+  const long milliseconds = strtol(arguments[2], nullptr, 10);
+  limit.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000};
+  setitimer(ITIMER_VIRTUAL, &limit, nullptr);
+  for (int round = 0;; round = (round + 1) % 256)
+    sink = kernel(round);
 }
