@@ -89,7 +89,9 @@ Error SharedMemory::mapInto(StoppedThread &Thread, ArrayRef<Mapping> Mappings) {
                  {static_cast<uint64_t>(Id), choosePlace(Thread.id(), Mappings),
                   SHM_EXEC}})
           .value_or(0);
-  if (Result == -EINVAL) // The place has just been taken.
+  // The place has just been taken, or the program is at its limit for now.
+  constexpr unsigned Patience = 8;
+  if ((Result == -EINVAL || Result == -ENOMEM) && ++Setbacks < Patience)
     return Error::success();
   if (Result < 0)
     return createStringError("it cannot map the tracer's code (" +
@@ -97,6 +99,7 @@ Error SharedMemory::mapInto(StoppedThread &Thread, ArrayRef<Mapping> Mappings) {
                              "); raise `ulimit -v` and `ulimit -l`, and allow "
                              "it executable shared memory");
   Remote = Result;
+  Setbacks = 0;
   if (Remote)
     Injector.call({SYS_madvise, {Remote, layout::Size, MADV_DONTFORK}});
   return Error::success();

@@ -18,7 +18,8 @@ public:
   /// Its address in the process, or 0 if it is not there.
   uint64_t remote() const { return Remote; }
 
-  /// Succeeds without mapping anything if a signal gets in the way.
+  /// Succeeds without mapping anything if a signal, or something else that will
+  /// pass, gets in the way.
   llvm::Error mapInto(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
   void unmapFrom(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
 
@@ -35,6 +36,8 @@ private:
   uint8_t *Local;
   uint64_t Remote = 0;
   uint64_t Cookie;
+  /// Attempts in a row to map it that have failed.
+  unsigned Setbacks = 0;
 };
 
 } // namespace tma::x86

@@ -7,8 +7,9 @@
 int main(void) {
   REPEAT {
     const pid_t child = fork();
-    while (child == 0)
-      work(2000);
+    if (child == 0)
+      for (;;)
+        work(2000);
     work(100000);
     CHECK(ptrace(PTRACE_SEIZE, child, 0, 0) == 0);
     kill(child, SIGKILL);

@@ -135,10 +135,9 @@ static void stopsAndContinues(void) {
   volatile long *progress = mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE,
                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   const pid_t child = fork();
-  while (child == 0) {
-    work(10);
-    ++*progress;
-  }
+  if (child == 0)
+    for (;; ++*progress)
+      work(10);
   REPEAT {
     int status = 0;
     usleep(scaled(300));

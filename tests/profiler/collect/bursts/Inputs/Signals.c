@@ -165,14 +165,12 @@ static void coroutines(void) {
 
 static void backtraces(void) {
   void *first[16];
-  int depth = 0;
+  const int depth = backtrace(first, 16);
   REPEAT {
     void *frames[16];
-    const int found = backtrace(frames, 16);
-    if (!depth)
-      memcpy(first, frames, (depth = found) * sizeof *frames);
-    CHECK(found == depth &&
-          memcmp(first + 1, frames + 1, (depth - 1) * sizeof *frames) == 0);
+    CHECK(backtrace(frames, 16) == depth);
+    for (int i = 1; i < depth; i++)
+      CHECK(frames[i] == first[i]);
   }
 }
 

@@ -49,10 +49,9 @@ static void socketTimeouts(void) {
 static void ignoredSignals(void) {
   const int poller = epoll_create1(0);
   const pid_t child = fork();
-  while (child == 0) {
-    kill(getppid(), SIGCHLD);
-    usleep(200);
-  }
+  if (child == 0)
+    for (;; usleep(200))
+      kill(getppid(), SIGCHLD);
   REPEAT {
     struct epoll_event event;
     work(200000);
