@@ -16,6 +16,7 @@ namespace {
 // is a memory operand, @C a condition, @V a vector width, @S a scale, and @L a
 // fresh label. Registers that a form names itself are never among the random
 // ones.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long forms take two lines.
 constexpr StringRef BaselineForms[] = {
     "mov @A, @M",
     "mov @M, @A",
@@ -107,6 +108,8 @@ constexpr StringRef Avx512Forms[] = {
     "vgatherdpd zmm0{k1}, [@A + ymm1 * @S]; vmovq @B, xmm0",
     "kmovw k7, @M; vmovdqu64 zmm30, [rip + qwords]; mov @A, offset data + 64;"
     "vpscatterqq [@A + @V30 * @S + 8]{k7}, @V0"};
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 // The first has the others' results folded into it at the end.
 constexpr std::pair<StringRef, StringRef> GeneralRegisters[] = {

@@ -152,7 +152,7 @@ void addLanes(DataAccess Access, const MemoryOperand &Memory, StringRef Text,
   const auto [Mnemonic, Operands] = withoutPrefixes(Text);
   const unsigned IndexBytes = Mnemonic.contains("erq") ? 8 : 4;
   const StringRef Last = Operands.rsplit(',').second;
-  const unsigned Lanes = std::min(
+  const uint8_t Lanes = std::min(
       widthOf(Memory.Vector) / IndexBytes,
       widthOf(Mnemonic.contains("scatter") ? Last : Operands) / Access.Bytes);
   const StringRef K = Operands.split("{k").second;
