@@ -81,8 +81,8 @@ public:
       : P(P), Proj(Proj), Opts(Opts), Result(Result) {}
 
   void run() {
-    const HotUnits Hot = findHotUnits(P, Proj, Opts.Advice.MinShare,
-                                      Opts.Overrides, Opts.Directory);
+    const HotUnits Hot =
+        findHotUnits(P, Opts.Advice.MinShare, Opts.Overrides, Opts.Directory);
     append_range(Result.Warnings, Hot.Warnings);
     adviseUnits(Hot.MainFiles);
     for (Finding &F : Result.Findings)

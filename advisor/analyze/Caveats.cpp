@@ -27,11 +27,11 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
     return formatv(
         "the program mostly waited (for input, a disk, a lock or a "
         "free CPU): it computed for only {0} of {1}, so faster code "
-        "would gain little; 'strace -f -c -w' shows what it waits in",
+        "would gain little; `strace -f -c -w` shows what it waits in",
         duration(Cpu), duration(R.WallSeconds));
   if (Cpu > MinSeconds && R.SystemSeconds > R.UserSeconds)
     return formatv("{0:P0} of the CPU time was in the kernel (system calls and "
-                   "page faults); 'strace -f -c' shows the calls",
+                   "page faults); `strace -f -c` shows the calls",
                    R.SystemSeconds / Cpu);
   if (!isLongEnough(P) && Cpu <= MinSeconds)
     return formatv("the run was too short to judge ({0}); give the program an "

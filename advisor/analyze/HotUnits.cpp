@@ -5,6 +5,7 @@
 #include "profiler/profile/UserCode.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <set>
@@ -26,42 +27,60 @@ SmallVector<uint32_t> userFilesAt(const Profile &P, CodeAddress Address) {
   return Files;
 }
 
-/// Why the profile's positions do not fit the file, if they do not.
-std::optional<std::string> staleness(const SourceFile &File,
-                                     const FileContents &Overrides,
-                                     StringRef Directory) {
+/// Why the profile's positions do not fit the file, as a sentence in which {0}
+/// stands for its name; null if they do.
+const char *staleness(const SourceFile &File, const FileContents &Overrides) {
   if (Overrides.contains(File.Path))
-    return std::nullopt;
-  const std::string Name = pathFrom(Directory, File.Path);
-  Expected<std::string> Text = readText(File.Path);
+    return nullptr;
+  const std::optional<std::string> Text =
+      expectedToOptional(readText(File.Path));
   if (!Text)
-    return formatv("cannot read the source file {0} ({1}), so it gets no "
-                   "advice; put it back, or rebuild where the sources are now",
-                   Name, errorToErrorCode(Text.takeError()).message());
+    return "no advice for {0}: the source is missing or cannot be read; put it "
+           "back, or rebuild where it is now";
   if (File.ChangedSinceBuild)
-    return Name + " has changed since the program was built, so it gets no "
-                  "advice; rebuild, and run tma-advise again";
+    return "no advice for {0}: the source has changed since the program was "
+           "built; rebuild, and run tma-advise again";
   if (File.Hash != hashSource(*Text))
-    return Name + " has changed since this profile was recorded, so it gets no "
-                  "advice; rebuild, and run tma-advise again";
-  return std::nullopt;
+    return "no advice for {0}: the source has changed since this profile was "
+           "recorded; rebuild, and run tma-advise again";
+  return nullptr;
+}
+
+/// The keys that have at least \p MinShare, hottest first.
+std::vector<uint32_t> hottest(const std::map<uint32_t, double> &Shares,
+                              double MinShare) {
+  std::vector<uint32_t> Keys;
+  for (const auto &[Key, Share] : Shares)
+    if (Share >= MinShare)
+      Keys.push_back(Key);
+  stable_sort(Keys, [&](uint32_t A, uint32_t B) {
+    return Shares.at(A) > Shares.at(B);
+  });
+  return Keys;
+}
+
+std::string listOf(ArrayRef<std::string> Names) {
+  if (Names.size() <= 3)
+    return join(Names, ", ");
+  return Names.front() + " and " + counted(Names.size() - 1, "other file");
 }
 
 } // namespace
 
-HotUnits findHotUnits(const Profile &P, const Project &Proj, double MinShare,
+HotUnits findHotUnits(const Profile &P, double MinShare,
                       const FileContents &Overrides, StringRef Directory) {
-  HotUnits Hot;
+  const auto FilesAt = [&](CodeAddress Code) { return userFilesAt(P, Code); };
   std::set<uint32_t> Fresh;
-  for (const auto &[File, Share] : inclusiveShares(
-           P, [&](CodeAddress Code) { return userFilesAt(P, Code); })) {
-    if (Share < MinShare)
-      continue;
-    if (auto Warning = staleness(P.Files[File], Overrides, Directory))
-      Hot.Warnings.push_back(std::move(*Warning));
+  std::map<StringRef, std::vector<std::string>> StaleByCause;
+  for (const uint32_t File : hottest(inclusiveShares(P, FilesAt), MinShare)) {
+    if (const char *Cause = staleness(P.Files[File], Overrides))
+      StaleByCause[Cause].push_back(pathFrom(Directory, P.Files[File].Path));
     else
       Fresh.insert(File);
   }
+  HotUnits Hot;
+  for (const auto &[Cause, Names] : StaleByCause)
+    Hot.Warnings.push_back(formatv(Cause.data(), listOf(Names)));
 
   const auto MainFilesAt = [&](CodeAddress Code) -> SmallVector<uint32_t> {
     if (none_of(userFilesAt(P, Code),
@@ -72,13 +91,8 @@ HotUnits findHotUnits(const Profile &P, const Project &Proj, double MinShare,
       return {};
     return {P.Units[Unit].File};
   };
-  auto Shares = to_vector_of<std::pair<uint32_t, double>>(
-      inclusiveShares(P, MainFilesAt));
-  sort(Shares,
-       [](const auto &A, const auto &B) { return A.second > B.second; });
-  for (const auto &[File, Share] : Shares)
-    if (Share >= MinShare)
-      Hot.MainFiles.push_back(Proj.locate(P.Files[File].Path));
+  for (const uint32_t File : hottest(inclusiveShares(P, MainFilesAt), MinShare))
+    Hot.MainFiles.push_back(P.Files[File].Path);
   return Hot;
 }
 

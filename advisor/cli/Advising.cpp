@@ -56,7 +56,7 @@ private:
     std::vector<std::string> Warnings = S.Warnings;
     if (describeRules(Args.Rules).empty())
       Warnings.push_back("--rules '" + Args.Rules +
-                         "' selects no rule; 'tma-advise explain' lists them");
+                         "' selects no rule; `tma-advise explain` lists them");
     if (!Kept)
       return Warnings;
     Expected<std::string> Recovered = recoverChanges(Kept->directory());

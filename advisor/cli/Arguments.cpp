@@ -170,7 +170,11 @@ private:
 
   void addVerifying(CLI::App &Command) {
     VerifyOptions &V = Args.Verifying;
-    const auto Budget = [&V](double Seconds) { V.Budget.emplace(Seconds); };
+    const auto Budget = [&V](double Seconds) {
+      if (!(Seconds > 0 && Seconds < 1e8))
+        throw CLI::ValidationError("--budget", "give a time such as 90s");
+      V.Budget.emplace(Seconds);
+    };
     const std::map<std::string, double> Units = {
         {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
     for (CLI::Option *Option :
@@ -274,7 +278,7 @@ std::variant<Arguments, int> parseArguments(std::vector<std::string> Words) {
   }
   if (Mistake.empty())
     return Args;
-  tell(Severity::Error, Mistake + "; see '" + Syntax.helpCommand() + "'");
+  tell(Severity::Error, Mistake + "; see `" + Syntax.helpCommand() + "`");
   return Args.failureStatus();
 }
 

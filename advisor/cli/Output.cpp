@@ -56,7 +56,7 @@ Error writeReport(const Report &R, const Arguments &Args,
   if (Failure)
     return createStringError("cannot write " + Args.Output + ": " +
                              Failure.message() +
-                             "; 'tma-advise report' gives the report again");
+                             "; `tma-advise report` gives the report again");
   File.enable_colors(false);
   Error Written = writeTo(File, R, Args);
   return joinErrors(std::move(Written), finish(File, Args.Output));

@@ -21,9 +21,14 @@ Expected<std::string> save(Profile &P, const Arguments &Args) {
   locateSources(P, *Proj);
   if (Args.Output.empty())
     return keepProfile(P, *Proj);
-  if (Error Failure = storeProfile(P, Args.Output))
-    return Failure;
-  return Args.Output;
+  Error Failure = storeProfile(P, Args.Output);
+  if (!Failure)
+    return Args.Output;
+  // The run may have taken hours.
+  if (const auto Rescued = expectedToOptional(keepProfile(P, *Proj)))
+    return createStringError(toString(std::move(Failure)) +
+                             "\nThe profile is in " + *Rescued + " instead.");
+  return Failure;
 }
 
 } // namespace

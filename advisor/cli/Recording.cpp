@@ -37,7 +37,7 @@ Expected<std::string> keepProfile(const Profile &P, const Project &Proj) {
   }
   return createStringError(
       "the profile was not kept: " + toString(Path.takeError()) +
-      "; 'tma-advise record -o FILE' writes it elsewhere");
+      "; `tma-advise record -o FILE` writes it elsewhere");
 }
 
 } // namespace tma

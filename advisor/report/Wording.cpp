@@ -130,7 +130,7 @@ std::string describeNextStep(const Report &R) {
   if (R.Findings.empty())
     return R.Warnings.empty()
                ? "No findings: no rule applies to the hot code. "
-                 "'tma-advise explain' lists the rules."
+                 "`tma-advise explain` lists the rules."
                : "No findings. The warnings above say what would allow more.";
   if (R.Verified && any_of(R.Verified->Verdicts, [](const Verdict &V) {
         return V.Result != Verdict::Kind::NotTried;

@@ -155,7 +155,7 @@ Expected<std::string> newestProfile(StringRef WorkingDirectory) {
       (Nearest.empty() || isOwnDirectory(Nearest)
            ? "there is no profile here yet"
            : Nearest + " is not a directory of your own, so it is not read") +
-      "; record one with 'tma-advise record PROGRAM', or name one with -i");
+      "; record one with `tma-advise record PROGRAM`, or name one with -i");
 }
 
 } // namespace tma

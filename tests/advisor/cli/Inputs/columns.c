@@ -12,7 +12,7 @@ static void add(int amount) {
 }
 
 int main(int argc, char **argv) {
-  for (int pass = 0; pass < 10; ++pass)
+  for (int pass = 0; pass < 20; ++pass)
     add(pass);
   printf("result %d\n", table[5][argc]);
   return argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
