@@ -9,6 +9,7 @@ add_executable(tma-advise ${cli_sources})
 target_link_libraries(tma-advise PRIVATE tma_analyze tma_store tma_collect tma_verify tma_apply
   CLI11::CLI11)
 target_precompile_headers(tma-advise REUSE_FROM tma_pch_Support)
+tma_link_llvm_statically(tma-advise)
 set_source_files_properties(cli/Arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
 tma_library(tma_project PCH Support FOLDERS project LINKS tma_binary clang-cpp)

@@ -27,3 +27,14 @@ function(tma_library name)
   target_link_libraries(${name} PUBLIC ${arg_LINKS} tma_llvm)
   target_precompile_headers(${name} REUSE_FROM tma_pch_${arg_PCH})
 endfunction()
+
+# tma_link_llvm_statically(PROGRAM)
+# To load and relocate the shared LLVM and Clang takes longer than all else that recording adds to
+# a short run. The archives come first and define everything, so the shared ones are left out.
+function(tma_link_llvm_statically program)
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a ${LLVM_LIBRARY_DIR}/libLLVM[A-Z]*.a)
+  list(FILTER archives EXCLUDE REGEX "Tidy|Daemon|Testing|BOLT|TableGen")
+  list(PREPEND archives ${POLLY_ISL_LIBRARY})
+  target_link_options(${program} PRIVATE -no-pie LINKER:--as-needed,--gc-sections ${archives})
+  target_link_libraries(${program} PRIVATE ZLIB::ZLIB zstd)
+endfunction()
