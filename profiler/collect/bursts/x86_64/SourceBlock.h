@@ -14,11 +14,11 @@ struct SourceBlock {
   static constexpr size_t MostWords = 24;
   static constexpr size_t MostInstructions = 32;
 
-  /// Takes instructions from Start up to the first branch. Words is the memory
-  /// from Start, rounded down to a word, and must outlive the block. It ends
+  /// Takes instructions from Start up to the first branch. Memory begins
+  /// at Start, rounded down to a word, and must outlive the block. It ends
   /// sooner before an address for which EndsBefore holds, or an instruction
   /// that cannot be translated, and so may be empty.
-  SourceBlock(uint64_t Start, llvm::ArrayRef<uint64_t> Words,
+  SourceBlock(uint64_t Start, llvm::ArrayRef<uint64_t> Memory,
               llvm::function_ref<bool(uint64_t)> EndsBefore);
 
   uint64_t start() const { return Instructions.front().Address; }

@@ -219,7 +219,8 @@ bool TracedProcess::mapMemory(StoppedThread &Thread) {
   if (!Memory->remote()) {
     // Asked again, now that the thread cannot change the answer.
     const ProcFields Status = ProcFields::status(Thread.id());
-    if ((Refusal = whyNotToRedirect(Status)))
+    Refusal = whyNotToRedirect(Status);
+    if (Refusal)
       return false;
     if (Error Failure = Memory->mapInto(Thread, Code.mappings()))
       Refusal = toString(std::move(Failure));

@@ -25,7 +25,7 @@ private:
   void inspect(pid_t Thread, llvm::ArrayRef<Mapping> NewCode);
 
   std::optional<Burst> visit(pid_t Thread, unsigned Length);
-  std::optional<x86::LogEnding> hold(pid_t Thread, unsigned Length);
+  std::optional<x86::LogEnding> hold(pid_t Id, unsigned Length);
   bool mapMemory(StoppedThread &Thread);
   x86::LogEnding runBurst(StoppedThread &Thread);
   x86::LogEnding runTranslation(StoppedThread &Thread, x86::Offset Entry);
