@@ -82,6 +82,13 @@ Locator locateSources(std::vector<BinaryInfo> &Binaries,
       for (SeenFile &Header : Unit.Headers)
         Update(Header.Path);
     }
+  // Start-up files and static libraries bring units that nobody here can build.
+  for (BinaryInfo &Binary : Binaries)
+    std::erase_if(Binary.Units, [](const UnitInfo &Unit) {
+      const std::string &File = Unit.Main.Path;
+      return !File.starts_with('/') || isSystemPath(File) || !fs::exists(File);
+    });
+  std::erase_if(Binaries, [](const auto &B) { return B.Units.empty(); });
   return Paths;
 }
 

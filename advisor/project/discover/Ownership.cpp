@@ -61,8 +61,7 @@ std::string anchorAmong(llvm::ArrayRef<UnitInfo> Units) {
   std::string Fallback;
   for (const UnitInfo &Unit : Units) {
     const std::string &File = Unit.Main.Path;
-    if (isSystemPath(File) || !fs::exists(File))
-      continue;
+
     if (llvm::none_of(pathAndAncestors(File), isVendorFolder) &&
         !saysItIsGenerated(File))
       return parentOf(File);

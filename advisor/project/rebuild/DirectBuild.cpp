@@ -6,7 +6,6 @@
 #include "advisor/project/discover/BinaryInfo.h"
 #include "advisor/project/rebuild/Method.h"
 #include "advisor/project/rebuild/Step.h"
-#include "profiler/profile/UserCode.h"
 
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/ThreadPool.h"
@@ -27,7 +26,7 @@ Words linkFlags(const BinaryInfo &Binary, llvm::ArrayRef<BinaryInfo> All) {
   if (Binary.IsLibrary)
     Flags = {"-shared"};
   else if (Binary.IsStatic)
-    Flags = {Binary.IsPositionIndependent ? "-static-pie" : "-static", "-lm"};
+    Flags = {Binary.IsPositionIndependent ? "-static-pie" : "-static"};
   else if (!Binary.IsPositionIndependent)
     Flags = {"-no-pie"};
   const auto ToLinker = [&](const std::string &Word) {
@@ -47,6 +46,9 @@ Words linkFlags(const BinaryInfo &Binary, llvm::ArrayRef<BinaryInfo> All) {
   for (const BinaryInfo &Other : All)
     if (Other.IsLibrary)
       Flags.push_back("-L" + parentOf(Other.Path));
+  if (Binary.IsStatic &&
+      llvm::none_of(Binary.Units, std::mem_fn(&UnitInfo::IsCxx)))
+    Flags.emplace_back("-lm");
   bool BringsMath = false;
   for (const std::string &Library : Binary.Needed) {
     BringsMath |= llvm::StringRef(Library).contains("c++.so");
@@ -95,10 +97,7 @@ private:
     // ThinLTO lists a unit again wherever it is inlined.
     std::set<std::string> Listed;
     for (const UnitInfo &Unit : Binary.Units)
-      // Not those that came with the start-up files or a static library.
-      if (Listed.insert(Unit.Main.Path).second &&
-          !isSystemPath(Unit.Main.Path) &&
-          llvm::sys::fs::exists(Unit.Main.Path))
+      if (Listed.insert(Unit.Main.Path).second)
         Jobs.push_back(
             {&Unit, llvm::formatv("{0}.tma-{1}.o", Binary.Path, Jobs.size())});
     llvm::DefaultThreadPool Pool;
@@ -116,8 +115,11 @@ private:
       if (J.Unit->IsCxx && !Model->Unit->IsCxx)
         Model = &J;
     }
-    Words Link = Model->Compiler;
-    llvm::append_values(Link, "-x", "none", "-o", Binary.Path);
+    Words Link;
+    for (const Flag &F : flagsIn(Model->Compiler))
+      if (F.Name != "-x")
+        F.appendTo(Link);
+    llvm::append_values(Link, "-o", Binary.Path);
     for (const Job &J : Jobs)
       Link.push_back(J.Object);
     llvm::append_range(Link, linkFlags(Binary, P.binaries()));

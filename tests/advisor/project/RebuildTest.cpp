@@ -175,6 +175,23 @@ TEST_P(RebuildWithCompiler, OneCxxFileWithAMacroFromTheCommandLine) {
   EXPECT_THAT(shell(Commented.Files, "./one"), testing::StartsWith("77 "));
 }
 
+TEST_P(RebuildWithCompiler, OneFileThatNeedsTheRuntimeLibraries) {
+  write("one.cpp", R"(
+    #include <math.h>
+    int main(int argc, char **) {
+      double *volatile data = new double[64];
+    #pragma omp parallel for
+      for (int i = 0; i < 64; ++i) data[i] = cbrt(i * argc);
+      delete[] data;
+    })");
+  for (const std::string Flags : {"", "-static", "-fopenmp"}) {
+    build("$CXX -O2 -g one.cpp -o one " + Flags);
+    Rebuilder Builder = rebuilder("one");
+    must(Builder.baseline(path("one.cpp")));
+    EXPECT_TRUE(Builder.reproducesBinaries()) << Flags;
+  }
+}
+
 TEST_F(RebuildTest, AutotoolsWithLibtoolOutOfTree) {
   // Automake refuses a space in the path.
   shell("mv \"$PWD\" ../plain");
