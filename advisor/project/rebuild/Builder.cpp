@@ -11,7 +11,9 @@
 namespace tma {
 namespace {
 
-/// After this long, a build that works is taken even if it is not the user's.
+/// After this many tries and this long, a build that works is taken even if it
+/// is not the user's. The count keeps a busy machine from cutting it short.
+constexpr unsigned LeastTries = 4;
 constexpr std::chrono::seconds SearchTime{10};
 
 /// Compiling all of a larger program is too much for a second opinion on make.
@@ -33,7 +35,7 @@ std::vector<Words> variationsFor(const UnitInfo &Unit) {
                                    {"-Os"},
                                    {"-UNDEBUG"}};
   if (Unit.IsCxx)
-    Variations.insert(Variations.begin() + 2,
+    Variations.insert(Variations.begin() + 3,
                       {Words{"-std=gnu++20"}, Words{"-O3", "-std=gnu++20"}});
   return Variations;
 }
@@ -134,10 +136,12 @@ llvm::Expected<Variant> Builder::choose(const FileContents &Unchanged) {
   const auto Deadline = std::chrono::steady_clock::now() + SearchTime;
   std::optional<Variant> Best;
   double BestScore = -1;
+  unsigned Tries = 0;
   std::string FirstFailure;
   for (const std::vector<Method> &Family : candidatesFor(P))
     for (const Method &How : Family) {
-      if (Best && std::chrono::steady_clock::now() > Deadline)
+      if (++Tries > LeastTries && Best &&
+          std::chrono::steady_clock::now() > Deadline)
         break;
       llvm::Expected<Variant> Built = build(How, Unchanged);
       if (!Built) {
