@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PERCENT = 110, SALT = 1, SLOTS = 1 << 15 };
+// SALT differs from the other seed. If they were equal, the compiler would
+// specialise churn(), and changing SALT would really change its speed.
+enum { PERCENT = 110, SALT = 2, SLOTS = 1 << 15 };
 
 static uint32_t table[SLOTS];
 static volatile uint32_t sink;
