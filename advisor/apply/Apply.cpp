@@ -182,9 +182,9 @@ Error carryOut(const Journal &J, StringRef Root, const fs::path &Directory) {
     return createFileError(Path, errnoAsErrorCode());
   syncDirectoryOf(Path);
 
-  std::vector<FileChange> Reversed;
-  for (const FileChange &Change : J.Changes)
-    Reversed.push_back({Change.Path, Change.After, Change.Before});
+  std::vector<FileChange> Reversed = J.Changes;
+  for (FileChange &Change : Reversed)
+    std::swap(Change.Before, Change.After);
   if (Error Failure = writeDurably(J.UndoPatch, unifiedDiff(Reversed, Root)))
     return Failure;
   for (const FileChange &Change : J.Changes)

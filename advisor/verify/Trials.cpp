@@ -98,6 +98,12 @@ Error Trials::meetOriginal() {
         lastLines(Complaint ? (*Complaint)->getBuffer() : "")));
   }
 
+  if (First.WallSeconds > patienceFor(Seconds(Seen->Ended.WallSeconds)).count())
+    Notes.push_back(formatv(
+        "The first run took {0:f1} s and a rerun {1:f1} s, so they may not do "
+        "the same work. The verdicts are for the reruns.",
+        First.WallSeconds, Seen->Ended.WallSeconds));
+
   if (Options.Metric.empty())
     Score = Metric::recognise(Seen->streams());
   else if (Error Failure = Metric::fromPattern(Options.Metric).moveInto(Score))

@@ -14,8 +14,8 @@ using namespace tma;
 namespace {
 
 StringRef nameOf(Verdict::Kind Result) {
-  constexpr StringRef Names[] = {"faster",    "no-gain", "slower",
-                                 "unstable",  "same-code", "wrong",
+  constexpr StringRef Names[] = {"faster",         "no-gain",   "slower",
+                                 "unstable",       "same-code", "wrong",
                                  "does-not-build", "not-tried"};
   return Names[static_cast<size_t>(Result)];
 }

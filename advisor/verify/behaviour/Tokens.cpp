@@ -297,8 +297,8 @@ Tokens tokenize(StringRef Whole, StringRef Heading) {
     if (Next.InSeconds && !Result.empty() && Result.back().InSeconds &&
         is_contained({'m', 'n'}, Result.back().Text.back())) {
       Token &Minutes = Result.back();
-      Minutes.Text = {Minutes.Text.data(),
-                      static_cast<size_t>(Line.data() - Minutes.Text.data())};
+      Minutes.Text = Whole.drop_back(Line.size())
+                         .drop_front(Minutes.Text.begin() - Whole.begin());
       Minutes.Value += Next.Value;
       Minutes.Digits += Next.Digits;
     } else {

@@ -14,7 +14,7 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-constexpr int PageBytes = 4096, PipeBytes = 1 << 16;
+constexpr int PipeBytes = 1 << 16;
 
 /// False if \p Stop became readable instead.
 bool await(int File, short Event, int Stop) {
@@ -22,6 +22,19 @@ bool await(int File, short Event, int Stop) {
   while (poll(Events, std::size(Events), -1) < 0) {
   }
   return !Events[1].revents;
+}
+
+/// The bytes left in a pipe when it is empty or \p Stop is readable.
+size_t awaitDrained(int Pipe, int Stop) {
+  // No event says that a pipe has become empty.
+  constexpr int LongestNapMs = 16;
+  pollfd Stopped = {Stop, POLLIN, 0};
+  int Unread = 0;
+  for (int NapMs = 1;
+       !ioctl(Pipe, FIONREAD, &Unread) && Unread && !Stopped.revents;
+       NapMs = std::min(2 * NapMs, LongestNapMs))
+    poll(&Stopped, 1, NapMs);
+  return Unread;
 }
 
 bool writeAll(int File, StringRef Bytes, int Stop) {
@@ -71,17 +84,11 @@ void SavedInput::relay(Descriptor To, int Stop) {
   fcntl(To.get(), F_SETFL, O_NONBLOCK);
 
   // A program that never reads must leave the input to whoever comes next, as
-  // in `while read`. So the first page is only shown, not taken, through a pipe
-  // so small that it becomes writable when that page has been read.
-  fcntl(To.get(), F_SETPIPE_SZ, PageBytes);
+  // in `while read`. So the first bytes are shown, and taken only once read.
   if (!await(From, POLLIN, Stop))
     return;
-  size_t Shown = std::max<ssize_t>(tee(From, To.get(), PageBytes, 0), 0);
-  const bool Ended = Shown && !await(To.get(), POLLOUT, Stop);
-  int Unread = 0;
-  if (Ended && !ioctl(To.get(), FIONREAD, &Unread))
-    Shown -= Unread;
-  fcntl(To.get(), F_SETPIPE_SZ, PipeBytes);
+  size_t Shown = std::max<ssize_t>(tee(From, To.get(), PipeBytes, 0), 0);
+  Shown -= awaitDrained(To.get(), Stop);
 
   std::vector<char> Buffer(PipeBytes);
   while (Shown || await(From, POLLIN, Stop)) {

@@ -51,7 +51,7 @@ public:
     GeometricMean Mean;
     forEachLine(Outputs, [&](StringRef Line) {
       if (const std::optional<Token> Score = scoreIn(Line);
-          Score && Score->Value)
+          Score && Score->Value > 0)
         Mean.add(LessIsBetter.value_or(Score->Is == Token::Kind::Duration)
                      ? Score->Value
                      : 1 / Score->Value);

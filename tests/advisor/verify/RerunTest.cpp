@@ -109,6 +109,14 @@ TEST_F(RerunTest, InputThatIsNotReadIsNotTaken) {
   EXPECT_EQ(expectRepeatable("read line; echo $line"), "two\n");
 }
 
+TEST_F(RerunTest, OneReadGetsAsMuchAsWithoutTheCopy) {
+  const Pipe Open = must(makePipe());
+  const std::string Input(20000, 'x');
+  ASSERT_EQ(::write(Open.Write.get(), Input.data(), Input.size()), 20000);
+  const StdinFrom Piped(Open.Read.get());
+  EXPECT_EQ(expectRepeatable("dd bs=64k count=1"), Input);
+}
+
 TEST_F(RerunTest, AFileAsInputIsReadFromTheSamePlace) {
   write("in", "skip rest\n");
   const Descriptor File(open(path("in").c_str(), O_RDONLY | O_CLOEXEC));
