@@ -10,7 +10,9 @@ enum { PERCENT = 110, SALT = 2, SLOTS = 1 << 15 };
 static uint32_t table[SLOTS];
 static volatile uint32_t sink;
 
-static uint32_t churn(uint32_t state, long steps) {
+// Aligned, since where its loop lies is worth a few percent by itself.
+__attribute__((noinline, aligned(64))) static uint32_t churn(uint32_t state,
+                                                             long steps) {
   for (long i = 0; i < steps; ++i) {
     state = state * 1664525U + 1013904223U;
     table[state >> 17] += state;
