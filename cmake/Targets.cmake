@@ -12,17 +12,17 @@ foreach(header IN ITEMS Support Clang)
   target_precompile_headers(tma_pch_${header} PRIVATE cmake/${header}Pch.h)
 endforeach()
 
-# tma_library(NAME [OBJECT] PCH Support|Clang FOLDERS ... LINKS ...)
-# A library of every source file in FOLDERS and below.
+# tma_library(NAME [WHOLE] PCH Support|Clang FOLDERS ... LINKS ...)
+# A library of every source file in FOLDERS and below. A WHOLE one is linked
+# in full, even the files that nothing refers to.
 function(tma_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "PCH" "FOLDERS;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WHOLE" "PCH" "FOLDERS;LINKS")
   list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  if(arg_OBJECT)
-    add_library(${name} OBJECT ${sources})
-    target_link_libraries(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
-  else()
-    add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC ${sources})
+  if(arg_WHOLE)
+    target_link_options(${name} INTERFACE
+      LINKER:--push-state,--whole-archive,$<TARGET_FILE:${name}>,--pop-state)
   endif()
   target_link_libraries(${name} PUBLIC ${arg_LINKS} tma_llvm)
   target_precompile_headers(${name} REUSE_FROM tma_pch_${arg_PCH})

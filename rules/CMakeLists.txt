@@ -1,4 +1,4 @@
-# An object library, since an archive would drop rules that nothing names.
-tma_library(tma_rules OBJECT PCH Clang
+# Rules register themselves, so nothing refers to their files.
+tma_library(tma_rules WHOLE PCH Clang
   FOLDERS advice analysis memory
   LINKS tma_profile tma_isl clang-cpp)

@@ -35,6 +35,12 @@ add_executable(try-edit tools/TryEdit.cpp)
 target_link_libraries(try-edit PRIVATE tma_verify)
 target_precompile_headers(try-edit REUSE_FROM tma_pch_Support)
 
+add_executable(made-up-advice rules/MadeUpAdvice.cpp)
+target_link_libraries(made-up-advice PRIVATE tma_rules tma_edit)
+target_precompile_headers(made-up-advice REUSE_FROM tma_pch_Clang)
+set_source_files_properties(rules/MadeUpAdvice.cpp PROPERTIES
+  COMPILE_DEFINITIONS TMA_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct
   --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR}

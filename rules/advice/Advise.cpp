@@ -26,38 +26,6 @@ bool isSelected(llvm::StringRef Name, llvm::StringRef Globs) {
   return Selected;
 }
 
-void withdrawFixes(Finding &F, Note Reason) {
-  F.Fixes.clear();
-  F.Obstacle = std::move(Reason);
-}
-
-/// Instantiations share one text, so only the edits that are right for each of
-/// them remain, at the lowest safety that any of them has.
-void keepCommonFixes(Finding &F, const std::optional<Finding> &Other) {
-  if (F.Fixes.empty())
-    return;
-  std::vector<Fix> Common;
-  for (const Fix &Ours : F.Fixes)
-    for (const Fix &Theirs :
-         Other ? llvm::ArrayRef(Other->Fixes) : llvm::ArrayRef<Fix>())
-      if (Ours.Edits == Theirs.Edits) {
-        Fix Weaker = Theirs.Level > Ours.Level ? Theirs : Ours;
-        for (const Fix *Either : {&Ours, &Theirs})
-          for (const std::string &Name : Either->Assumptions)
-            if (!llvm::is_contained(Weaker.Assumptions, Name))
-              Weaker.Assumptions.push_back(Name);
-        Common.push_back(std::move(Weaker));
-      }
-  F.Fixes = std::move(Common);
-  if (!F.Fixes.empty())
-    return;
-  F.Obstacle = Other && Other->Obstacle
-                   ? *Other->Obstacle
-                   : Note{F.Where, 0, "no one edit is right for them all"};
-  F.Obstacle->Message =
-      "the template has other instantiations, and " + F.Obstacle->Message;
-}
-
 std::optional<Finding> checkAll(const Rule &R,
                                 llvm::ArrayRef<const Site *> Instantiations,
                                 const UnitContext &Unit) {

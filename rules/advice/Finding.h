@@ -78,4 +78,11 @@ struct Finding {
   }
 };
 
+/// Turns a finding into advice.
+void withdrawFixes(Finding &F, Note Reason);
+
+/// One text may be compiled in several ways. This keeps the edits that another
+/// analysis of it arrived at too, at the lower of their two safeties.
+void keepCommonFixes(Finding &F, const std::optional<Finding> &Other);
+
 } // namespace tma

@@ -150,38 +150,15 @@ public:
   }
 
   void addTraces() {
-    const std::map<uint32_t, CodeAddress> Callers = usualCallers();
     for (const auto [Index, M] : llvm::enumerate(P.Modules))
-      for (const auto &[Address, I] : M.Instructions) {
-        if (I.Accesses.empty() || I.Frames.empty())
-          continue;
-        CodeAddress InLoop{static_cast<uint32_t>(Index), Address};
-        // An accessor that was not inlined moves with its caller's loop.
-        if (const auto Call = Callers.find(I.Frames.back().Function);
-            I.Loop == NoIndex && Call != Callers.end())
-          InLoop = Call->second;
-        addAccesses(I, InLoop);
-      }
+      for (const auto &[Address, I] : M.Instructions)
+        if (!I.Accesses.empty() || !I.CalleeAccesses.empty())
+          addAccesses({static_cast<uint32_t>(Index), Address});
   }
 
 private:
   const StackNode *callerOf(const StackNode &Node) const {
     return Node.Caller == NoIndex ? nullptr : &P.Stacks[Node.Caller];
-  }
-
-  /// For each function, the call that most of its own samples came through.
-  std::map<uint32_t, CodeAddress> usualCallers() const {
-    std::map<uint32_t, std::map<CodeAddress, uint64_t>> Samples;
-    for (const StackNode &Node : P.Stacks) {
-      const Instruction *I = P.instructionAt(Node.Code);
-      if (I && !I->Frames.empty() && callerOf(Node))
-        Samples[I->Frames.back().Function][callerOf(Node)->Code] +=
-            Node.Samples;
-    }
-    std::map<uint32_t, CodeAddress> Callers;
-    for (const auto &[Function, Calls] : Samples)
-      Callers[Function] = llvm::max_element(Calls, llvm::less_second())->first;
-    return Callers;
   }
 
   /// Innermost first, through all levels of inlining.
@@ -201,7 +178,7 @@ private:
     if (!I || I->Loop == NoIndex)
       return nullptr;
     const MachineLoop &Loop = P.Modules[Code.Module].Loops[I->Loop];
-    return P.instructionAt({Code.Module, Loop.Header});
+    return P.instructionAt({Code.Module, Loop.Latch});
   }
 
   const std::vector<LoopText *> &loopsAround(CodeAddress Code) {
@@ -215,7 +192,8 @@ private:
     return Entry->second = loopsContaining(Latch ? *Latch : *I);
   }
 
-  void addAccesses(const Instruction &Traced, CodeAddress InLoop) {
+  void addAccesses(CodeAddress InLoop) {
+    const Instruction &Traced = *P.instructionAt(InLoop);
     const Instruction *Latch = latchOf(InLoop);
     if (!Latch)
       return;
@@ -225,11 +203,11 @@ private:
     if (Owners.empty())
       return;
     auto &[Span, Measured] = *Owners.front();
-    const std::vector<Frame> &Frames = P.instructionAt(InLoop)->Frames;
+    const std::vector<Frame> &Frames = Traced.Frames;
     const auto At =
         llvm::find_if(Frames, [&](const Frame &F) { return Span.contains(F); });
     const Frame Position = At == Frames.end() ? Frame{} : *At;
-    for (const AccessPattern &Pattern : Traced.Accesses) {
+    for (const AccessPattern &Pattern : llvm::concat<const AccessPattern>(Traced.Accesses, Traced.CalleeAccesses)) {
       Measured.Accesses.push_back(
           {Position.Line, Position.Column, Pattern, Traced.Traced});
       // Unlike the machine loop's count, this does not shrink with unrolling.

@@ -1,0 +1,157 @@
+// Calls, by running the callee's body in place.
+#include "rules/analysis/effects/Evaluator.h"
+
+#include "clang/AST/ASTLambda.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace tma {
+namespace {
+
+constexpr size_t MaxCallDepth = 16;
+
+bool isCopy(const CXXMethodDecl &Method) {
+  return Method.isTrivial() && (Method.isCopyAssignmentOperator() ||
+                                Method.isMoveAssignmentOperator());
+}
+
+/// Whether each capture still is what its name means outside the lambda.
+bool capturesAreCurrent(const CXXRecordDecl &Closure, const Variables &Vars) {
+  return llvm::all_of(Closure.captures(), [&](const LambdaCapture &Capture) {
+    if (!Capture.capturesVariable())
+      return Capture.getCaptureKind() == LCK_This;
+    const auto *Var = dyn_cast<VarDecl>(Capture.getCapturedVar());
+    return Var && Vars.isLocal(Var) && !Var->isInitCapture() &&
+           (Capture.getCaptureKind() == LCK_ByRef ||
+            (Closure.getLambdaCallOperator()->isConst() &&
+             !Var->getType()->isReferenceType() && Vars.isUnchanged(Var)));
+  });
+}
+
+} // namespace
+
+Value Evaluator::call(const CallExpr &E) {
+  const FunctionDecl *Callee = E.getDirectCallee();
+  if (!Callee) {
+    obstacle("this calls a function through a pointer, so its effects are not "
+             "known");
+    return unknownValue(E.getType());
+  }
+  if (Callee->isNoReturn()) {
+    if (Callee->getBuiltinID() != Builtin::BI__builtin_unreachable)
+      failIf({});
+    IsReachable = false;
+    return {};
+  }
+  if (std::optional<Value> Result = libraryFunction(E))
+    return *Result;
+
+  Arguments Args(E.getArgs(), E.getNumArgs());
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  if (!Method || !Method->isImplicitObjectMemberFunction()) {
+    if (const auto *Member = dyn_cast<MemberExpr>(E.getCallee()->IgnoreImpCasts()))
+      evaluate(Member->getBase());
+    return inlineCall(*Callee, {}, Args);
+  }
+
+  const auto *MemberCall = dyn_cast<CXXMemberCallExpr>(&E);
+  const Expr *Receiver = MemberCall ? MemberCall->getImplicitObjectArgument()
+                                    : Args.consume_front();
+  const Place Object = Receiver->getType()->isPointerType()
+                           ? dereference(Receiver, 0)
+                           : place(Receiver);
+  if (isCopy(*Method)) {
+    copyObject(Object, place(Args.front()),
+               Method->getFunctionObjectParameterType());
+    return Value::at(Object);
+  }
+  if (std::optional<Value> Result = libraryMethod(*Method, Object, Args))
+    return *Result;
+  if (Method->isVirtual() &&
+      Method->getDevirtualizedMethod(Receiver, false) != Method) {
+    obstacle("this is a virtual call, so its effects are not known");
+    return unknownValue(E.getType());
+  }
+  if (!isLambdaCallOperator(Method))
+    return inlineCall(*Callee, Object, Args);
+  if (!capturesAreCurrent(*Method->getParent(), Vars))
+    obstacle("this calls a lambda whose captures cannot be followed");
+  return inlineCall(*Callee, ThisObject, Args);
+}
+
+void Evaluator::construct(const Place &Where, const CXXConstructExpr &E) {
+  const CXXConstructorDecl &Constructor = *E.getConstructor();
+  if (Constructor.isTrivial() && Constructor.isCopyOrMoveConstructor())
+    copyObject(Where, place(E.getArg(0)), E.getType());
+  else if (!Constructor.isTrivial() &&
+           E.getType().isDestructedType() == QualType::DK_none)
+    inlineCall(Constructor, Where, {E.getArgs(), E.getNumArgs()});
+}
+
+void Evaluator::runInitializers(const CXXConstructorDecl &Constructor) {
+  for (const CXXCtorInitializer *Init : Constructor.inits()) {
+    if (const FieldDecl *Field = Init->getAnyMember()) {
+      initialize(ThisObject.field(Field), Field->getType(), Init->getInit());
+      continue;
+    }
+    const QualType Type = Init->getInit()->getType();
+    initialize(Init->isDelegatingInitializer()
+                   ? ThisObject
+                   : ThisObject.indexed(Step::Field, Type),
+               Type, Init->getInit());
+  }
+}
+
+Value Evaluator::inlineCall(const FunctionDecl &Callee, const Place &Object,
+                            Arguments Args) {
+  const QualType Type = Callee.getReturnType();
+  const FunctionDecl *Definition = nullptr;
+  if (!Callee.hasBody(Definition) || Definition->isWeak() ||
+      Definition->isVariadic() || Definition->getNumParams() != Args.size() ||
+      Definition == &Function || llvm::is_contained(Callees, Definition) ||
+      Callees.size() == MaxCallDepth) {
+    for (const Expr *Argument : Args)
+      evaluate(Argument);
+    obstacle("this calls '" + Callee.getNameAsString() +
+             "', whose effects are not known");
+    return unknownValue(Type);
+  }
+
+  // Arguments may call this very function, so all come before any parameter.
+  llvm::SmallVector<Place> Homes;
+  for (const auto [Parameter, Argument] :
+       llvm::zip(Definition->parameters(), Args)) {
+    if (Parameter->getType()->isReferenceType()) {
+      Homes.push_back(place(Argument));
+      continue;
+    }
+    Homes.push_back(newPrivate(Parameter, Parameter->getType()));
+    initialize(Homes.back(), Parameter->getType(), Argument);
+  }
+  const llvm::SaveAndRestore OwnNames(Bindings);
+  for (const auto [Parameter, Home] :
+       llvm::zip(Definition->parameters(), Homes))
+    Bindings[Parameter] = Home;
+  const llvm::SaveAndRestore OwnThis(ThisObject, Object);
+
+  Callees.push_back(Definition);
+  const Region Body = within(Definition->getBody(), [&] {
+    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
+      runInitializers(*Constructor);
+    run(Definition->getBody());
+  });
+  Callees.pop_back();
+
+  if (Body.Results.empty())
+    return unknownValue(Type);
+  if (Body.Results.size() > 1 && Type->isRecordType())
+    return Value::at(newPrivate(Definition, Type));
+  Value Result = Body.Results.back().second;
+  for (const auto &[Condition, Earlier] :
+       llvm::drop_begin(llvm::reverse(Body.Results)))
+    Result = choose(Condition, Earlier, Result, Symbols);
+  return Result;
+}
+
+} // namespace tma

@@ -1,0 +1,151 @@
+// What the standard library promises, which is more than its source shows: a
+// vector's pointer, for one, leads to storage that nothing else owns.
+#include "rules/analysis/effects/Evaluator.h"
+
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+
+namespace tma {
+namespace {
+
+llvm::StringRef nameOf(const FunctionDecl &Function) {
+  if (Function.isOverloadedOperator())
+    return getOperatorSpelling(Function.getOverloadedOperator());
+  return Function.getIdentifier() ? Function.getName() : "";
+}
+
+bool mentionsErrno(const FunctionDecl &Function) {
+  bool Found = false;
+  forEachStmt(Function.getBody(), [&](const Stmt *S) {
+    const auto *Call = dyn_cast<CallExpr>(S);
+    Found |= Call && Call->getDirectCallee() &&
+             nameOf(*Call->getDirectCallee()) == "__errno_location";
+  });
+  return Found;
+}
+
+} // namespace
+
+bool Evaluator::isPure(const FunctionDecl &Callee) const {
+  const unsigned Builtin = Callee.getBuiltinID();
+  const Builtin::Context &Builtins = AST.BuiltinInfo;
+  if (Builtin && Builtins.isConstWithoutErrnoAndExceptions(Builtin))
+    return !mentionsErrno(Function);
+  if (Builtin)
+    return Builtins.isConst(Builtin) ||
+           Builtins.isConstWithoutExceptions(Builtin);
+  return Callee.hasAttr<ConstAttr>() && !Callee.hasBody();
+}
+
+std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {
+  const FunctionDecl &Callee = *E.getDirectCallee();
+  const llvm::StringRef Name = nameOf(Callee);
+  const QualType Type = E.getType();
+  const bool IsStd = Callee.isInStdNamespace() && !isa<CXXMethodDecl>(Callee);
+
+  if (Name == "__builtin_expect")
+    return evaluate(E.getArg(0));
+  if (IsStd && E.getNumArgs() == 1 &&
+      llvm::is_contained({"move", "forward", "as_const", "addressof"}, Name))
+    return evaluate(E.getArg(0));
+
+  const bool IsSelection =
+      IsStd && Type->isArithmeticType() && E.isGLValue() &&
+      (Name == "clamp" ? E.getNumArgs() == 3
+                       : (Name == "min" || Name == "max") && E.getNumArgs() == 2);
+  if (IsSelection) {
+    llvm::SmallVector<Polynomial, 3> Operands;
+    for (const Expr *Argument : E.arguments())
+      if (const std::optional<Polynomial> Number = read(Argument).Integer)
+        Operands.push_back(exact(*Number, Type));
+    Value Result;
+    if (Operands.size() == E.getNumArgs()) {
+      Result.Integer = Symbols.apply(Name == "min" ? Symbol::Min : Symbol::Max,
+                                     {Operands[0], Operands[1]}, {});
+      if (Name == "clamp")
+        Result.Integer =
+            Symbols.apply(Symbol::Min, {*Result.Integer, Operands[2]}, {});
+    }
+    const Place Copy = temporary(&E, Result);
+    Privates.back().IsSnapshot = true;
+    return Value::at(Copy);
+  }
+
+  if (!isPure(Callee) || E.isGLValue())
+    return std::nullopt;
+  std::vector<Polynomial> Operands;
+  for (const Expr *Argument : E.arguments())
+    if (const std::optional<Polynomial> Number = evaluate(Argument).Integer)
+      Operands.push_back(*Number);
+  if (Operands.size() == 1 && llvm::is_contained({"abs", "labs"}, Name))
+    return Value{Symbols.apply(Symbol::Max, {Operands[0], -Operands[0]}, {})};
+  return unknownValue(Type, std::move(Operands));
+}
+
+std::optional<std::pair<Place, Polynomial>>
+Evaluator::elementsOf(const Place &Container, QualType Type) {
+  if (const ConstantArrayType *Array = AST.getAsConstantArrayType(Type))
+    return std::pair(Container.indexed(Step::Element, Array->getElementType()),
+                     Array->getSExtSize());
+  const llvm::StringRef Name = containerName(Type);
+  if (Name.empty())
+    return std::nullopt;
+  const TemplateArgumentList &Arguments =
+      llvm::cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl())
+          ->getTemplateArgs();
+  if (Name == "array")
+    return std::pair(Container.indexed(Step::Element, Arguments[0].getAsType()),
+                     Arguments[1].getAsIntegral().getExtValue());
+
+  const bool Owns =
+      Name == "valarray" || Name == "basic_string" ||
+      (Name == "unique_ptr" &&
+       containerName(Arguments[1].getAsType()) == "default_delete") ||
+      (Name == "vector" && !Arguments[0].getAsType()->isBooleanType());
+  if (!Owns)
+    return std::nullopt;
+  QualType Element = Arguments[0].getAsType();
+  if (Name == "unique_ptr" && Element->isArrayType())
+    Element = AST.getAsArrayType(Element)->getElementType();
+  return std::pair(Container.indexed(Step::Owned, Element),
+                   noted(Symbols.length(Container)));
+}
+
+std::optional<Value> Evaluator::libraryMethod(const CXXMethodDecl &Method,
+                                              const Place &Object,
+                                              Arguments Args) {
+  const auto Elements =
+      elementsOf(Object, Method.getFunctionObjectParameterType());
+  if (!Elements)
+    return std::nullopt;
+  const auto &[First, Length] = *Elements;
+  const llvm::StringRef Name = nameOf(Method);
+
+  if (Args.size() == 1 && Args[0]->getType()->isIntegerType() &&
+      (Name == "[]" || Name == "at")) {
+    const Polynomial Index = modular(Args[0]);
+    if (Name == "at") {
+      failIf({negated(Index)});
+      failIf({Index - Length});
+    }
+    return Value::at(offset(First, Index));
+  }
+  if (Args.empty()) {
+    if (Name == "size" || Name == "length")
+      return Value{Length};
+    if (Name == "empty")
+      return Value{Symbols.select(-Length, 1, 0)};
+    if (Name == "back")
+      return Value::at(offset(First, Length - 1));
+    if (llvm::is_contained({"data", "c_str", "front", "get", "*", "->"}, Name))
+      return Value::at(First);
+  }
+  if (First.Steps.back().Kind != Step::Owned)
+    return std::nullopt;
+  obstacle("this calls '" + Method.getNameAsString() +
+           "', whose effect on the container is not modelled");
+  return unknownValue(Method.getReturnType());
+}
+
+} // namespace tma

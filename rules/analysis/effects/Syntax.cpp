@@ -1,0 +1,115 @@
+#include "rules/analysis/effects/Syntax.h"
+
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/StmtCXX.h"
+
+using namespace clang;
+
+namespace tma {
+namespace {
+
+class StmtWalker : public ConstDynamicRecursiveASTVisitor {
+public:
+  explicit StmtWalker(llvm::function_ref<void(const Stmt *)> Visit)
+      : Visit(Visit) {}
+
+  bool VisitStmt(const Stmt *S) override {
+    Visit(S);
+    return true;
+  }
+
+  bool TraverseDecl(const Decl *D) override {
+    return !D ||
+           D->getASTContext().getSourceManager().isInSystemHeader(
+               D->getLocation()) ||
+           ConstDynamicRecursiveASTVisitor::TraverseDecl(D);
+  }
+
+private:
+  llvm::function_ref<void(const Stmt *)> Visit;
+};
+
+} // namespace
+
+void forEachStmt(const Stmt *Root,
+                 llvm::function_ref<void(const Stmt *)> Visit) {
+  StmtWalker(Visit).TraverseStmt(Root);
+}
+
+void forEachStmt(const Decl &Root,
+                 llvm::function_ref<void(const Stmt *)> Visit) {
+  StmtWalker Walker(Visit);
+  Walker.ShouldVisitTemplateInstantiations = true;
+  Walker.ShouldVisitImplicitCode = true;
+  Walker.TraverseDecl(&Root);
+}
+
+const VarDecl *variableOf(const Expr *E) {
+  const auto *Use = dyn_cast<DeclRefExpr>(E->IgnoreParenImpCasts());
+  const auto *Var = Use ? dyn_cast<VarDecl>(Use->getDecl()) : nullptr;
+  return Var ? Var->getCanonicalDecl() : nullptr;
+}
+
+std::vector<const DeclRefExpr *> usesIn(const Stmt *Root) {
+  std::vector<const DeclRefExpr *> Uses;
+  forEachStmt(Root, [&](const Stmt *S) {
+    if (const auto *Use = dyn_cast<DeclRefExpr>(S); Use && variableOf(Use))
+      Uses.push_back(Use);
+  });
+  return Uses;
+}
+
+std::vector<const VarDecl *> assignedIn(const Stmt *Root) {
+  std::vector<const VarDecl *> Assigned;
+  forEachStmt(Root, [&](const Stmt *S) {
+    if (const Expr *Target = assignmentTarget(S))
+      if (const VarDecl *Var = variableOf(Target))
+        Assigned.push_back(Var);
+  });
+  return Assigned;
+}
+
+const Expr *assignmentTarget(const Stmt *S) {
+  if (const auto *Binary = dyn_cast<BinaryOperator>(S))
+    return Binary->isAssignmentOp() ? Binary->getLHS() : nullptr;
+  if (const auto *Unary = dyn_cast<UnaryOperator>(S))
+    return Unary->isIncrementDecrementOp() ? Unary->getSubExpr() : nullptr;
+  return nullptr;
+}
+
+llvm::StringRef containerName(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type.isNull() ? nullptr : Type->getAsCXXRecordDecl());
+  return Class && Class->isInStdNamespace() ? Class->getName() : "";
+}
+
+bool isWithin(SourceLocation Loc, const Stmt *Outer, const SourceManager &SM) {
+  const CharSourceRange Range = SM.getExpansionRange(Outer->getSourceRange());
+  return Loc.isValid() && Range.isValid() &&
+         SM.isPointWithin(SM.getExpansionLoc(Loc), Range.getBegin(), Range.getEnd());
+}
+
+const Stmt *bodyOf(const Stmt *Loop) {
+  if (const auto *For = dyn_cast<ForStmt>(Loop))
+    return For->getBody();
+  if (const auto *Range = dyn_cast<CXXForRangeStmt>(Loop))
+    return Range->getBody();
+  if (const auto *While = dyn_cast<WhileStmt>(Loop))
+    return While->getBody();
+  const auto *Do = dyn_cast<DoStmt>(Loop);
+  return Do ? Do->getBody() : nullptr;
+}
+
+std::pair<const VarDecl *, const Expr *> counterOf(const ForStmt &For) {
+  const auto *Declaration = dyn_cast_or_null<DeclStmt>(For.getInit());
+  if (Declaration && Declaration->isSingleDecl()) {
+    const auto *Var = dyn_cast<VarDecl>(Declaration->getSingleDecl());
+    return {Var, Var ? Var->getInit() : nullptr};
+  }
+  const auto *Assign = dyn_cast_or_null<BinaryOperator>(For.getInit());
+  if (Assign && Assign->getOpcode() == BO_Assign)
+    return {variableOf(Assign->getLHS()), Assign->getRHS()};
+  return {};
+}
+
+} // namespace tma

@@ -1,0 +1,184 @@
+#include "rules/analysis/nest/Extents.h"
+
+namespace tma {
+namespace {
+
+/// The pointer or container behind which a place lies, or its variable.
+Place holderOf(const Place &Where) {
+  return Where.prefix(std::max<size_t>(Where.storageDepth(), 1) - 1);
+}
+
+/// The one class object that a place is in, if it is not one of an array.
+std::optional<Place> objectAround(const Place &Where) {
+  const Place Object = Where.prefix(Where.storageDepth());
+  if (Object.varies() || !Object.type()->isRecordType() ||
+      Object.storageDepth() != Object.pointerDepth())
+    return std::nullopt;
+  return Object;
+}
+
+} // namespace
+
+std::vector<const Access *> Separations::accessesTo(const Place &Storage) const {
+  const size_t Depth = Storage.Steps.size();
+  const Place Holder = holderOf(Storage);
+  std::vector<const Access *> Group;
+  for (const PlacedAccess &Each : Accesses) {
+    const Place &Where = Each.What.Where;
+    if (Where.Steps.size() < Depth || !Where.prefix(Depth).isLike(Storage))
+      continue;
+    // All rows of a table count, but not another table of the same shape.
+    if (llvm::all_of(llvm::zip(Holder.Steps, Where.Steps), [](const auto &Both) {
+          const auto &[Ours, Theirs] = Both;
+          return Ours.Index.varies() || Ours.Index == Theirs.Index;
+        }))
+      Group.push_back(&Each.What);
+  }
+  return Group;
+}
+
+std::optional<Separations::Bounds>
+Separations::boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step) {
+  Solver &Solve = Nest.solver();
+  Conjunction Sides[2];
+  for (const Access *A : Group) {
+    const Conjunction &Domain = A->When.Domain;
+    const Polynomial Index = Needs.withoutWrapping(A->Where.Steps[Step].Index, Domain);
+    for (const int Side : {0, 1}) {
+      const std::optional<Solver::Bound> Top =
+          Solve.upperBound(Side ? Index : -Index, Domain);
+      if (!Top || !llvm::all_of(Top->Provided, [&](const Polynomial &Sign) {
+            return Needs.require(Sign, Domain);
+          }))
+        return std::nullopt;
+      Sides[Side].push_back(Top->Value);
+    }
+  }
+  const auto Highest = [&](const Conjunction &Tops) {
+    std::optional<Polynomial> Result;
+    for (const auto [Top, Of] : llvm::zip(Tops, Group)) {
+      // One bound need cover another only where that one's access happens.
+      const auto Covers = [&](const Polynomial &Candidate) {
+        return llvm::all_of(llvm::zip(Tops, Group), [&](const auto &Other) {
+          return Solve.implies(Needs.conditions() + std::get<1>(Other)->When.Domain,
+                               Candidate - std::get<0>(Other));
+        });
+      };
+      if (Covers(Top))
+        return Top;
+    }
+    for (const Polynomial &Top : Tops)
+      Result = Result ? Nest.symbols().select(*Result - Top, *Result, Top) : Top;
+    return *Result;
+  };
+  const Bounds Result{-Highest(Sides[0]), Highest(Sides[1]) + 1};
+  if (!Needs.requireComputable(Result.first) ||
+      !Needs.requireComputable(Result.second))
+    return std::nullopt;
+  return Result;
+}
+
+bool Separations::reaches(llvm::ArrayRef<const Access *> Group, size_t Step,
+                          const Polynomial &Index) {
+  return llvm::any_of(Group, [&](const Access *A) {
+    Preconditions Tried = Needs;
+    if (!Tried.requireReached(A->When))
+      return false;
+    Conjunction Region = equal(
+        Tried.withoutWrapping(A->Where.Steps[Step].Index, A->When.Domain), Index);
+    for (const CountedLoop *Loop : A->When.Loops) {
+      if (Loop->Increment != 1 && Loop->Increment != -1)
+        return false;
+      Region = Region + Loop->Bounds + Loop->Restrictions;
+    }
+    if (!Nest.solver().alwaysInhabited(Region, Tried.conditions()))
+      return false;
+    Needs = Tried;
+    return true;
+  });
+}
+
+bool Separations::requireValid(const Place &Where,
+                               llvm::ArrayRef<const Access *> Group) {
+  if (Where.mayBeInvalid() && llvm::none_of(Group, [&](const Access *A) {
+        return Needs.requireReached(A->When);
+      }))
+    return false;
+  return llvm::all_of(Where.Steps, [&](const Step &S) {
+    return Needs.requireComputable(S.Index);
+  });
+}
+
+std::optional<size_t> Separations::extentOf(const Place &Where) {
+  const size_t Depth = Where.storageDepth();
+  Extent New{Where.prefix(Depth)};
+  const std::vector<const Access *> Group = accessesTo(New.Storage);
+  Place Holder = holderOf(Where);
+
+  const auto Picks = [](const Step &S) { return S.Index.varies(); };
+  if (llvm::count_if(Holder.Steps, Picks) > 1)
+    return std::nullopt;
+  if (Holder.varies()) {
+    const size_t Row = llvm::find_if(Holder.Steps, Picks) - Holder.Steps.begin();
+    Holder = Holder.prefix(Row);
+    // The guard loads each row's pointer, so it must stay within the table.
+    std::optional<Bounds> Range;
+    if (containerName(Holder.type()) == "vector" &&
+        Where.pointerDepth() <= Row && Depth == Row + 2)
+      Range = {0, Nest.symbols().length(Holder)};
+    else if (Range = boundsOf(Group, Row);
+             !Range || Where.prefix(Depth - 1).storageDepth() > Row + 1 ||
+             !reaches(Group, Row, Range->first) ||
+             !reaches(Group, Row, Range->second - 1))
+      return std::nullopt;
+    New.Rows = {Row, Range->first, Range->second};
+    New.Storage.Steps[Row].Index = 0;
+  }
+  if (!requireValid(Holder, Group))
+    return std::nullopt;
+
+  if (Depth != 0 && (Depth == Where.pointerDepth() ||
+                     containerName(holderOf(Where).type()) == "unique_ptr")) {
+    New.Elements = boundsOf(Group, Depth - 1);
+    if (!New.Elements)
+      return std::nullopt;
+  }
+  if (Depth != 0)
+    New.Storage.Steps.back().Index = 0;
+  if (!llvm::is_contained(Extents, New))
+    Extents.push_back(New);
+  return llvm::find(Extents, New) - Extents.begin();
+}
+
+bool Separations::separate(const Place &A, const Place &B) {
+  const std::optional<Place> First = objectAround(A);
+  const std::optional<Place> Second = objectAround(B);
+  if (First && Second && First->type() == Second->type() &&
+      !First->mayBeInvalid() && !Second->mayBeInvalid()) {
+    if (!llvm::is_contained(Objects, std::pair(*First, *Second)) &&
+        !llvm::is_contained(Objects, std::pair(*Second, *First)))
+      Objects.emplace_back(*First, *Second);
+    return true;
+  }
+  const std::optional<size_t> OfA = extentOf(A);
+  const std::optional<size_t> OfB = extentOf(B);
+  if (!OfA || !OfB || OfA == OfB)
+    return false;
+  Pairs.insert(std::minmax(*OfA, *OfB));
+  return true;
+}
+
+bool Separations::separateRows(const Place &A, const Place &B) {
+  const size_t Depth = A.pointerDepth();
+  const Place &Picked = holderOf(A.prefix(Depth)).varies() ? A : B;
+  const Place &Other = &Picked == &A ? B : A;
+  const auto IsOther = [&](const Access *Each) { return Each->Where == Other; };
+  if (llvm::none_of(accessesTo(Picked.prefix(Depth)), IsOther))
+    return false;
+  const std::optional<size_t> Rows = extentOf(Picked.prefix(Depth));
+  if (Rows)
+    Pairs.emplace(*Rows, *Rows);
+  return Rows.has_value();
+}
+
+} // namespace tma

@@ -1,0 +1,36 @@
+// A model of how many cache lines an order of loops fetches. It only ranks
+// orders: whether the code is slow comes from the profile, and whether an edit
+// is faster, from running it.
+#pragma once
+
+#include "rules/analysis/nest/Schedule.h"
+
+namespace tma {
+
+class Locality {
+public:
+  explicit Locality(const LoopNest &Nest);
+
+  /// In cache lines, for the statements within \p Part.
+  double cost(const Schedule &Order, const Node &Part) const;
+
+  /// Roughly how many bytes a place moves in an iteration of the loop.
+  double stride(const Place &Where, const CountedLoop &Loop) const;
+  /// Whether consecutive iterations touch different parts of one cache line.
+  bool walksAlong(const Place &Where, const CountedLoop &Loop) const;
+
+  /// The access in the source that a traced one of \p Loop most likely is.
+  const Access *sourceOf(const TracedAccess &Traced,
+                         const clang::Stmt &Loop) const;
+
+private:
+  void measure(const Site &Loop);
+  double trips(const CountedLoop &Loop) const;
+  double slope(const Polynomial &Index, const Symbol *Counter) const;
+  double costOf(const Access &A, llvm::ArrayRef<const CountedLoop *> Loops) const;
+
+  const LoopNest &Nest;
+  llvm::DenseMap<const clang::Stmt *, double> MeasuredTrips;
+};
+
+} // namespace tma

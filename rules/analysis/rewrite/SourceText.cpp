@@ -1,0 +1,305 @@
+#include "rules/analysis/rewrite/SourceText.h"
+
+#include "rules/advice/Locations.h"
+#include "rules/analysis/effects/Syntax.h"
+
+#include "clang/Lex/Lexer.h"
+
+using namespace clang;
+using llvm::StringRef;
+
+namespace tma {
+namespace {
+
+bool ownsItsSemicolon(const Stmt *S) {
+  if (const auto *If = dyn_cast<IfStmt>(S))
+    return ownsItsSemicolon(If->getElse() ? If->getElse() : If->getThen());
+  if (const auto *Switch = dyn_cast<SwitchStmt>(S))
+    return ownsItsSemicolon(Switch->getBody());
+  if (const auto *Attributed = dyn_cast<AttributedStmt>(S))
+    return ownsItsSemicolon(Attributed->getSubStmt());
+  if (bodyOf(S) && !isa<DoStmt>(S))
+    return ownsItsSemicolon(bodyOf(S));
+  return isa<CompoundStmt, DeclStmt, NullStmt>(S);
+}
+
+/// Each line after the first gets \p Add in place of \p Remove.
+std::string shifted(StringRef Code, StringRef Remove, StringRef Add,
+                    StringRef LineEnd) {
+  std::string Result;
+  for (const StringRef Whole : llvm::split(Code, '\n')) {
+    StringRef Line = Whole.rtrim('\r');
+    if (Whole.begin() != Code.begin()) {
+      Result += LineEnd;
+      Line = Line.drop_front(std::ranges::mismatch(Line, Remove).in1 - Line.begin());
+      if (!Line.empty())
+        Result += Add;
+    }
+    Result += Line;
+  }
+  return Result;
+}
+
+/// The length of the comment at the start of \p Code; zero if there is none.
+size_t commentLength(StringRef Code) {
+  if (Code.starts_with("//"))
+    return std::min(Code.size(), Code.find_first_of("\r\n"));
+  return Code.starts_with("/*") ? Code.find("*/", 2) + 2 : 0;
+}
+
+bool containsWord(StringRef Code, StringRef Word) {
+  for (size_t At = Code.find(Word); At != StringRef::npos;
+       At = Code.find(Word, At + 1))
+    if ((At == 0 || !isAsciiIdentifierContinue(Code[At - 1])) &&
+        (At + Word.size() == Code.size() ||
+         !isAsciiIdentifierContinue(Code[At + Word.size()])))
+      return true;
+  return false;
+}
+
+} // namespace
+
+SourceText::SourceText(const ASTContext &AST, const Stmt &Loop)
+    : AST(AST), SM(AST.getSourceManager()),
+      File(SM.getFileID(SM.getExpansionLoc(Loop.getBeginLoc()))),
+      Text(SM.getBufferData(File)) {
+  learnStyle(Loop);
+}
+
+void SourceText::learnStyle(const Stmt &Loop) {
+  const auto OffsetOf = [&](const Stmt *S) {
+    return SM.getFileOffset(SM.getExpansionLoc(S->getBeginLoc()));
+  };
+  const unsigned Start = OffsetOf(&Loop);
+  LineEnd = Text.substr(startOfLine(Start)).detectEOL() == "\r\n" ? "\r\n" : "\n";
+  const Stmt *First = bodyOf(&Loop);
+  if (isa<CompoundStmt>(First) && !First->children().empty())
+    First = *First->child_begin();
+  if (StringRef Inner = marginAt(OffsetOf(First));
+      Inner.consume_front(marginAt(Start)) && !Inner.empty())
+    Indent = Inner;
+  else if (!marginAt(Start).empty())
+    Indent = marginAt(Start).take_front(marginAt(Start).starts_with("\t") ? 1 : 4);
+
+  const Stmt *Braces = nullptr;
+  forEachStmt(&Loop, [&](const Stmt *S) {
+    if (!Braces && isa<CompoundStmt>(S) && S->getBeginLoc().isFileID())
+      Braces = S;
+  });
+  BracesOnOwnLine =
+      Braces && startOfLine(OffsetOf(Braces)) + marginAt(OffsetOf(Braces)).size() ==
+                    OffsetOf(Braces);
+}
+
+unsigned SourceText::startOfLine(unsigned Offset) const {
+  return Text.take_front(Offset).rfind('\n') + 1;
+}
+
+StringRef SourceText::marginAt(unsigned Offset) const {
+  return Text.substr(startOfLine(Offset)).take_while(isHorizontalWhitespace);
+}
+
+std::optional<Span> SourceText::spanOf(SourceRange Range) const {
+  const CharSourceRange InFile = Lexer::makeFileCharRange(
+      CharSourceRange::getTokenRange(Range), SM, AST.getLangOpts());
+  if (InFile.isInvalid() || SM.getFileID(InFile.getBegin()) != File)
+    return std::nullopt;
+  return Span{SM.getFileOffset(InFile.getBegin()),
+              SM.getFileOffset(InFile.getEnd())};
+}
+
+std::optional<Span> SourceText::statement(const Stmt *S) const {
+  std::optional<Span> Result = spanOf(S->getSourceRange());
+  // A macro may use its argument twice, so a statement in one is not movable.
+  if (Result != spanOf(SM.getExpansionRange(S->getSourceRange()).getAsRange()))
+    return std::nullopt;
+  if (!Result || ownsItsSemicolon(S))
+    return Result;
+  StringRef Rest = Text.substr(Result->End).ltrim();
+  while (const size_t Length = commentLength(Rest))
+    Rest = Rest.substr(Length).ltrim();
+  if (!Rest.consume_front(";"))
+    return std::nullopt;
+  Result->End = Text.size() - Rest.size();
+  return Result;
+}
+
+std::optional<Span> SourceText::header(const Stmt *Loop) const {
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  const SourceRange Range(Loop->getBeginLoc(),
+                          For ? For->getRParenLoc()
+                              : cast<CXXForRangeStmt>(Loop)->getRParenLoc());
+  const std::optional<Span> Result = spanOf(Range);
+  return Result == spanOf(SM.getExpansionRange(Range).getAsRange())
+             ? Result
+             : std::nullopt;
+}
+
+Span SourceText::commentAfter(unsigned Offset) const {
+  Span Result{Offset, Offset};
+  for (;;) {
+    const StringRef Rest = Text.substr(Result.End).ltrim(" \t");
+    const size_t Length = commentLength(Rest);
+    if (Length == 0)
+      return Result;
+    Result.End = Text.size() - Rest.size() + Length;
+  }
+}
+
+std::string SourceText::commentsIn(Span Gap) const {
+  std::string Comments;
+  for (unsigned At = Gap.Begin; At < Gap.End; ++At)
+    if (const unsigned Length = commentLength(Text.substr(At))) {
+      Comments += code({At, At + Length}) + "\n";
+      At += Length - 1;
+    }
+  return Comments;
+}
+
+StringRef SourceText::directiveBefore(unsigned Offset) const {
+  for (unsigned End = Offset;;) {
+    unsigned Begin = startOfLine(End);
+    while (Text.take_front(Begin).rtrim("\r\n").ends_with("\\"))
+      Begin = startOfLine(Text.take_front(Begin).rtrim("\r\n").size());
+    const StringRef Line = Text.slice(Begin, End).trim();
+    if (Line.contains("pragma") || Line.contains("_Pragma"))
+      return Line;
+    // `#ifdef _OPENMP` and comments may stand between a pragma and its loop.
+    if (Begin == 0 || !(Line.empty() || Line.starts_with("#") ||
+                        Line.starts_with("/") || Line.starts_with("*") ||
+                        Line.ends_with("*/")))
+      return "";
+    End = Begin - 1;
+  }
+}
+
+std::string SourceText::touchedUp(Span S, const Touchups &Changes) const {
+  std::string Result;
+  unsigned Done = S.Begin;
+  for (const auto &[Where, New] : Changes)
+    if (Done <= Where.Begin && Where.End <= S.End) {
+      Result += Text.slice(Done, Where.Begin);
+      Result += New;
+      Done = Where.End;
+    }
+  return Result + Text.slice(Done, S.End).str();
+}
+
+std::string SourceText::code(Span S, const Touchups &Changes) const {
+  return shifted(touchedUp(S, Changes), marginAt(S.Begin), "", "\n");
+}
+
+std::string SourceText::indented(StringRef Code) const {
+  return Indent.str() + shifted(Code, "", Indent, "\n");
+}
+
+std::string SourceText::block(StringRef Head, StringRef Body,
+                              StringRef Comment) const {
+  const std::string Opening =
+      Head.empty() ? "{"
+      : BracesOnOwnLine ? (Head + Comment + "\n{").str()
+                        : (Head + " {" + Comment).str();
+  return Opening + "\n" + indented(Body) + "\n}";
+}
+
+std::string SourceText::ifElse(StringRef Condition, StringRef Then,
+                               StringRef Else) const {
+  const std::string If =
+      block("if (" + shifted(Condition, "", "    ", "\n") + ")", Then);
+  return Else.empty() ? If
+                      : If + (BracesOnOwnLine ? "\n" : " ") + block("else", Else);
+}
+
+std::string SourceText::comment(StringRef Sentence) const {
+  return AST.getLangOpts().CPlusPlus ? ("// " + Sentence).str()
+                                     : ("/* " + Sentence + " */").str();
+}
+
+std::string SourceText::freshName(StringRef Stem, Span Within) {
+  for (unsigned Suffix = 1;; ++Suffix) {
+    const std::string Name = Stem.str() + (Suffix > 1 ? llvm::utostr(Suffix) : "");
+    const auto Known = AST.Idents.find(Name);
+    const bool IsMacro =
+        Known != AST.Idents.end() && Known->getValue()->hadMacroDefinition();
+    if (!IsMacro && !containsWord((*this)[Within], Name) &&
+        NewNames.insert(Name).second)
+      return Name;
+  }
+}
+
+Edit SourceText::replace(Span Old, std::string New) const {
+  return {pathOf(File, SM), Old.Begin, Old.End - Old.Begin, std::move(New)};
+}
+
+std::vector<Edit> SourceText::remove(const DeclStmt &Declaration,
+    llvm::function_ref<bool(const Decl *)> IsChosen) const {
+  const std::optional<Span> All = statement(&Declaration);
+  if (!All || Declaration.getBeginLoc().isMacroID() || llvm::none_of(Declaration.decls(), IsChosen))
+    return {};
+  if (llvm::all_of(Declaration.decls(), IsChosen)) {
+    const unsigned Line = startOfLine(All->Begin);
+    const bool FillsLine = Line + marginAt(Line).size() == All->Begin &&
+                           Text.substr(All->End).starts_with(LineEnd);
+    return {replace(FillsLine ? Span{Line, All->End + static_cast<unsigned>(LineEnd.size())} : *All, "")};
+  }
+  // Each goes with the comma before it, or after it while none is kept yet.
+  std::vector<Edit> Edits;
+  unsigned PreviousEnd = 0;
+  bool HasKept = false;
+  for (const Decl *D : Declaration.decls()) {
+    const std::optional<Span> Own = spanOf({D->getLocation(), D->getEndLoc()});
+    if (!Own)
+      return {};
+    const StringRef After = Text.substr(Own->End).ltrim().drop_front().ltrim();
+    if (IsChosen(D))
+      Edits.push_back(replace(HasKept ? Span{PreviousEnd, Own->End}
+          : Span{Own->Begin, static_cast<unsigned>(Text.size() - After.size())}, ""));
+    HasKept |= !IsChosen(D);
+    PreviousEnd = Own->End;
+  }
+  return Edits;
+}
+
+std::string SourceText::placed(StringRef Code, unsigned Offset) const {
+  return shifted(Code, "", marginAt(Offset), LineEnd);
+}
+
+bool SourceText::include(llvm::ArrayRef<StringRef> AnyOf, unsigned Before,
+                         std::vector<Edit> &Edits) const {
+  // For each `#if` that is still open: the start of its first #include, and
+  // whether it has the header already.
+  llvm::SmallVector<std::pair<std::optional<unsigned>, bool>> Open(1);
+  Lexer Raw(SM.getLocForStartOfFile(File), AST.getLangOpts(), Text.begin(),
+            Text.begin(), Text.end());
+  for (Token Next; !Raw.LexFromRawLexer(Next);) {
+    const unsigned At = SM.getFileOffset(Next.getLocation());
+    if (At >= Before)
+      break;
+    if (!Next.is(tok::hash) || !Next.isAtStartOfLine())
+      continue;
+    StringRef Line = Text.substr(At + 1).split('\n').first.ltrim();
+    if (Line.starts_with("if"))
+      Open.emplace_back();
+    else if (Line.starts_with("el"))
+      Open.back() = {};
+    else if (Line.starts_with("endif") && Open.size() > 1)
+      Open.pop_back();
+    if (!Line.consume_front("include") || !Line.ltrim().starts_with("<"))
+      continue;
+    Open.back().first = Open.back().first.value_or(At);
+    Open.back().second |= llvm::any_of(AnyOf, [&](StringRef Header) {
+      return Line.ltrim().starts_with(Header);
+    });
+  }
+  if (llvm::is_contained(llvm::make_second_range(Open), true))
+    return true;
+  for (const std::optional<unsigned> &At : llvm::make_first_range(Open))
+    if (At) {
+      Edits.push_back(
+          replace({*At, *At}, ("#include " + AnyOf.front() + LineEnd).str()));
+      return true;
+    }
+  return false;
+}
+
+} // namespace tma
