@@ -29,7 +29,8 @@ void keepCommonFixes(Finding &F, const std::optional<Finding> &Other) {
                    ? *Other->Obstacle
                    : Note{F.Where, 0, "the edit would have to be another"};
   F.Obstacle->Message =
-      "this code is also compiled with other types or flags, and there " + F.Obstacle->Message;
+      "this code is also compiled with other types or flags, and there " +
+      F.Obstacle->Message;
 }
 
 } // namespace tma

@@ -207,7 +207,8 @@ private:
     const auto At =
         llvm::find_if(Frames, [&](const Frame &F) { return Span.contains(F); });
     const Frame Position = At == Frames.end() ? Frame{} : *At;
-    for (const AccessPattern &Pattern : llvm::concat<const AccessPattern>(Traced.Accesses, Traced.CalleeAccesses)) {
+    for (const AccessPattern &Pattern : llvm::concat<const AccessPattern>(
+             Traced.Accesses, Traced.CalleeAccesses)) {
       Measured.Accesses.push_back(
           {Position.Line, Position.Column, Pattern, Traced.Traced});
       // Unlike the machine loop's count, this does not shrink with unrolling.

@@ -31,7 +31,8 @@ AccessPattern patternOf(Walk Kind) {
 
 bool isInnermost(const Stmt *Loop) {
   bool HasLoop = false;
-  forEachStmt(bodyOf(Loop), [&](const Stmt *S) { HasLoop |= bodyOf(S) != nullptr; });
+  forEachStmt(bodyOf(Loop),
+              [&](const Stmt *S) { HasLoop |= bodyOf(S) != nullptr; });
   return !HasLoop;
 }
 
@@ -77,12 +78,16 @@ int main(int Argc, const char **Argv) {
   const cl::opt<unsigned> Candidate("candidate", cl::desc("Which fix to take"));
   const cl::opt<bool> Assume("assume", cl::desc("Apply assumed fixes too"));
   const cl::opt<Walk> Kind(
-      "walk", cl::values(clEnumValN(Walk::Columns, "columns", "Large, strided"),
-                         clEnumValN(Walk::Rows, "rows", "Sequential"),
-                         clEnumValN(Walk::Small, "small", "Strided, but cached")));
+      "walk",
+      cl::values(clEnumValN(Walk::Columns, "columns", "Large, strided"),
+                 clEnumValN(Walk::Rows, "rows", "Sequential"),
+                 clEnumValN(Walk::Small, "small", "Strided, but cached")));
   const std::vector<std::string> Flags(
-      std::min(std::find(Argv, Argv + Argc, llvm::StringRef("--")) + 1, Argv + Argc), Argv + Argc);
-  Argc = static_cast<int>(std::find(Argv, Argv + Argc, llvm::StringRef("--")) - Argv);
+      std::min(std::find(Argv, Argv + Argc, llvm::StringRef("--")) + 1,
+               Argv + Argc),
+      Argv + Argc);
+  Argc = static_cast<int>(std::find(Argv, Argv + Argc, llvm::StringRef("--")) -
+                          Argv);
   cl::ParseCommandLineOptions(Argc, Argv);
 
   std::vector<std::string> Arguments{"-w", "-resource-dir=" TMA_RESOURCE_DIR};
@@ -97,26 +102,31 @@ int main(int Argc, const char **Argv) {
       AST, madeUpProfile(AST, Kind),
       {.MinShare = 1e-9,
        .StrictAliasing = !llvm::is_contained(Flags, "-fno-strict-aliasing")});
-  std::ranges::sort(Findings, {}, [](const Finding &F) { return F.Where.Line; });
+  std::ranges::sort(Findings, {},
+                    [](const Finding &F) { return F.Where.Line; });
   std::vector<Edit> Edits;
   for (const Finding &F : Findings) {
     if (F.Fixes.empty()) {
-      llvm::outs() << F.Where.Line << ": advice: " << F.Obstacle->Message << "\n";
+      llvm::outs() << F.Where.Line << ": advice: " << F.Obstacle->Message
+                   << "\n";
       continue;
     }
-    const Fix &Chosen = F.Fixes[std::min<size_t>(Candidate, F.Fixes.size() - 1)];
+    const Fix &Chosen =
+        F.Fixes[std::min<size_t>(Candidate, F.Fixes.size() - 1)];
     llvm::outs() << F.Where.Line << ": " << nameOf(Chosen.Level) << ": "
                  << Chosen.Title << ": " << Chosen.Justification << "\n";
     // Several fixes may add the same #include.
     if (Assume || Chosen.Level != Safety::Assumed)
-      llvm::copy_if(Chosen.Edits, std::back_inserter(Edits),
-                    [&](const Edit &E) { return !llvm::is_contained(Edits, E); });
+      llvm::copy_if(
+          Chosen.Edits, std::back_inserter(Edits),
+          [&](const Edit &E) { return !llvm::is_contained(Edits, E); });
   }
   if (Output.empty())
     return 0;
   const SourceManager &SM = AST.getSourceManager();
   const llvm::ExitOnError Check;
-  const std::string Fixed = Check(applyEdits(SM.getBufferData(SM.getMainFileID()), Edits));
+  const std::string Fixed =
+      Check(applyEdits(SM.getBufferData(SM.getMainFileID()), Edits));
   Check(llvm::writeToOutput(Output, [&](llvm::raw_ostream &OS) {
     OS << Fixed;
     return llvm::Error::success();

@@ -11,9 +11,7 @@ using namespace clang;
 namespace tma {
 namespace {
 
-bool isOwned(const Place &P) {
-  return P.storageDepth() > P.pointerDepth();
-}
+bool isOwned(const Place &P) { return P.storageDepth() > P.pointerDepth(); }
 
 bool isBehindPointer(const Place &P) {
   return P.pointerDepth() != 0 && !isOwned(P);
@@ -42,7 +40,8 @@ const VarDecl *pointerVariable(const Place &P) {
 bool Aliasing::areCompatible(QualType A, QualType B) const {
   if (A->isIntegralOrEnumerationType() && B->isIntegralOrEnumerationType())
     return AST.getTypeSize(A) == AST.getTypeSize(B);
-  return A == B || (A->isPointerOrReferenceType() && B->isPointerOrReferenceType());
+  return A == B ||
+         (A->isPointerOrReferenceType() && B->isPointerOrReferenceType());
 }
 
 bool Aliasing::holds(QualType Outer, QualType Inner) const {
@@ -87,7 +86,8 @@ bool Aliasing::isExclusive(const Place &Behind, const Place &Other) const {
   if (Other.storageDepth() != 0)
     return false;
   const VarDecl *Var = Other.Declared;
-  return Vars.isUnaliased(Var) || (Var->getType().isConstant(AST) && !Var->getType()->isRecordType()) ||
+  return Vars.isUnaliased(Var) ||
+         (Var->getType().isConstant(AST) && !Var->getType()->isRecordType()) ||
          (Vars.isLocal(Var) && IsFromCaller(Behind));
 }
 
@@ -95,8 +95,8 @@ bool Aliasing::mayPointInto(const Place &Behind, const Place &Other) const {
   const QualType Pointee = plain(AST.getBaseElementType(storageType(Behind)));
   const QualType Storage = plain(AST.getBaseElementType(storageType(Other)));
   // Numbers are kept in a vector of bytes at times, but not class objects.
-  if (isOwned(Other) && Pointee->isRecordType() && AST.getLangOpts().CPlusPlus &&
-      !Pointee.isPODType(AST))
+  if (isOwned(Other) && Pointee->isRecordType() &&
+      AST.getLangOpts().CPlusPlus && !Pointee.isPODType(AST))
     return holds(Storage, Pointee);
   if (!IsStrict || isByte(Pointee) || isByte(Storage))
     return true;
@@ -112,8 +112,9 @@ Relation Aliasing::relateStorage(const Place &A, const Place &B) const {
   if (isOwned(A) && isOwned(B)) {
     const Place OwnerOfA = A.prefix(A.storageDepth() - 1);
     const Place OwnerOfB = B.prefix(B.storageDepth() - 1);
-    return OwnerOfA.type() == OwnerOfB.type() ? relateStorage(OwnerOfA, OwnerOfB)
-                                              : Relation{};
+    return OwnerOfA.type() == OwnerOfB.type()
+               ? relateStorage(OwnerOfA, OwnerOfB)
+               : Relation{};
   }
   const bool IsABehind = isBehindPointer(A);
   const bool IsBBehind = isBehindPointer(B);
@@ -134,7 +135,8 @@ Relation Aliasing::relate(const Place &A, const Place &B) const {
   const bool Diverge = Ours != A.Steps.end() && Theirs != B.Steps.end();
   // One pointer cast to two types, or two members of a union.
   if (Diverge && (Ours->Kind != Step::Field || isInUnion(*Ours)) &&
-      (Ours->Kind == Step::Pointee || std::max(A.storageDepth(), B.storageDepth()) > Shared))
+      (Ours->Kind == Step::Pointee ||
+       std::max(A.storageDepth(), B.storageDepth()) > Shared))
     return {Relation::MayOverlap, 0, A, B};
   if (Shared < Pointer)
     return relateStorage(A, B);

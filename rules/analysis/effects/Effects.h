@@ -29,6 +29,13 @@ struct CountedLoop {
   bool CounterOutlives = false;
 };
 
+/// Whether its bounds are the same in every iteration of the loops around it.
+inline bool isRectangular(const CountedLoop &Loop) {
+  return llvm::none_of(Loop.Bounds, [&](const Polynomial &Bound) {
+    return Bound.substitute(Loop.Counter, 0).varies();
+  });
+}
+
 /// When something happens.
 struct Occasion {
   /// Holds whenever it does: loop bounds, and the tests on the way to it.

@@ -31,13 +31,24 @@ bool capturesAreCurrent(const CXXRecordDecl &Closure, const Variables &Vars) {
 
 } // namespace
 
+Value Evaluator::unknownCall(QualType Type, Arguments Args,
+                             const llvm::Twine &Why) {
+  obstacle(Why);
+  for (const Expr *Argument : Args)
+    if (Argument->isGLValue() && Argument->getType()->isScalarType())
+      read(Argument);
+    else
+      evaluate(Argument);
+  return unknownValue(Type);
+}
+
 Value Evaluator::call(const CallExpr &E) {
+  Arguments Args(E.getArgs(), E.getNumArgs());
   const FunctionDecl *Callee = E.getDirectCallee();
-  if (!Callee) {
-    obstacle("this calls a function through a pointer, so its effects are not "
-             "known");
-    return unknownValue(E.getType());
-  }
+  if (!Callee)
+    return unknownCall(E.getType(), Args,
+                       "this calls a function through a pointer, so its "
+                       "effects are not known");
   if (Callee->isNoReturn()) {
     if (Callee->getBuiltinID() != Builtin::BI__builtin_unreachable)
       failIf({});
@@ -47,10 +58,10 @@ Value Evaluator::call(const CallExpr &E) {
   if (std::optional<Value> Result = libraryFunction(E))
     return *Result;
 
-  Arguments Args(E.getArgs(), E.getNumArgs());
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
   if (!Method || !Method->isImplicitObjectMemberFunction()) {
-    if (const auto *Member = dyn_cast<MemberExpr>(E.getCallee()->IgnoreImpCasts()))
+    if (const auto *Member =
+            dyn_cast<MemberExpr>(E.getCallee()->IgnoreImpCasts()))
       evaluate(Member->getBase());
     return inlineCall(*Callee, {}, Args);
   }
@@ -69,10 +80,9 @@ Value Evaluator::call(const CallExpr &E) {
   if (std::optional<Value> Result = libraryMethod(*Method, Object, Args))
     return *Result;
   if (Method->isVirtual() &&
-      Method->getDevirtualizedMethod(Receiver, false) != Method) {
-    obstacle("this is a virtual call, so its effects are not known");
-    return unknownValue(E.getType());
-  }
+      Method->getDevirtualizedMethod(Receiver, false) != Method)
+    return unknownCall(E.getType(), Args,
+                       "this is a virtual call, so its effects are not known");
   if (!isLambdaCallOperator(Method))
     return inlineCall(*Callee, Object, Args);
   if (!capturesAreCurrent(*Method->getParent(), Vars))
@@ -110,13 +120,10 @@ Value Evaluator::inlineCall(const FunctionDecl &Callee, const Place &Object,
   if (!Callee.hasBody(Definition) || Definition->isWeak() ||
       Definition->isVariadic() || Definition->getNumParams() != Args.size() ||
       Definition == &Function || llvm::is_contained(Callees, Definition) ||
-      Callees.size() == MaxCallDepth) {
-    for (const Expr *Argument : Args)
-      evaluate(Argument);
-    obstacle("this calls '" + Callee.getNameAsString() +
-             "', whose effects are not known");
-    return unknownValue(Type);
-  }
+      Callees.size() == MaxCallDepth)
+    return unknownCall(Type, Args,
+                       "this calls '" + Callee.getNameAsString() +
+                           "', whose effects are not known");
 
   // Arguments may call this very function, so all come before any parameter.
   llvm::SmallVector<Place> Homes;

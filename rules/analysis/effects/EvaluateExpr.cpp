@@ -175,9 +175,8 @@ Value Evaluator::cast(const CastExpr &E) {
   case CK_UncheckedDerivedToBase: {
     Place Object = place(Operand);
     for (const CXXBaseSpecifier *Base : E.path())
-      Object = Base->isVirtual()
-                   ? Place{}
-                   : Object.indexed(Step::Field, Base->getType());
+      Object = Base->isVirtual() ? Place{}
+                                 : Object.indexed(Step::Field, Base->getType());
     return Value::at(Object);
   }
   case CK_BitCast: {
@@ -212,7 +211,8 @@ Place Evaluator::offset(Place Pointer, const Polynomial &Elements) {
 Place Evaluator::dereference(const Expr *Pointer, const Polynomial &Index) {
   const Place Target = offset(place(Pointer), Index);
   const size_t Depth = Target.Steps.size();
-  const bool IsPlainSubscript = Pointer->IgnoreParenImpCasts()->getType()->isArrayType();
+  const bool IsPlainSubscript =
+      Pointer->IgnoreParenImpCasts()->getType()->isArrayType();
   if (IsPlainSubscript || Depth < 2 || Target.Root == Place::Private ||
       Target.Steps[Depth - 1].Kind != Step::Element ||
       Target.Steps[Depth - 2].Kind == Step::Field)
@@ -356,8 +356,9 @@ Value Evaluator::conditional(const ConditionalOperator &E, bool Reads) {
                      : Results[0].value_or(Results[1].value_or(Value{}));
   if (Results[0] && Results[1] && Results[0]->Integer && Results[1]->Integer) {
     // The test compared exact values, so only those show an unsigned minimum.
-    const Polynomial Exact = Symbols.select(Test, exact(*Results[0]->Integer, Type),
-                                            exact(*Results[1]->Integer, Type));
+    const Polynomial Exact =
+        Symbols.select(Test, exact(*Results[0]->Integer, Type),
+                       exact(*Results[1]->Integer, Type));
     if (const Symbol *S = Exact.asSymbol(); S && S->Kind != Symbol::Select)
       Result.Integer = Exact;
   }

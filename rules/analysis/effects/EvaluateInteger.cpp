@@ -93,8 +93,10 @@ std::optional<Polynomial> Evaluator::constant(const Expr *E) {
     return Polynomial(*Number);
   const bool IsTight =
       IsName || !isa<BinaryOperator, ConditionalOperator>(E->IgnoreImpCasts());
-  return Symbols.constant(IsTight ? Text.str() : ("(" + Text + ")").str(),
-                          *Number, Written->getType()->isIntegralOrEnumerationType() ? Written->getType() : E->getType());
+  return Symbols.constant(
+      IsTight ? Text.str() : ("(" + Text + ")").str(), *Number,
+      Written->getType()->isIntegralOrEnumerationType() ? Written->getType()
+                                                        : E->getType());
 }
 
 Polynomial Evaluator::modular(const Expr *E) {
@@ -133,8 +135,8 @@ Polynomial Evaluator::arithmetic(BinaryOperatorKind Op, const Polynomial &Left,
   const std::optional<Coefficient> By = Right.folded().asConstant();
   const bool IsSmallShift = By && *By >= 0 && *By < 31;
   const auto Divide = [&](const Polynomial &Divisor) {
-    return noted(Symbols.apply(Symbol::Quotient,
-                               {exact(Left, Type), exact(Divisor, Type)}, Type));
+    return noted(Symbols.apply(
+        Symbol::Quotient, {exact(Left, Type), exact(Divisor, Type)}, Type));
   };
   std::optional<Polynomial> Result;
   if (Op == BO_Add)

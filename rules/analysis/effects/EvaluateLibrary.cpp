@@ -52,8 +52,9 @@ std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {
 
   const bool IsSelection =
       IsStd && Type->isArithmeticType() && E.isGLValue() &&
-      (Name == "clamp" ? E.getNumArgs() == 3
-                       : (Name == "min" || Name == "max") && E.getNumArgs() == 2);
+      (Name == "clamp"
+           ? E.getNumArgs() == 3
+           : (Name == "min" || Name == "max") && E.getNumArgs() == 2);
   if (IsSelection) {
     llvm::SmallVector<Polynomial, 3> Operands;
     for (const Expr *Argument : E.arguments())
@@ -143,9 +144,9 @@ std::optional<Value> Evaluator::libraryMethod(const CXXMethodDecl &Method,
   }
   if (First.Steps.back().Kind != Step::Owned)
     return std::nullopt;
-  obstacle("this calls '" + Method.getNameAsString() +
-           "', whose effect on the container is not modelled");
-  return unknownValue(Method.getReturnType());
+  return unknownCall(Method.getReturnType(), Args,
+                     "this calls '" + Method.getNameAsString() +
+                         "', whose effect on the container is not modelled");
 }
 
 } // namespace tma

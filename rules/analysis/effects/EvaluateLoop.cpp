@@ -42,7 +42,8 @@ const Expr *countdownLimit(const ForStmt &For, const VarDecl *Counter) {
   const auto *Test = dyn_cast<BinaryOperator>(For.getCond()->IgnoreParens());
   if (For.getInc() || !Test || Test->getOpcode() != BO_GT)
     return nullptr;
-  const auto *Decrement = dyn_cast<UnaryOperator>(Test->getLHS()->IgnoreParens());
+  const auto *Decrement =
+      dyn_cast<UnaryOperator>(Test->getLHS()->IgnoreParens());
   return Decrement && Decrement->getOpcode() == UO_PostDec &&
                  variableOf(Decrement->getSubExpr()) == Counter
              ? Test->getRHS()
@@ -69,10 +70,13 @@ bool isUnknown(const Polynomial &Value) {
 /// Whether a value that was taken not to wrap is more than a plain size.
 bool canWrap(const Polynomial &Value) {
   return llvm::any_of(Value.terms(), [](const auto &Term) {
-    return Term.second < 0 || llvm::any_of(Term.first, [](const Symbol *S) {
-             return S->Kind != Symbol::Constant && !S->Type.isNull() &&
-                    S->Type->isSignedIntegerType();
-           });
+    return Term.second < 0 || llvm::any_of(
+                                  Term.first,
+                                  [](const Symbol *S) {
+                                    return S->Kind != Symbol::Constant &&
+                                           !S->Type.isNull() &&
+                                           S->Type->isSignedIntegerType();
+                                  });
   });
 }
 
@@ -166,14 +170,14 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
       llvm::is_contained(assignedIn(For.getBody()), Var))
     return nullptr;
 
-  CountedLoop &Loop = Words.Loops.emplace_back(CountedLoop{
-      .Source = &For,
-      .Body = For.getBody(),
-      .Variable = Var,
-      .Counter = Symbols.counter(Var->getName(), Var->getType()),
-      .Start = integer(Start) - (Countdown ? 1 : 0),
-      .Increment = Increment.value_or(-1),
-      .Breaks = Known.LeftEarly.contains(&For)});
+  CountedLoop &Loop = Words.Loops.emplace_back(
+      CountedLoop{.Source = &For,
+                  .Body = For.getBody(),
+                  .Variable = Var,
+                  .Counter = Symbols.counter(Var->getName(), Var->getType()),
+                  .Start = integer(Start) - (Countdown ? 1 : 0),
+                  .Increment = Increment.value_or(-1),
+                  .Breaks = Known.LeftEarly.contains(&For)});
   const Polynomial Counter = Polynomial::of(Loop.Counter);
 
   if (!isa<DeclStmt>(For.getInit())) {
@@ -198,7 +202,8 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
 
   // Only a signed counter of full rank is sure not to wrap and come again.
   const QualType Type = Loop.Counter->Type;
-  const bool CanSkipItsLimit = Loop.Breaks || std::abs(Increment.value_or(1)) > 1;
+  const bool CanSkipItsLimit =
+      Loop.Breaks || std::abs(Increment.value_or(1)) > 1;
   if (CanSkipItsLimit &&
       (Type->isUnsignedIntegerType() || AST.isPromotableIntegerType(Type)) &&
       !(Symbols.isWide(Type) && Loop.Increment > 0)) {
@@ -246,14 +251,16 @@ CountedLoop *Evaluator::countRange(const CXXForRangeStmt &For) {
     copyObject(Copy, Element, Type);
   else if (const Value V = load(Element, Element.type()); IsSameType)
     Values.set(Copy, V);
-  if (!Type->isScalarType() && !(IsSameType && Type.isTriviallyCopyableType(AST)))
+  if (!Type->isScalarType() &&
+      !(IsSameType && Type.isTriviallyCopyableType(AST)))
     obstacle("this converts each element, with effects that are not known");
   return &Loop;
 }
 
 void Evaluator::runLoop(const Stmt *Source,
                         llvm::function_ref<void(const CountedLoop *)> RunBody) {
-  const llvm::SaveAndRestore Inside(Current, Callees.empty() ? Source : Current);
+  const llvm::SaveAndRestore Inside(Current,
+                                    Callees.empty() ? Source : Current);
   const llvm::SaveAndRestore OwnNames(Bindings);
   const auto *For = dyn_cast<ForStmt>(Source);
   CountedLoop *Loop = For ? countFor(*For) : nullptr;
@@ -282,7 +289,8 @@ void Evaluator::runLoop(const Stmt *Source,
       blurChangesOf(Source, Cause);
       if (Part == bodyOf(Source))
         RunBody(nullptr);
-      else if (!isa<CXXForRangeStmt>(Source) && !(For && Part == For->getInit()))
+      else if (!isa<CXXForRangeStmt>(Source) &&
+               !(For && Part == For->getInit()))
         run(Part);
       Now.Domain.resize(Regions.back()->DomainSize + 1);
       IsReachable = true;

@@ -61,18 +61,21 @@ std::optional<Update> extremeUpdate(const Expr *Target, const Expr *New,
   // Both sides and the target must order their values alike.
   const QualType Type = plain(Target->getType());
   const QualType Compared = plain(Compare->getLHS()->getType());
-  const bool IsPromoted = Compared == AST.IntTy && AST.isPromotableIntegerType(Type) &&
+  const bool IsPromoted = Compared == AST.IntTy &&
+                          AST.isPromotableIntegerType(Type) &&
                           plain(New->IgnoreParenImpCasts()->getType()) == Type;
   if (Compared != Type && !IsPromoted)
     return std::nullopt;
   const bool NewIsLeft = areSame(Compare->getLHS(), New, AST);
-  if (!areSame(NewIsLeft ? Compare->getRHS() : Compare->getLHS(), Target, AST) ||
+  if (!areSame(NewIsLeft ? Compare->getRHS() : Compare->getLHS(), Target,
+               AST) ||
       !(NewIsLeft || areSame(Compare->getRHS(), New, AST)))
     return std::nullopt;
   const bool LeftIsLarger =
       llvm::is_contained({BO_GT, BO_GE}, Compare->getOpcode());
   const bool TakesLarger = (LeftIsLarger == NewIsLeft) == TakesIfTrue;
-  return Update{Target, TakesLarger ? Reduction::Max : Reduction::Min, New, Type};
+  return Update{Target, TakesLarger ? Reduction::Max : Reduction::Min, New,
+                Type};
 }
 
 std::optional<Update> assignedUpdate(const Expr *Target, const Expr *Result,
@@ -81,7 +84,8 @@ std::optional<Update> assignedUpdate(const Expr *Target, const Expr *Result,
   if (Result->EvaluateAsInt(Number, AST) && Number.Val.getInt().isOne())
     return Update{Target, Reduction::Flag, nullptr, Target->getType()};
 
-  if (const auto *Binary = dyn_cast<BinaryOperator>(Result->IgnoreParenImpCasts())) {
+  if (const auto *Binary =
+          dyn_cast<BinaryOperator>(Result->IgnoreParenImpCasts())) {
     const bool IsLeft = areSame(Binary->getLHS(), Target, AST);
     if (!IsLeft && (Binary->getOpcode() == BO_Sub ||
                     !areSame(Binary->getRHS(), Target, AST)))
@@ -155,10 +159,10 @@ bool isNeverNegative(const Expr *E, QualType As, const ASTContext &AST) {
 
 std::optional<Reduction> reductionOf(const Update &U, const ASTContext &AST) {
   const QualType Type = U.Target->getType();
-  const bool IsBitwise = U.Operator != Reduction::Add && U.Operator != Reduction::Multiply;
-  Reduction Result{.Operator = U.Operator,
-                   .Operand = U.Operand,
-                   .ComputedAs = U.ComputedAs};
+  const bool IsBitwise =
+      U.Operator != Reduction::Add && U.Operator != Reduction::Multiply;
+  Reduction Result{
+      .Operator = U.Operator, .Operand = U.Operand, .ComputedAs = U.ComputedAs};
   if (Type->isRealFloatingType() && U.ComputedAs->isRealFloatingType()) {
     Result.Hazard = Reduction::Rounds;
     return Result;
@@ -168,7 +172,8 @@ std::optional<Reduction> reductionOf(const Update &U, const ASTContext &AST) {
     return std::nullopt;
   // A bool does not wrap: it takes whatever is not zero as true.
   if (Type->isBooleanType() && U.Operator != Reduction::Flag &&
-      !(IsBitwise && U.Operand->IgnoreParenImpCasts()->isKnownToHaveBooleanValue()))
+      !(IsBitwise &&
+        U.Operand->IgnoreParenImpCasts()->isKnownToHaveBooleanValue()))
     return std::nullopt;
   if (IsBitwise || U.ComputedAs->isUnsignedIntegerType())
     return Result;
@@ -176,7 +181,8 @@ std::optional<Reduction> reductionOf(const Update &U, const ASTContext &AST) {
   const auto IsNarrow = [&](QualType T) {
     return AST.getIntWidth(T) < AST.getIntWidth(U.ComputedAs);
   };
-  const bool HasRoom = U.Operator == Reduction::Add && IsNarrow(Type) &&
+  const bool HasRoom =
+      U.Operator == Reduction::Add && IsNarrow(Type) &&
       (!U.Operand || IsNarrow(U.Operand->IgnoreParenImpCasts()->getType()));
   if (!HasRoom)
     Result.Hazard = Reduction::Overflows;
@@ -199,7 +205,8 @@ bool Evaluator::reduce(const Stmt *S) {
   Effects *const Real = std::exchange(Out, &Trial);
   const Locals Before = Values;
   const bool IsPrivate = place(U->Target).Root == Place::Private;
-  const bool IsRepeatable = llvm::none_of(Trial.Accesses, std::mem_fn(&Access::Writes));
+  const bool IsRepeatable =
+      llvm::none_of(Trial.Accesses, std::mem_fn(&Access::Writes));
   Values = Before;
   Out = Real;
   if (IsPrivate || !IsRepeatable)
@@ -211,13 +218,16 @@ bool Evaluator::reduce(const Stmt *S) {
   else if (U->Operand)
     evaluate(U->Operand);
   // An extreme may compute its operand twice, or not.
-  if (isa<IfStmt>(S) || U->Operator == Reduction::Min || U->Operator == Reduction::Max)
-    if (llvm::any_of(llvm::drop_begin(Out->Accesses, First), std::mem_fn(&Access::Writes)))
+  if (isa<IfStmt>(S) || U->Operator == Reduction::Min ||
+      U->Operator == Reduction::Max)
+    if (llvm::any_of(llvm::drop_begin(Out->Accesses, First),
+                     std::mem_fn(&Access::Writes)))
       return false;
   if (!Callees.empty())
     Reduces->Operand = nullptr;
   const Place Target = place(U->Target);
-  const Stmt *const Whole = std::exchange(Current, Callees.empty() ? U->Target : Current);
+  const Stmt *const Whole =
+      std::exchange(Current, Callees.empty() ? U->Target : Current);
   record(Target, U->Target->getType(), /*Writes=*/true, Reduces);
   Current = Whole;
   return true;

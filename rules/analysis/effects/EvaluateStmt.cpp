@@ -96,7 +96,8 @@ void Evaluator::fork(const Polynomial &Condition,
     return Exits;
   };
   const size_t ExitsBefore = CountExits();
-  const auto Take = [&](const Polynomial &Test, llvm::function_ref<void()> Arm) {
+  const auto Take = [&](const Polynomial &Test,
+                        llvm::function_ref<void()> Arm) {
     Now = Before;
     Now.Domain.push_back(Test);
     Now.IsConditional = true;
@@ -135,10 +136,10 @@ void Evaluator::runIf(const IfStmt &If) {
     IsReachable = false;
   };
   const Polynomial Test = condition(If.getCond());
-  if (bool Always = false; If.getCond()->EvaluateAsBooleanCondition(Always, AST))
+  if (bool Always = false;
+      If.getCond()->EvaluateAsBooleanCondition(Always, AST))
     return Arm(Always ? If.getThen() : If.getElse());
-  fork(
-      Test, [&] { Arm(If.getThen()); }, [&] { Arm(If.getElse()); });
+  fork(Test, [&] { Arm(If.getThen()); }, [&] { Arm(If.getElse()); });
 }
 
 void Evaluator::runSwitch(const SwitchStmt &Switch) {
@@ -153,7 +154,8 @@ void Evaluator::runSwitch(const SwitchStmt &Switch) {
     Now.IsConditional = true;
     const Occasion Entry = Now;
     for (const Stmt *S : Block->body()) {
-      for (; const auto *Label = dyn_cast<SwitchCase>(S); S = Label->getSubStmt()) {
+      for (; const auto *Label = dyn_cast<SwitchCase>(S);
+           S = Label->getSubStmt()) {
         blurChangesOf(&Switch, Choice);
         Now = Entry;
         IsReachable = true;
@@ -183,7 +185,8 @@ void Evaluator::leave(const Stmt &Jump) {
     if (Left->Loop)
       Left->Loop->Continues |= isa<ContinueStmt>(Jump);
     Polynomial Taken = 0;
-    for (const Polynomial &Test : llvm::drop_begin(Now.Domain, Left->DomainSize))
+    for (const Polynomial &Test :
+         llvm::drop_begin(Now.Domain, Left->DomainSize))
       Taken = Taken == 0 ? Test : Symbols.select(Test, Taken, -1);
     Left->Results.emplace_back(Taken, std::move(Result));
     Left->AtExits.push_back(Values);

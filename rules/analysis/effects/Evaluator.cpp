@@ -112,8 +112,7 @@ void Evaluator::record(const Place &Where, QualType Type, bool Writes,
   Place Shape = Where;
   for (Step &S : Shape.Steps)
     S.Index = 0;
-  if (llvm::none_of(Known.Written,
-                    [&](const Place &P) { return P == Shape; }))
+  if (llvm::none_of(Known.Written, [&](const Place &P) { return P == Shape; }))
     Known.Written.push_back(std::move(Shape));
 }
 

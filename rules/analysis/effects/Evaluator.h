@@ -36,7 +36,8 @@ struct Foresight {
 };
 
 /// Repeats \p Evaluate until it learns nothing new.
-inline void untilSettled(Foresight &Known, llvm::function_ref<void()> Evaluate) {
+inline void untilSettled(Foresight &Known,
+                         llvm::function_ref<void()> Evaluate) {
   size_t Before = 0;
   do {
     Before = Known.size();
@@ -143,6 +144,9 @@ private:
   void construct(const Place &Where, const clang::CXXConstructExpr &E);
   Value inlineCall(const clang::FunctionDecl &Callee, const Place &Object,
                    Arguments Args);
+  /// A call that is an obstacle. Its arguments still show what the loop walks.
+  Value unknownCall(clang::QualType Type, Arguments Args,
+                    const llvm::Twine &Why);
   void runInitializers(const clang::CXXConstructorDecl &Constructor);
   void copyObject(const Place &To, const Place &From, clang::QualType Type);
   bool isPure(const clang::FunctionDecl &Callee) const;
@@ -150,8 +154,8 @@ private:
   std::optional<Value> libraryMethod(const clang::CXXMethodDecl &Method,
                                      const Place &Object, Arguments Args);
   /// The first element and the number of them, of an array or a container.
-  std::optional<std::pair<Place, Polynomial>>
-  elementsOf(const Place &Container, clang::QualType Type);
+  std::optional<std::pair<Place, Polynomial>> elementsOf(const Place &Container,
+                                                         clang::QualType Type);
 
   // Statements.
   void discard(const clang::Expr *E);

@@ -86,7 +86,8 @@ llvm::StringRef containerName(QualType Type) {
 bool isWithin(SourceLocation Loc, const Stmt *Outer, const SourceManager &SM) {
   const CharSourceRange Range = SM.getExpansionRange(Outer->getSourceRange());
   return Loc.isValid() && Range.isValid() &&
-         SM.isPointWithin(SM.getExpansionLoc(Loc), Range.getBegin(), Range.getEnd());
+         SM.isPointWithin(SM.getExpansionLoc(Loc), Range.getBegin(),
+                          Range.getEnd());
 }
 
 const Stmt *bodyOf(const Stmt *Loop) {

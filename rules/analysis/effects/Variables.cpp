@@ -102,7 +102,8 @@ FirstTouch firstTouch(const CFGBlock &Block, const VarDecl *Var,
       if (variableOf(Use) == Var && !Overwritten.contains(Use))
         return FirstTouch::Read;
     if (const auto *Assign = dyn_cast<BinaryOperator>(S))
-      if (Assign->getOpcode() == BO_Assign && variableOf(Assign->getLHS()) == Var)
+      if (Assign->getOpcode() == BO_Assign &&
+          variableOf(Assign->getLHS()) == Var)
         return FirstTouch::Overwrite;
     if (const auto *Declaration = dyn_cast<DeclStmt>(S))
       if (llvm::is_contained(Declaration->decls(), Var))

@@ -39,7 +39,8 @@ private:
   const clang::FunctionDecl &Function;
   Usage InFunction;
   mutable std::optional<Usage> InUnit;
-  /// The left sides of plain assignments, which name a variable without reading.
+  /// The left sides of plain assignments, which name a variable without
+  /// reading.
   llvm::DenseSet<const clang::Stmt *> Overwritten;
   /// Null if control can take paths that the graph would not show.
   std::unique_ptr<clang::CFG> Graph;

@@ -7,8 +7,6 @@
 // (the row stride is a variable of its own, say), the guard tests it.
 #include "rules/analysis/nest/Dependence.h"
 
-#include <numeric>
-
 namespace tma {
 namespace {
 
@@ -44,8 +42,8 @@ std::vector<Conjunction> waysToPrecede(const Path &First, const Path &Second,
       break;
     const CountedLoop &Loop = *Ours->Of->Loop;
     const Polynomial Counter = Polynomial::of(Loop.Counter);
-    const Polynomial Ahead =
-        (Symbols.primed(Counter) - Counter) * (Loop.Increment > 0 ? Sign : -Sign);
+    const Polynomial Ahead = (Symbols.primed(Counter) - Counter) *
+                             (Loop.Increment > 0 ? Sign : -Sign);
     Ways.push_back(SameSoFar + Conjunction{Ahead - 1});
     SameSoFar = SameSoFar + equal(Ahead, 0);
   }
@@ -95,10 +93,7 @@ std::optional<Conjunction>
 Dependences::zeroByStride(const Polynomial &Difference, const Symbol *Stride,
                           const Conjunction &Domain, bool MayGuard) {
   const auto [Rows, Columns] = Difference.divide(Stride);
-  int64_t Scale = 0;
-  for (const auto &[Product, Factor] : Rows.terms())
-    if (Polynomial(Product, 1).varies())
-      Scale = std::gcd(Scale, static_cast<int64_t>(Factor));
+  const Coefficient Scale = Rows.varyingPart().factored().first;
   const Polynomial Width = Polynomial::of(Stride) * Scale;
   Polynomial WholeRows;
   for (const auto &[Product, Factor] : Rows.terms())
@@ -113,7 +108,8 @@ Dependences::zeroByStride(const Polynomial &Difference, const Symbol *Stride,
     if (SameColumn && Needs.exclude(Domain, {Column - Width}) &&
         Needs.exclude(Domain, {-Column - Width}) &&
         (MayGuard || Needs.conditions() == Before.conditions()))
-      if (const std::optional<Conjunction> SameRow = zeroOf(Row, Domain, MayGuard))
+      if (const std::optional<Conjunction> SameRow =
+              zeroOf(Row, Domain, MayGuard))
         return *SameRow + *SameColumn;
     Needs = Before;
   }
@@ -153,7 +149,9 @@ bool Dependences::mayMeetWhen(const Access &A, const Access &B, size_t Steps,
     for (size_t Step = 0; Step < Steps; ++Step) {
       const Polynomial Difference = IndexOf(A, Step, MayGuard) -
                                     Symbols.primed(IndexOf(B, Step, MayGuard));
-      Same = Same + zeroOf(Difference.folded(), Domain, MayGuard).value_or(Conjunction{});
+      Same =
+          Same +
+          zeroOf(Difference.folded(), Domain, MayGuard).value_or(Conjunction{});
     }
     if (!MayStillMeet())
       return false;

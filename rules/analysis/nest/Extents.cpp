@@ -19,7 +19,8 @@ std::optional<Place> objectAround(const Place &Where) {
 
 } // namespace
 
-std::vector<const Access *> Separations::accessesTo(const Place &Storage) const {
+std::vector<const Access *>
+Separations::accessesTo(const Place &Storage) const {
   const size_t Depth = Storage.Steps.size();
   const Place Holder = holderOf(Storage);
   std::vector<const Access *> Group;
@@ -28,10 +29,11 @@ std::vector<const Access *> Separations::accessesTo(const Place &Storage) const 
     if (Where.Steps.size() < Depth || !Where.prefix(Depth).isLike(Storage))
       continue;
     // All rows of a table count, but not another table of the same shape.
-    if (llvm::all_of(llvm::zip(Holder.Steps, Where.Steps), [](const auto &Both) {
-          const auto &[Ours, Theirs] = Both;
-          return Ours.Index.varies() || Ours.Index == Theirs.Index;
-        }))
+    if (llvm::all_of(llvm::zip(Holder.Steps, Where.Steps),
+                     [](const auto &Both) {
+                       const auto &[Ours, Theirs] = Both;
+                       return Ours.Index.varies() || Ours.Index == Theirs.Index;
+                     }))
       Group.push_back(&Each.What);
   }
   return Group;
@@ -43,7 +45,8 @@ Separations::boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step) {
   Conjunction Sides[2];
   for (const Access *A : Group) {
     const Conjunction &Domain = A->When.Domain;
-    const Polynomial Index = Needs.withoutWrapping(A->Where.Steps[Step].Index, Domain);
+    const Polynomial Index =
+        Needs.withoutWrapping(A->Where.Steps[Step].Index, Domain);
     for (const int Side : {0, 1}) {
       const std::optional<Solver::Bound> Top =
           Solve.upperBound(Side ? Index : -Index, Domain);
@@ -60,7 +63,8 @@ Separations::boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step) {
       // One bound need cover another only where that one's access happens.
       const auto Covers = [&](const Polynomial &Candidate) {
         return llvm::all_of(llvm::zip(Tops, Group), [&](const auto &Other) {
-          return Solve.implies(Needs.conditions() + std::get<1>(Other)->When.Domain,
+          return Solve.implies(Needs.conditions() +
+                                   std::get<1>(Other)->When.Domain,
                                Candidate - std::get<0>(Other));
         });
       };
@@ -68,7 +72,8 @@ Separations::boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step) {
         return Top;
     }
     for (const Polynomial &Top : Tops)
-      Result = Result ? Nest.symbols().select(*Result - Top, *Result, Top) : Top;
+      Result =
+          Result ? Nest.symbols().select(*Result - Top, *Result, Top) : Top;
     return *Result;
   };
   const Bounds Result{-Highest(Sides[0]), Highest(Sides[1]) + 1};
@@ -84,8 +89,9 @@ bool Separations::reaches(llvm::ArrayRef<const Access *> Group, size_t Step,
     Preconditions Tried = Needs;
     if (!Tried.requireReached(A->When))
       return false;
-    Conjunction Region = equal(
-        Tried.withoutWrapping(A->Where.Steps[Step].Index, A->When.Domain), Index);
+    Conjunction Region =
+        equal(Tried.withoutWrapping(A->Where.Steps[Step].Index, A->When.Domain),
+              Index);
     for (const CountedLoop *Loop : A->When.Loops) {
       if (Loop->Increment != 1 && Loop->Increment != -1)
         return false;
@@ -119,7 +125,8 @@ std::optional<size_t> Separations::extentOf(const Place &Where) {
   if (llvm::count_if(Holder.Steps, Picks) > 1)
     return std::nullopt;
   if (Holder.varies()) {
-    const size_t Row = llvm::find_if(Holder.Steps, Picks) - Holder.Steps.begin();
+    const size_t Row =
+        llvm::find_if(Holder.Steps, Picks) - Holder.Steps.begin();
     Holder = Holder.prefix(Row);
     // The guard loads each row's pointer, so it must stay within the table.
     std::optional<Bounds> Range;

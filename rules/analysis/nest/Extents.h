@@ -43,7 +43,8 @@ public:
 private:
   using Bounds = std::pair<Polynomial, Polynomial>;
   std::optional<size_t> extentOf(const Place &Where);
-  std::optional<Bounds> boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step);
+  std::optional<Bounds> boundsOf(llvm::ArrayRef<const Access *> Group,
+                                 size_t Step);
   bool reaches(llvm::ArrayRef<const Access *> Group, size_t Step,
                const Polynomial &Index);
   bool requireValid(const Place &Where, llvm::ArrayRef<const Access *> Group);

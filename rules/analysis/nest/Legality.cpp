@@ -32,20 +32,21 @@ llvm::Error keepFinalCounters(const LoopNest &Nest, Preconditions &Needs) {
   const auto IsSettled = [&](const Node &N) {
     if (!N.Loop)
       return llvm::none_of(N.Does.Accesses, isCounter);
-    const bool IsRectangle = llvm::none_of(N.Loop->Bounds, [&](const Polynomial &Bound) {
-      return Bound.substitute(N.Loop->Counter, 0).varies();
-    });
-    return IsRectangle && !N.Children.empty() && Needs.requireReached(N.Children.front()->When);
+    return isRectangular(*N.Loop) && !N.Children.empty() &&
+           Needs.requireReached(N.Children.front()->When);
   };
   if (llvm::all_of(Nest.nodes(), IsSettled))
     return llvm::Error::success();
-  return Nest.refuse(Counter->Source, "the last value of '" + Counter->Where.Declared->getName() +
-                     "' may be used after the loops, and could be another");
+  return Nest.refuse(Counter->Source,
+                     "the last value of '" +
+                         Counter->Where.Declared->getName() +
+                         "' may be used after the loops, and could be another");
 }
 
 class OrderChecker {
 public:
-  OrderChecker(const LoopNest &Nest, const Schedule &Order, Preconditions &Needs, Separations &Apart)
+  OrderChecker(const LoopNest &Nest, const Schedule &Order,
+               Preconditions &Needs, Separations &Apart)
       : Nest(Nest), Order(Order), Depends(Nest, Needs), Apart(Apart) {}
 
   Terms Result;
@@ -54,16 +55,21 @@ public:
     const Access &A = First.What;
     const Access &B = Second.What;
     const Relation Between = Nest.Aliases.relate(A.Where, B.Where);
-    if (Between.Kind == Relation::MayOverlap || Between.Kind == Relation::SameRows)
+    if (Between.Kind == Relation::MayOverlap ||
+        Between.Kind == Relation::SameRows)
       Overlaps.push_back({&A, &B, Between});
     if (!Between.isOneArray() || (isCounter(A) && isCounter(B)))
       return llvm::Error::success();
     if (isCounter(A) || isCounter(B))
-      return Nest.refuse((isCounter(A) ? B : A).Source, "this uses a loop's counter outside that loop");
-    const bool IsExact = commute(A, B) && A.Reduces->Hazard == Reduction::None &&
+      return Nest.refuse((isCounter(A) ? B : A).Source,
+                         "this uses a loop's counter outside that loop");
+    const bool IsExact = commute(A, B) &&
+                         A.Reduces->Hazard == Reduction::None &&
                          B.Reduces->Hazard == Reduction::None;
-    if (IsExact || !(Depends.mayBeSwapped(First, Second, Between.SharedSteps, Order) ||
-                     (&A != &B && Depends.mayBeSwapped(Second, First, Between.SharedSteps, Order))))
+    if (IsExact ||
+        !(Depends.mayBeSwapped(First, Second, Between.SharedSteps, Order) ||
+          (&A != &B &&
+           Depends.mayBeSwapped(Second, First, Between.SharedSteps, Order))))
       return llvm::Error::success();
     if (!commute(A, B))
       return refuseSwap(A.Writes ? A : B, A.Writes ? B : A);
@@ -77,12 +83,16 @@ public:
   void finish(llvm::ArrayRef<PlacedAccess> Accesses) {
     // Once a sum may wrap, every update of it may meet the wrapped value.
     for (const PlacedAccess &Each : Accesses)
-      if (Each.What.Reduces && Each.What.Reduces->Hazard == Reduction::Overflows &&
-          llvm::any_of(Unsettled, [&](const Access *Sum) { return commute(*Sum, Each.What); }))
+      if (Each.What.Reduces &&
+          Each.What.Reduces->Hazard == Reduction::Overflows &&
+          llvm::any_of(Unsettled, [&](const Access *Sum) {
+            return commute(*Sum, Each.What);
+          }))
         Result.MustWrap.push_back(&Each.What);
     for (const auto &[A, B, Between] : Overlaps)
-      if (Between.Kind == Relation::SameRows ? !Apart.separateRows(A->Where, B->Where)
-                                             : !Apart.separate(Between.First, Between.Second))
+      if (Between.Kind == Relation::SameRows
+              ? !Apart.separateRows(A->Where, B->Where)
+              : !Apart.separate(Between.First, Between.Second))
         Result.Untestable = {A, B};
   }
 
@@ -90,10 +100,14 @@ private:
   llvm::Error refuseSwap(const Access &Write, const Access &Other) const {
     const std::string Written = quoted(Write, Nest);
     if (Other.Writes)
-      return Nest.refuse(Write.Source, "different iterations may write the same element through " + Written +
-                         ", and would do so in another order");
-    return Nest.refuse(Other.Source, quoted(Other, Nest) + " may read what another iteration writes through " + Written +
-                       ", and the two would change places");
+      return Nest.refuse(
+          Write.Source,
+          "different iterations may write the same element through " + Written +
+              ", and would do so in another order");
+    return Nest.refuse(Other.Source,
+                       quoted(Other, Nest) +
+                           " may read what another iteration writes through " +
+                           Written + ", and the two would change places");
   }
 
   const LoopNest &Nest;
@@ -109,11 +123,14 @@ private:
 std::string quoted(const Access &A, const LoopNest &Nest) {
   const SourceManager &SM = Nest.AST.getSourceManager();
   const auto *Assign = dyn_cast<BinaryOperator>(A.Source);
-  const Stmt *Source = Assign && Assign->isAssignmentOp() ? Assign->getLHS() : A.Source;
+  const Stmt *Source =
+      Assign && Assign->isAssignmentOp() ? Assign->getLHS() : A.Source;
   llvm::StringRef Text = Lexer::getSourceText(
-      CharSourceRange::getTokenRange(Source->getSourceRange()), SM, Nest.AST.getLangOpts());
+      CharSourceRange::getTokenRange(Source->getSourceRange()), SM,
+      Nest.AST.getLangOpts());
   if (Text.empty())
-    Text = Lexer::getSourceText(SM.getExpansionRange(Source->getSourceRange()), SM, Nest.AST.getLangOpts());
+    Text = Lexer::getSourceText(SM.getExpansionRange(Source->getSourceRange()),
+                                SM, Nest.AST.getLangOpts());
   return ("'" + Text.take_until(isVerticalWhitespace) + "'").str();
 }
 
@@ -122,14 +139,19 @@ llvm::Error checkMovable(const LoopNest &Nest, Preconditions &Needs) {
   for (const Node &N : Nest.nodes()) {
     if (!N.Does.Obstacles.empty())
       return llvm::make_error<Refusal>(N.Does.Obstacles.front());
-    Accesses += llvm::count_if(N.Does.Accesses, [](const Access &A) { return A.Where.varies(); });
+    Accesses += llvm::count_if(
+        N.Does.Accesses, [](const Access &A) { return A.Where.varies(); });
   }
   if (Accesses > MaxAccesses)
-    return Nest.refuse(Nest.root().Source, "the loops have more than " + llvm::Twine(MaxAccesses) + " array accesses");
+    return Nest.refuse(Nest.root().Source, "the loops have more than " +
+                                               llvm::Twine(MaxAccesses) +
+                                               " array accesses");
   for (const Node &N : Nest.nodes())
     for (const Failure &F : N.Does.Failures)
       if (!Needs.exclude(F))
-        return Nest.refuse(F.Source, "this may throw, abort or go out of range, and which iterations have run by then depends on their order");
+        return Nest.refuse(
+            F.Source, "this may throw, abort or go out of range, and which "
+                      "iterations have run by then depends on their order");
   return keepFinalCounters(Nest, Needs);
 }
 
@@ -149,17 +171,25 @@ llvm::Expected<Terms> checkOrder(const LoopNest &Nest, const Schedule &Order,
 bool needsRootToRun(const Node &Loop, const LoopNest &Nest) {
   const CountedLoop &Root = *Nest.root().Loop;
   const auto InRoot = [&](llvm::function_ref<bool(const Symbol &)> Test) {
-    return llvm::any_of(Root.Bounds, [&](const Polynomial &Bound) { return Bound.anySymbol(Test); });
+    return llvm::any_of(Root.Bounds, [&](const Polynomial &Bound) {
+      return Bound.anySymbol(Test);
+    });
   };
   // `img->h` is safe where `img->w` has been read.
   const auto IsNewRisk = [&](const Symbol &S) {
-    const auto StorageOf = [](const Symbol &Of) { return Of.Where.prefix(Of.Where.storageDepth()); };
+    const auto StorageOf = [](const Symbol &Of) {
+      return Of.Where.prefix(Of.Where.storageDepth());
+    };
     return mayFault(S) && !InRoot([&](const Symbol &Other) {
-      return &Other == &S || (S.Where.Root != Place::Unknown && !S.Varies && StorageOf(S) == StorageOf(Other));
-    });
+             return &Other == &S ||
+                    (S.Where.Root != Place::Unknown && !S.Varies &&
+                     StorageOf(S) == StorageOf(Other));
+           });
   };
   return Loop.Loop->MayRunAway || !Loop.Does.Failures.empty() ||
-         llvm::any_of(Loop.Loop->Bounds, [&](const Polynomial &Bound) { return Bound.anySymbol(IsNewRisk); });
+         llvm::any_of(Loop.Loop->Bounds, [&](const Polynomial &Bound) {
+           return Bound.anySymbol(IsNewRisk);
+         });
 }
 
 } // namespace tma

@@ -2,6 +2,8 @@
 
 #include "rules/advice/Locations.h"
 
+#include <cmath>
+
 using namespace clang;
 
 namespace tma {
@@ -17,20 +19,25 @@ constexpr double ShortTrips = 16;
 constexpr double WriteWeight = 1.5;
 // Waiting for the last addition to a sum costs about this much of a line.
 constexpr double SerialSumCost = 0.2;
-// What the loop around the innermost one counts for, to break ties.
+// To break ties, each loop further out counts for this much of the one inside.
 constexpr double OuterWeight = 0.02;
+// A struct this large explains a long stride by itself.
+constexpr int64_t LargeRecord = 256;
 
 /// Neighbours such as `a[i - 1]` and `a[i + 1]` share their lines.
 Place withoutOffsets(Place Where) {
-  for (Step &S : Where.Steps) {
-    Polynomial Moving;
-    const Polynomial Index = unwrapped(S.Index).folded();
-    for (const auto &[Product, Factor] : Index.terms())
-      if (Polynomial(Product, 1).varies())
-        Moving += {Product, Factor};
-    S.Index = Moving;
-  }
+  for (Step &S : Where.Steps)
+    S.Index = unwrapped(S.Index).folded().varyingPart();
   return Where;
+}
+
+bool isDataDependent(const Place &Where) {
+  return llvm::any_of(Where.Steps, [](const Step &S) {
+    return S.Index.anySymbol([](const Symbol &Part) {
+      return Part.Varies &&
+             (Part.Kind == Symbol::Stored || Part.Kind == Symbol::Unknown);
+    });
+  });
 }
 
 } // namespace
@@ -49,7 +56,8 @@ double Locality::trips(const CountedLoop &Loop) const {
   for (const Polynomial &A : Loop.Bounds)
     for (const Polynomial &B : Loop.Bounds)
       if (const auto Width = unwrapped(A + B).folded().asConstant())
-        Trips = std::min(Trips, std::abs(double(*Width + 1) / double(Loop.Increment)));
+        Trips = std::min(Trips,
+                         std::abs(double(*Width + 1) / double(Loop.Increment)));
   // An outer loop shows only the few iterations that fit into a burst.
   const Node *Own = Nest.find(Loop.Source);
   const bool IsInnermost =
@@ -64,13 +72,15 @@ double Locality::slope(const Polynomial &Index, const Symbol *Counter) const {
   // In `(y * w + x) * channels + c`, all but a short loop's counter have it.
   const auto IsInterleaving = [&](const Symbol *Factor) {
     const auto [Scaled, Rest] = Simple.divide(Factor);
-    const bool HasTwoDimensions = llvm::any_of(Scaled.terms(), [](const auto &Term) {
-      return Term.first.size() > 1;
-    });
-    return HasTwoDimensions && llvm::all_of(Nest.nodes(), [&](const Node &N) {
-             return !N.Loop || !Rest.mentions(N.Loop->Counter) ||
-                    trips(*N.Loop) <= ShortTrips;
-           }) && (Rest.varies() || Rest.asConstant());
+    const bool HasTwoDimensions = llvm::any_of(
+        Scaled.terms(), [](const auto &Term) { return Term.first.size() > 1; });
+    return HasTwoDimensions &&
+           llvm::all_of(Nest.nodes(),
+                        [&](const Node &N) {
+                          return !N.Loop || !Rest.mentions(N.Loop->Counter) ||
+                                 trips(*N.Loop) <= ShortTrips;
+                        }) &&
+           (Rest.varies() || Rest.asConstant());
   };
   double Sum = 0;
   for (const auto &[Product, Factor] : Simple.terms()) {
@@ -85,8 +95,9 @@ double Locality::slope(const Polynomial &Index, const Symbol *Counter) const {
         continue;
       }
       // Clamped, wrapped around or halved, an index still moves in step.
-      const bool Follows = S->Kind != Symbol::Stored && S->Kind != Symbol::Unknown &&
-                           S->Kind != Symbol::Length && S->Kind != Symbol::Operator;
+      const bool Follows =
+          S->Kind != Symbol::Stored && S->Kind != Symbol::Unknown &&
+          S->Kind != Symbol::Length && S->Kind != Symbol::Operator;
       double Steepest = Follows || S->Name == "&" || S->Name == ">>" ? 0 : Many;
       for (const Polynomial &Operand :
            llvm::ArrayRef(S->Operands).drop_front(S->Kind == Symbol::Select))
@@ -101,11 +112,13 @@ double Locality::slope(const Polynomial &Index, const Symbol *Counter) const {
 double Locality::stride(const Place &Where, const CountedLoop &Loop) const {
   double Bytes = 0;
   for (const auto [Depth, S] : llvm::enumerate(Where.Steps)) {
-    const bool HasSize = !S.Type->isIncompleteType() && S.Type->isConstantSizeType();
+    const bool HasSize =
+        !S.Type->isIncompleteType() && S.Type->isConstantSizeType();
     const bool SelectsRow = Depth + 1 < Where.storageDepth();
     const double Unit =
         HasSize && !SelectsRow
-            ? static_cast<double>(Nest.AST.getTypeSizeInChars(S.Type).getQuantity())
+            ? static_cast<double>(
+                  Nest.AST.getTypeSizeInChars(S.Type).getQuantity())
             : Many;
     Bytes += slope(S.Index, Loop.Counter) * Unit;
   }
@@ -115,6 +128,14 @@ double Locality::stride(const Place &Where, const CountedLoop &Loop) const {
 bool Locality::walksAlong(const Place &Where, const CountedLoop &Loop) const {
   const double Bytes = stride(Where, Loop);
   return 0 < Bytes && Bytes < CacheLineBytes;
+}
+
+bool Locality::stepsOverRecords(const Place &Where) const {
+  return llvm::any_of(Where.Steps, [&](const Step &S) {
+    return S.Index.varies() && S.Type->isRecordType() &&
+           containerName(S.Type).empty() &&
+           Nest.AST.getTypeSizeInChars(S.Type).getQuantity() >= LargeRecord;
+  });
 }
 
 double Locality::costOf(const Access &A,
@@ -133,8 +154,11 @@ double Locality::costOf(const Access &A,
   double Each = LinesPerIteration(Loops.back());
   if (Each == 0 && A.Reduces && A.Reduces->Hazard == Reduction::Rounds)
     Each = SerialSumCost;
-  if (Loops.size() > 1)
-    Each += OuterWeight * LinesPerIteration(Loops[Loops.size() - 2]);
+  double Weight = 1;
+  for (const CountedLoop *Outer : llvm::reverse(Loops.drop_back())) {
+    Weight *= OuterWeight;
+    Each += Weight * std::log2(1 + stride(A.Where, *Outer)) / 32;
+  }
   return Lines * Each * Iterations;
 }
 
@@ -154,7 +178,15 @@ double Locality::cost(const Schedule &Order, const Node &Part) const {
       auto Loops = llvm::map_to_vector(
           Around, [](const Scheduled *Outer) { return Outer->Of->Loop; });
       llvm::append_range(Loops, llvm::drop_begin(A.When.Loops, Around.size()));
-      const Stream New{Around.back(), withoutOffsets(A.Where), costOf(A, Loops)};
+      // What jumps whichever loop is innermost has no say in the order.
+      if (llvm::all_of(Loops,
+                       [&](const CountedLoop *Loop) {
+                         return stride(A.Where, *Loop) >= CacheLineBytes;
+                       }) &&
+          isDataDependent(A.Where))
+        continue;
+      const Stream New{Around.back(), withoutOffsets(A.Where),
+                       costOf(A, Loops)};
       const auto Same = llvm::find_if(Streams, [&](const Stream &Old) {
         return Old.Innermost == New.Innermost && Old.Where == New.Where;
       });
@@ -175,16 +207,20 @@ const Access *Locality::sourceOf(const TracedAccess &Traced,
   const SourceManager &SM = Nest.AST.getSourceManager();
   const bool Jumps = std::abs(Traced.Pattern.Stride) >= CacheLineBytes;
   const auto Distance = [&](const Access &A) {
-    const auto Counted = std::ranges::find(A.When.Loops, &Loop, &CountedLoop::Source);
-    const double Bytes = Counted == A.When.Loops.end() ? 0 : stride(A.Where, **Counted);
+    const auto Counted =
+        std::ranges::find(A.When.Loops, &Loop, &CountedLoop::Source);
+    const double Bytes =
+        Counted == A.When.Loops.end() ? 0 : stride(A.Where, **Counted);
     const SourcePosition Begin = positionOf(A.Source->getBeginLoc(), SM);
     const SourcePosition End = endOf(A.Source->getEndLoc(), SM);
     const auto Outside = [](unsigned At, unsigned From, unsigned To) {
       return At < From ? From - At : At - std::min(At, To);
     };
     // What the access does says more than a column, which is only a hint.
-    return std::tuple(Counted != A.When.Loops.end() && Jumps != (Bytes >= CacheLineBytes),
-                      !A.Where.varies(), Traced.Pattern.Writes && !A.Writes,
+    return std::tuple(Counted != A.When.Loops.end() &&
+                          Jumps != (Bytes >= CacheLineBytes),
+                      A.Where.Root != Place::Unknown && !A.Where.varies(),
+                      Traced.Pattern.Writes && !A.Writes,
                       Outside(Traced.Line, Begin.Line, End.Line),
                       Outside(Traced.Column, Begin.Column, End.Column));
   };

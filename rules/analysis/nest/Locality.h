@@ -18,6 +18,8 @@ public:
   double stride(const Place &Where, const CountedLoop &Loop) const;
   /// Whether consecutive iterations touch different parts of one cache line.
   bool walksAlong(const Place &Where, const CountedLoop &Loop) const;
+  /// Whether it picks one of an array of large structs.
+  bool stepsOverRecords(const Place &Where) const;
 
   /// The access in the source that a traced one of \p Loop most likely is.
   const Access *sourceOf(const TracedAccess &Traced,
@@ -27,7 +29,8 @@ private:
   void measure(const Site &Loop);
   double trips(const CountedLoop &Loop) const;
   double slope(const Polynomial &Index, const Symbol *Counter) const;
-  double costOf(const Access &A, llvm::ArrayRef<const CountedLoop *> Loops) const;
+  double costOf(const Access &A,
+                llvm::ArrayRef<const CountedLoop *> Loops) const;
 
   const LoopNest &Nest;
   llvm::DenseMap<const clang::Stmt *, double> MeasuredTrips;

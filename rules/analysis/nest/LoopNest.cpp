@@ -37,7 +37,8 @@ LoopNest::LoopNest(const Site &Root, const Variables &Vars,
     add(Root.Node, nullptr, Code);
   });
   Solve = std::make_unique<Solver>(Words->Symbols,
-      factsAround(Root, Vars, Aliases, *Words) + unsignedStrides(Nodes));
+                                   factsAround(Root, Vars, Aliases, *Words) +
+                                       unsignedStrides(Nodes));
 }
 
 const Node &LoopNest::add(const Stmt *Source, const Node *Parent,

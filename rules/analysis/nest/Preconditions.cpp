@@ -12,6 +12,24 @@ std::optional<Polynomial> lastValue(const CountedLoop &Loop) {
   return Polynomial::of(Loop.Counter) + Loop.Bounds.back() * Loop.Increment;
 }
 
+/// `2 * n - 1 >= 0` as `n - 1 >= 0`.
+Polynomial lowestTerms(const Polynomial &Condition) {
+  const Coefficient Constant = Condition.constantTerm();
+  const auto [Divisor, Reduced] = (Condition - Constant).factored();
+  return Reduced + (Constant - (Constant < 0 ? Divisor - 1 : 0)) / Divisor;
+}
+
+/// At least \p Value: a wide value that wraps only gets larger.
+Polynomial withSubtrahendsUnwrapped(const Polynomial &Value,
+                                    const SymbolTable &Symbols) {
+  return Value.substitute([&](const Symbol &S) {
+    const bool IsSubtracted =
+        S.Kind == Symbol::Wrapped && Symbols.isWide(S.Type) &&
+        Value.divide(&S).first.asConstant().value_or(0) < 0;
+    return IsSubtracted ? S.Operands.front() : Polynomial::of(&S);
+  });
+}
+
 } // namespace
 
 bool mayFault(const Symbol &S) {
@@ -50,7 +68,7 @@ bool Preconditions::require(const Polynomial &Condition,
   return !Condition.varies() && attempt([&] {
     if (!requireComputable(Condition))
       return false;
-    Conditions.push_back(Condition);
+    Conditions.push_back(lowestTerms(Condition));
     return Solve.mayHold(Conditions + Busy);
   });
 }
@@ -84,9 +102,13 @@ bool Preconditions::requireCorner(
       continue;
     Chosen.emplace_back(Loop.Counter, Fixed(*At));
     const auto Holds = [&](const Polynomial &Bound) {
-      const bool IsLattice = llvm::any_of(Bound.terms(), [](const auto &Term) {
-        return Term.first.size() == 1 && Term.first[0]->Kind == Symbol::Unknown;
-      }) && llvm::is_contained(Loop.Restrictions, Bound) ;
+      const bool IsLattice =
+          llvm::any_of(Bound.terms(),
+                       [](const auto &Term) {
+                         return Term.first.size() == 1 &&
+                                Term.first[0]->Kind == Symbol::Unknown;
+                       }) &&
+          llvm::is_contained(Loop.Restrictions, Bound);
       return IsLattice || require(Fixed(Bound));
     };
     if (attempt([&] {
@@ -107,9 +129,10 @@ bool Preconditions::requireBound(const std::optional<Solver::Bound> &Top,
                                  const Polynomial &Ceiling,
                                  const Conjunction &Region) {
   return Top && attempt([&] {
-    return llvm::all_of(Top->Provided + Conjunction{Ceiling - Top->Value},
-                        [&](const Polynomial &P) { return require(P, Region); });
-  });
+           return llvm::all_of(
+               Top->Provided + Conjunction{Ceiling - Top->Value},
+               [&](const Polynomial &P) { return require(P, Region); });
+         });
 }
 
 bool Preconditions::requireLongRows(const Polynomial &Excess,
@@ -122,11 +145,13 @@ bool Preconditions::requireLongRows(const Polynomial &Excess,
     const Place Rows = Length->Where.prefix(Length->Where.Steps.size() - 1);
     const std::optional<Solver::Bound> Top =
         Nest->solver().upperBound(Excess + Polynomial::of(Length), Region);
-    if (Rows.varies() || Rows.mayBeInvalid() || !Top || !Top->Provided.empty() ||
-        !requireComputable(Top->Value))
+    if (Rows.varies() || Rows.mayBeInvalid() || !Top ||
+        !Top->Provided.empty() || !requireComputable(Top->Value))
       return false;
     if (llvm::none_of(RowLengths, [&](const RowLength &Old) {
-          return Old.Row.isLike(Length->Where) && Old.Row.prefix(Rows.Steps.size()) == Rows && Old.Length == Top->Value + 1;
+          return Old.Row.isLike(Length->Where) &&
+                 Old.Row.prefix(Rows.Steps.size()) == Rows &&
+                 Old.Length == Top->Value + 1;
         }))
       RowLengths.push_back({Length->Where, Top->Value + 1});
     return true;
@@ -142,7 +167,8 @@ bool Preconditions::excludeCase(const Conjunction &Given,
     Conjunction Rest = Others;
     Rest.erase(Rest.begin() + static_cast<ptrdiff_t>(Index));
     Rest = Given + Rest;
-    const Polynomial Excess = withoutWrapping(Others[Index], Rest);
+    const Polynomial Excess = withoutWrapping(
+        withSubtrahendsUnwrapped(Others[Index], Nest->symbols()), Rest);
     if (requireLongRows(Excess, Rest) ||
         requireBound(Nest->solver().upperBound(Excess, Rest), -1, Rest))
       return true;
@@ -150,12 +176,12 @@ bool Preconditions::excludeCase(const Conjunction &Given,
   return false;
 }
 
-bool Preconditions::exclude(const Conjunction &Given, const Conjunction &Others) {
+bool Preconditions::exclude(const Conjunction &Given,
+                            const Conjunction &Others) {
   return attempt([&] {
-    return llvm::all_of(casesOf(Others).value_or(std::vector<Conjunction>{Others}),
-                        [&](const Conjunction &Case) {
-                          return excludeCase(Given, Case);
-                        });
+    return llvm::all_of(
+        casesOf(Others).value_or(std::vector<Conjunction>{Others}),
+        [&](const Conjunction &Case) { return excludeCase(Given, Case); });
   });
 }
 

@@ -26,7 +26,8 @@ public:
   bool requireComputable(const Polynomial &Value);
 
   /// An index with its conversions removed, where they can be made harmless.
-  Polynomial withoutWrapping(const Polynomial &Index, const Conjunction &Domain);
+  Polynomial withoutWrapping(const Polynomial &Index,
+                             const Conjunction &Domain);
 
   /// To be tested in order: one may make it safe to compute the next.
   const Conjunction &conditions() const { return Conditions; }

@@ -142,18 +142,20 @@ std::vector<const Node *> perfectChain(const Node &Root) {
 }
 
 Schedule permute(llvm::ArrayRef<const Node *> Order) {
-  const Node *Deepest = *llvm::max_element(
-      Order, [](const Node *A, const Node *B) { return A != B && B->isWithin(*A); });
+  const Node *Deepest =
+      *llvm::max_element(Order, [](const Node *A, const Node *B) {
+        return A != B && B->isWithin(*A);
+      });
   Schedule Result = asWritten(*Deepest).Children;
   for (const Node *Loop : llvm::reverse(Order))
     Result = Schedule{Scheduled{Loop, std::move(Result)}};
   return Result;
 }
 
-void forEachScheduled(
-    const Schedule &Order,
-    llvm::function_ref<void(const Scheduled &, llvm::ArrayRef<const Scheduled *>)>
-        Visit) {
+void forEachScheduled(const Schedule &Order,
+                      llvm::function_ref<void(
+                          const Scheduled &, llvm::ArrayRef<const Scheduled *>)>
+                          Visit) {
   std::vector<const Scheduled *> Around;
   walk(Order, Around, Visit);
 }

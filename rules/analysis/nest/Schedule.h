@@ -25,7 +25,8 @@ using LoopSet = llvm::SmallPtrSet<const Node *, 4>;
 /// Moves the root loop inside each of the crossed loops. What lies between
 /// them gets a copy of the root loop of its own:
 ///
-///   for j { A; for k { B }; C }   ->   for j { A }; for k { for j { B } }; for j { C }
+///   for j { A; for k { B }; C }   ->   for j { A }; for k { for j { B } }; for
+///   j { C }
 ///
 /// Headers still have their old bounds; see fitBounds().
 Schedule sink(const LoopNest &Nest, const LoopSet &Crossed);
@@ -37,10 +38,10 @@ std::vector<const Node *> perfectChain(const Node &Root);
 Schedule permute(llvm::ArrayRef<const Node *> Order);
 
 /// Calls \p Visit with each node and the loops around it, outermost first.
-void forEachScheduled(
-    const Schedule &Order,
-    llvm::function_ref<void(const Scheduled &, llvm::ArrayRef<const Scheduled *>)>
-        Visit);
+void forEachScheduled(const Schedule &Order,
+                      llvm::function_ref<void(
+                          const Scheduled &, llvm::ArrayRef<const Scheduled *>)>
+                          Visit);
 
 /// Gives new bounds to the loops that are now outside one whose counter they
 /// used, and to that one: `j < i` becomes `i > j`. \p NamesRoot tells whether

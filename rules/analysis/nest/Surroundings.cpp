@@ -36,7 +36,8 @@ public:
 
 private:
   bool contains(const Stmt *Outer, SourceLocation Loc) const {
-    return isWithin(Loc, Outer, Loop.Function->getASTContext().getSourceManager());
+    return isWithin(Loc, Outer,
+                    Loop.Function->getASTContext().getSourceManager());
   }
 
   /// Whether a symbol has kept its value from \p Since up to the loop.
@@ -84,7 +85,8 @@ private:
 
   /// Whether nothing from a declaration up to the loop's end can change what
   /// was read for it. A label there is an obstacle, so no jump comes in.
-  bool areUntouchedSince(const VarDecl &Var, llvm::ArrayRef<Access> Reads) const {
+  bool areUntouchedSince(const VarDecl &Var,
+                         llvm::ArrayRef<Access> Reads) const {
     llvm::SmallVector<const Stmt *> Between;
     forEachStmt(Loop.Function->getBody(), [&](const Stmt *S) {
       if (!isa<CompoundStmt>(S) || !contains(S, Var.getLocation()))
@@ -114,8 +116,7 @@ private:
     };
     // Variables that are declared on the way are private there, and unseen.
     const auto IsOlder = [&](const Access &Read) {
-      return !Read.Where.Declared ||
-             Vars.isUnchanged(Read.Where.Declared) ||
+      return !Read.Where.Declared || Vars.isUnchanged(Read.Where.Declared) ||
              !contains(Between.front(), Read.Where.Declared->getLocation());
     };
     return !Between.empty() && Done.Obstacles.empty() &&

@@ -5,51 +5,17 @@ using namespace clang;
 namespace tma {
 namespace {
 
-using VarSet = llvm::SmallPtrSet<const VarDecl *, 8>;
-
-VarSet namedIn(const Stmt *S) {
-  return VarSet(llvm::from_range, llvm::map_range(usesIn(S), variableOf));
-}
-
-VarSet namedInHeader(const Node &Loop) {
-  const std::vector<const DeclRefExpr *> InBody = usesIn(Loop.Loop->Body);
-  VarSet Named;
-  for (const DeclRefExpr *Use : usesIn(Loop.Source))
-    if (!llvm::is_contained(InBody, Use))
-      Named.insert(variableOf(Use));
-  return Named;
-}
-
-/// The variables whose value the node shares with the code around it.
-VarSet sharedBy(const Node &N) {
-  if (!N.Loop)
-    return namedIn(N.Source);
-  VarSet Shared = namedInHeader(N);
-  for (const Node *Child : N.Children)
-    Shared.insert_range(sharedBy(*Child));
-  Shared.remove_if([&](const VarDecl *Var) {
-    return Var == N.Loop->Variable || llvm::is_contained(N.Temporaries, Var);
-  });
-  return Shared;
-}
-
 const BinaryOperator *asAssignment(const Stmt *S) {
   const auto *E = dyn_cast<Expr>(S);
-  const auto *Assign = E ? dyn_cast<BinaryOperator>(E->IgnoreImplicit()) : nullptr;
+  const auto *Assign =
+      E ? dyn_cast<BinaryOperator>(E->IgnoreImplicit()) : nullptr;
   return Assign && Assign->getOpcode() == BO_Assign ? Assign : nullptr;
-}
-
-std::vector<const VarDecl *> declaredBy(const Stmt *S) {
-  std::vector<const VarDecl *> Declared;
-  if (const auto *Declaration = dyn_cast<DeclStmt>(S))
-    for (const Decl *D : Declaration->decls())
-      Declared.push_back(dyn_cast<VarDecl>(D));
-  return Declared;
 }
 
 std::vector<const VarDecl *> definedBy(const Node &N) {
   const BinaryOperator *Assign = asAssignment(N.Source);
-  return Assign ? std::vector{variableOf(Assign->getLHS())} : declaredBy(N.Source);
+  return Assign ? std::vector{variableOf(Assign->getLHS())}
+                : declaredBy(N.Source);
 }
 
 bool intersect(const VarSet &A, llvm::ArrayRef<const VarDecl *> B) {
@@ -73,7 +39,9 @@ bool Temporaries::isDefinition(const Node &Statement, const VarSet &Locals,
       return false;
     if (IsAssignment)
       return llvm::count(Assigned, Var) == 1 && !Nest.isDeclaredInside(Var);
-    const auto Shares = [&](const Node *Child) { return sharedBy(*Child).contains(Var); };
+    const auto Shares = [&](const Node *Child) {
+      return sharedBy(*Child).contains(Var);
+    };
     return !Nest.Known.Changed.contains({Level.Source, Var}) ||
            llvm::none_of(Level.Children, Shares);
   };
@@ -87,28 +55,34 @@ bool Temporaries::isDefinition(const Node &Statement, const VarSet &Locals,
   // Defined again later, it must read what it read the first time.
   Dependences Order(Nest, Needs);
   return llvm::all_of(Statement.Does.Accesses, [&](const Access &Read) {
-    return !Read.Writes && llvm::none_of(Accesses, [&](const PlacedAccess &Other) {
-      if (!Other.What.Writes)
-        return false;
-      const Relation Between = Nest.Aliases.relate(Read.Where, Other.What.Where);
-      return Between.isOneArray() &&
-             Order.mayMeet(Read, Other.What, Between.SharedSteps);
-    });
+    return !Read.Writes &&
+           llvm::none_of(Accesses, [&](const PlacedAccess &Other) {
+             if (!Other.What.Writes)
+               return false;
+             const Relation Between =
+                 Nest.Aliases.relate(Read.Where, Other.What.Where);
+             return Between.isOneArray() &&
+                    Order.mayMeet(Read, Other.What, Between.SharedSteps);
+           });
   });
 }
 
-const Node *Temporaries::finalStoreOf(const VarDecl *Var, const Node &Level,
-                                      llvm::ArrayRef<PlacedAccess> Accesses) const {
-  const Node *Last = *llvm::find_if(llvm::reverse(Level.Children), [&](const Node *Child) {
-    return namedIn(Child->Source).contains(Var);
-  });
+const Node *
+Temporaries::finalStoreOf(const VarDecl *Var, const Node &Level,
+                          llvm::ArrayRef<PlacedAccess> Accesses) const {
+  const Node *Last =
+      *llvm::find_if(llvm::reverse(Level.Children), [&](const Node *Child) {
+        return namedIn(Child->Source).contains(Var);
+      });
   const BinaryOperator *Assign = asAssignment(Last->Source);
   if (!InPlace || !Assign || variableOf(Assign->getRHS()) != Var ||
       plain(Assign->getLHS()->getType()) != plain(Var->getType()) ||
-      Assign->getLHS()->refersToBitField() || !assignedIn(Assign->getLHS()).empty() ||
+      Assign->getLHS()->refersToBitField() ||
+      !assignedIn(Assign->getLHS()).empty() ||
       llvm::count_if(Last->Does.Accesses, std::mem_fn(&Access::Writes)) != 1 ||
-      llvm::any_of(namedIn(Assign->getLHS()),
-                   [&](const VarDecl *Named) { return Mutable.contains(Named); }))
+      llvm::any_of(namedIn(Assign->getLHS()), [&](const VarDecl *Named) {
+        return Mutable.contains(Named);
+      }))
     return nullptr;
   // The target now changes early, so nothing else may look at it; and it is
   // computed early, so it must not depend on what the nest writes.
@@ -125,18 +99,25 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
                                 std::vector<PlacedAccess> &Accesses) {
   const std::string Name = "'" + Var->getNameAsString() + "'";
   const QualType Type = Var->getType();
-  if (!Type->isArithmeticType() || Type->isEnumeralType() || !Var->hasLocalStorage())
-    return Nest.refuse(Level.Source, Name + " is carried from one part of this loop's body to another, and only numbers can be");
+  if (!Type->isArithmeticType() || Type->isEnumeralType() ||
+      !Var->hasLocalStorage())
+    return Nest.refuse(Level.Source,
+                       Name + " is carried from one part of this loop's body "
+                              "to another, and only numbers can be");
   for (const Node &N : Nest.nodes())
     if (N.Loop && N.isWithin(Level) && namedInHeader(N).contains(Var) &&
         (Crossed.contains(&N) || N.Loop->Variable == Var))
-      return Nest.refuse(N.Source, "this loop's header uses " + Name + ", which changes from one outer iteration to the next");
+      return Nest.refuse(
+          N.Source, "this loop's header uses " + Name +
+                        ", which changes from one outer iteration to the next");
   for (const DeclRefExpr *Use : usesIn(Level.Loop->Body))
     if (variableOf(Use) == Var && Use->isNonOdrUse() == NOUR_Unevaluated)
-      return Nest.refuse(Use, "this depends on the type of " + Name + ", which would change");
+      return Nest.refuse(Use, "this depends on the type of " + Name +
+                                  ", which would change");
 
   const bool IsUsed = namedIn(Level.Loop->Body).contains(Var);
-  const Node *FinalStore = IsUsed ? finalStoreOf(Var, Level, Accesses) : nullptr;
+  const Node *FinalStore =
+      IsUsed ? finalStoreOf(Var, Level, Accesses) : nullptr;
   Expansions.push_back({Var, &Level, FinalStore});
   if (!FinalStore)
     return llvm::Error::success();
@@ -145,9 +126,10 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
     return Each.In == FinalStore && Each.What.Writes;
   });
   for (const Node &N : Nest.nodes()) {
-    const bool Touches = N.Loop ? namedInHeader(N).contains(Var)
-                                : namedIn(N.Source).contains(Var) ||
-                                      llvm::is_contained(declaredBy(N.Source), Var);
+    const bool Touches =
+        N.Loop ? namedInHeader(N).contains(Var)
+               : namedIn(N.Source).contains(Var) ||
+                     llvm::is_contained(declaredBy(N.Source), Var);
     if (!Touches || &N == FinalStore || !N.isWithin(Level))
       continue;
     // Whether this part runs or not, the store did.
@@ -159,16 +141,20 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
 
 llvm::Error Temporaries::analyseLevel(const Node &Level,
                                       std::vector<PlacedAccess> &Accesses) {
-  if (llvm::none_of(Level.Children, [&](const Node *Child) { return Crossed.contains(Child); }))
+  if (llvm::none_of(Level.Children,
+                    [&](const Node *Child) { return Crossed.contains(Child); }))
     return llvm::Error::success();
   if (Level.Loop->Continues)
-    return Nest.refuse(Level.Source, "a 'continue' in this loop skips its inner loop for some iterations only");
+    return Nest.refuse(Level.Source, "a 'continue' in this loop skips its "
+                                     "inner loop for some iterations only");
 
   std::vector<const VarDecl *> InOrder = Level.Temporaries;
   for (const Node *Child : Level.Children)
     for (const VarDecl *Var : declaredBy(Child->Source)) {
       if (!Var || !Var->hasLocalStorage())
-        return Nest.refuse(Child->Source, "this declaration would not be in scope in all parts of the loop");
+        return Nest.refuse(
+            Child->Source,
+            "this declaration would not be in scope in all parts of the loop");
       if (!llvm::is_contained(InOrder, Var))
         InOrder.push_back(Var);
     }
@@ -200,12 +186,17 @@ llvm::Error Temporaries::analyseLevel(const Node &Level,
   }
 
   // A declaration is rewritten as a whole.
-  const auto IsSplit = [&](const VarDecl *Var) { return Pieces.lookup(Var).size() > 1; };
+  const auto IsSplit = [&](const VarDecl *Var) {
+    return Pieces.lookup(Var).size() > 1;
+  };
   for (const VarDecl *Var : InOrder) {
-    const bool HasSplitSibling = llvm::any_of(Level.Children, [&](const Node *Child) {
-      const std::vector<const VarDecl *> Declared = declaredBy(Child->Source);
-      return llvm::is_contained(Declared, Var) && llvm::any_of(Declared, IsSplit);
-    });
+    const bool HasSplitSibling =
+        llvm::any_of(Level.Children, [&](const Node *Child) {
+          const std::vector<const VarDecl *> Declared =
+              declaredBy(Child->Source);
+          return llvm::is_contained(Declared, Var) &&
+                 llvm::any_of(Declared, IsSplit);
+        });
     if (Mutable.contains(Var) && (IsSplit(Var) || HasSplitSibling))
       if (llvm::Error Refused = expand(Var, Level, Accesses))
         return Refused;
@@ -217,44 +208,8 @@ llvm::Error Temporaries::analyseLevel(const Node &Level,
   return llvm::Error::success();
 }
 
-llvm::Error Temporaries::checkNames() const {
-  // Code moves in and out of scopes, so each name must mean one thing.
-  std::multimap<std::string, const NamedDecl *> Inside;
-  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
-    for (const VarDecl *Var : declaredBy(S))
-      if (Var && !Var->isImplicit())
-        Inside.emplace(Var->getNameAsString(), Var);
-  });
-  for (const Node &N : Nest.nodes())
-    if (N.Loop && Nest.isDeclaredInside(N.Loop->Variable))
-      Inside.emplace(N.Loop->Variable->getNameAsString(), N.Loop->Variable);
-  const auto ScopeOf = [&](const NamedDecl *Named) {
-    const Node *Scope = nullptr;
-    for (const Node &N : Nest.nodes())
-      if (N.Loop && isWithin(Named->getLocation(), N.Source, Nest.AST.getSourceManager()))
-        Scope = &N;
-    return Scope;
-  };
-  std::vector<const NamedDecl *> Names(llvm::make_second_range(Inside).begin(),
-                                       llvm::make_second_range(Inside).end());
-  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
-    if (const auto *Use = dyn_cast<DeclRefExpr>(S); Use && !Use->hasQualifier())
-      Names.push_back(Use->getDecl());
-    if (const auto *Use = dyn_cast<MemberExpr>(S); Use && Use->isImplicitAccess())
-      Names.push_back(Use->getMemberDecl());
-  });
-  for (const NamedDecl *Outer : Names)
-    for (const auto &[Name, Inner] : llvm::make_range(Inside.equal_range(Outer->getNameAsString()))) {
-      const Node *Scope = ScopeOf(Outer);
-      const bool Moves = !Scope || Scope == &Nest.root() || Crossed.contains(Scope);
-      if (Inner != Outer && Moves && (!Scope || (Scope != ScopeOf(Inner) && ScopeOf(Inner)->isWithin(*Scope))))
-        return Nest.refuse(ScopeOf(Inner)->Source, "'" + Name + "' names two different things in these loops");
-    }
-  return llvm::Error::success();
-}
-
 llvm::Error Temporaries::analyse(std::vector<PlacedAccess> &Accesses) {
-  if (llvm::Error Refused = checkNames())
+  if (llvm::Error Refused = checkNames(Nest, Crossed))
     return Refused;
   if (llvm::Error Refused = analyseLevel(Nest.root(), Accesses))
     return Refused;
@@ -265,10 +220,12 @@ llvm::Error Temporaries::analyse(std::vector<PlacedAccess> &Accesses) {
   return llvm::Error::success();
 }
 
-std::vector<const Node *> Temporaries::definitionsFor(VarSet Wanted, const Node &User) const {
+std::vector<const Node *> Temporaries::definitionsFor(VarSet Wanted,
+                                                      const Node &User) const {
   std::vector<const Node *> Needed;
   for (const Node *Definition : llvm::reverse(Definitions))
-    if (User.isWithin(*Definition->Parent) && intersect(Wanted, definedBy(*Definition))) {
+    if (User.isWithin(*Definition->Parent) &&
+        intersect(Wanted, definedBy(*Definition))) {
       Needed.insert(Needed.begin(), Definition);
       Wanted.insert_range(namedIn(Definition->Source));
     }
@@ -286,48 +243,65 @@ llvm::Error Temporaries::arrangePiece(Scheduled &Piece) {
   const Node &Level = *Piece.Children.front().Of->Parent;
   std::erase_if(Piece.Children, [&](const Scheduled &Part) {
     return llvm::is_contained(Definitions, Part.Of) ||
-           llvm::is_contained(llvm::map_range(Expansions, std::mem_fn(&Expansion::FinalStore)), Part.Of);
+           llvm::is_contained(
+               llvm::map_range(Expansions, std::mem_fn(&Expansion::FinalStore)),
+               Part.Of);
   });
   VarSet Wanted;
   for (const Scheduled &Part : Piece.Children) {
     Wanted.insert_range(namedIn(Part.Of->Source));
     for (const Expansion &Each : Expansions)
-      if (Each.FinalStore && (Wanted.contains(Each.Var) || llvm::is_contained(declaredBy(Part.Of->Source), Each.Var)))
+      if (Each.FinalStore &&
+          (Wanted.contains(Each.Var) ||
+           llvm::is_contained(declaredBy(Part.Of->Source), Each.Var)))
         Wanted.insert_range(namedIn(Each.home()));
   }
   std::vector<const Node *> Needed = definitionsFor(Wanted, Level);
-  std::erase_if(Needed, [&](const Node *N) { return llvm::is_contained(Hoisted, N); });
+  std::erase_if(Needed,
+                [&](const Node *N) { return llvm::is_contained(Hoisted, N); });
   for (const Node *Definition : Needed)
     Wanted.insert_range(namedIn(Definition->Source));
   for (const Node *Definition : llvm::reverse(Needed)) {
-    if (!llvm::all_of(definedBy(*Definition), [&](const VarDecl *Var) { return Wanted.contains(Var); }))
-      return Nest.refuse(Definition->Source, "different parts of the loop need different variables of this declaration; declare them one by one");
+    if (!llvm::all_of(definedBy(*Definition),
+                      [&](const VarDecl *Var) { return Wanted.contains(Var); }))
+      return Nest.refuse(Definition->Source,
+                         "different parts of the loop need different variables "
+                         "of this declaration; declare them one by one");
     Piece.Children.insert(Piece.Children.begin(), Scheduled{Definition});
   }
   return llvm::Error::success();
 }
 
 llvm::Error Temporaries::arrange(Schedule &Order) {
-  forEachScheduled(Order, [&](const Scheduled &Each, llvm::ArrayRef<const Scheduled *>) {
-    if (Each.IsIntact || Each.Of == &Nest.root())
-      return;
-    // A new header still needs the declaration of its counter.
-    const VarSet Wanted = Each.NewBounds ? VarSet{Each.Of->Loop->Variable} : namedInHeader(*Each.Of);
-    for (const Node *Definition : definitionsFor(Wanted, *Each.Of))
-      if (!llvm::is_contained(Hoisted, Definition))
-        Hoisted.push_back(Definition);
-  });
+  forEachScheduled(
+      Order, [&](const Scheduled &Each, llvm::ArrayRef<const Scheduled *>) {
+        if (Each.IsIntact || Each.Of == &Nest.root())
+          return;
+        // A new header still needs the declaration of its counter.
+        const VarSet Wanted = Each.NewBounds ? VarSet{Each.Of->Loop->Variable}
+                                             : namedInHeader(*Each.Of);
+        for (const Node *Definition : definitionsFor(Wanted, *Each.Of))
+          if (!llvm::is_contained(Hoisted, Definition))
+            Hoisted.push_back(Definition);
+      });
 
   for (const Node *Definition : Hoisted)
     if (namedIn(Definition->Source).contains(Nest.root().Loop->Variable))
-      return Nest.refuse(Definition->Source, "an inner loop's header needs this declaration, which depends on the outer loop");
-  std::function<llvm::Error(Schedule &, const Node &)> Arrange = [&](Schedule &Body, const Node &Level) -> llvm::Error {
+      return Nest.refuse(Definition->Source,
+                         "an inner loop's header needs this declaration, which "
+                         "depends on the outer loop");
+  std::function<llvm::Error(Schedule &, const Node &)> Arrange =
+      [&](Schedule &Body, const Node &Level) -> llvm::Error {
     for (Scheduled &Each : Body)
-      if (llvm::Error Refused = Each.Of == &Nest.root() ? arrangePiece(Each) : Arrange(Each.Children, *Each.Of))
+      if (llvm::Error Refused = Each.Of == &Nest.root()
+                                    ? arrangePiece(Each)
+                                    : Arrange(Each.Children, *Each.Of))
         return Refused;
-    std::erase_if(Body, [](const Scheduled &Each) { return Each.Children.empty(); });
+    std::erase_if(Body,
+                  [](const Scheduled &Each) { return Each.Children.empty(); });
     for (const Node *Definition : llvm::reverse(Definitions))
-      if (Definition->Parent == &Level && llvm::is_contained(Hoisted, Definition))
+      if (Definition->Parent == &Level &&
+          llvm::is_contained(Hoisted, Definition))
         Body.insert(Body.begin(), Scheduled{Definition});
     return llvm::Error::success();
   };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "rules/analysis/nest/Dependence.h"
+#include "rules/analysis/nest/Names.h"
 
 namespace tma {
 
@@ -40,8 +41,8 @@ public:
   std::vector<const Node *> Hoisted;
 
 private:
-  using VarSet = llvm::SmallPtrSet<const clang::VarDecl *, 8>;
-  llvm::Error analyseLevel(const Node &Level, std::vector<PlacedAccess> &Accesses);
+  llvm::Error analyseLevel(const Node &Level,
+                           std::vector<PlacedAccess> &Accesses);
   bool isDefinition(const Node &Statement, const VarSet &Locals,
                     llvm::ArrayRef<PlacedAccess> Accesses);
   llvm::Error expand(const clang::VarDecl *Var, const Node &Level,
@@ -49,9 +50,9 @@ private:
   const Node *finalStoreOf(const clang::VarDecl *Var, const Node &Level,
                            llvm::ArrayRef<PlacedAccess> Accesses) const;
   /// Those that the variables need, in source order.
-  std::vector<const Node *> definitionsFor(VarSet Wanted, const Node &User) const;
+  std::vector<const Node *> definitionsFor(VarSet Wanted,
+                                           const Node &User) const;
   llvm::Error arrangePiece(Scheduled &Piece);
-  llvm::Error checkNames() const;
 
   const LoopNest &Nest;
   const LoopSet &Crossed;

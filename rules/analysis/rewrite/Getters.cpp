@@ -17,8 +17,9 @@ oneLinersAround(const FieldDecl &Field) {
     const FunctionDecl *Pattern = Method->getTemplateInstantiationPattern();
     const auto *Body = dyn_cast_or_null<CompoundStmt>(
         Method->hasBody() || !Pattern ? Method->getBody() : Pattern->getBody());
-    const auto *Return =
-        Body && Body->size() == 1 ? dyn_cast<ReturnStmt>(Body->body_front()) : nullptr;
+    const auto *Return = Body && Body->size() == 1
+                             ? dyn_cast<ReturnStmt>(Body->body_front())
+                             : nullptr;
     if (Return && Return->getRetValue() && Method->getAccess() == AS_public &&
         !Method->isVirtual() && !isa<CXXConversionDecl>(Method) &&
         Method->getRefQualifier() != RQ_RValue)
@@ -39,8 +40,9 @@ bool vanishes(const Expr *E) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(E)) {
     const bool Left = vanishes(Binary->getLHS());
     const bool Right = vanishes(Binary->getRHS());
-    return Binary->getOpcode() == BO_Mul ? Left || Right
-                                         : Binary->isAdditiveOp() && Left && Right;
+    return Binary->getOpcode() == BO_Mul
+               ? Left || Right
+               : Binary->isAdditiveOp() && Left && Right;
   }
   const auto *Literal = dyn_cast<IntegerLiteral>(E);
   return Literal ? Literal->getValue().isZero()
@@ -50,7 +52,8 @@ bool vanishes(const Expr *E) {
 bool isFirstElement(const Expr *E, const FieldDecl &Field) {
   E = E->IgnoreParenImpCasts();
   if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
-    return isMember(Subscript->getLHS(), Field) && vanishes(Subscript->getRHS());
+    return isMember(Subscript->getLHS(), Field) &&
+           vanishes(Subscript->getRHS());
   const auto *Call = dyn_cast<CXXOperatorCallExpr>(E);
   return Call && Call->getOperator() == OO_Subscript &&
          isMember(Call->getArg(0), Field) && vanishes(Call->getArg(1));
@@ -66,7 +69,8 @@ bool pointsToFirstElement(const Expr *E, const FieldDecl &Field) {
            pointsToFirstElement(Sum->getLHS(), Field);
   if (const auto *Call = dyn_cast<CXXMemberCallExpr>(E))
     return isMember(Call->getImplicitObjectArgument(), Field) &&
-           llvm::is_contained({"data", "get"}, Call->getMethodDecl()->getNameAsString());
+           llvm::is_contained({"data", "get"},
+                              Call->getMethodDecl()->getNameAsString());
   return Field.getType()->isPointerType() && isMember(E, Field);
 }
 
@@ -76,10 +80,10 @@ std::optional<std::string> getterOf(const FieldDecl &Field) {
   for (const auto &[Method, Result] : oneLinersAround(Field)) {
     const QualType Type = Method->getReturnType();
     // A getter that converts or copies gives something else.
-    const bool IsFaithful =
-        Field.getASTContext().hasSimilarType(Type.getNonReferenceType().getUnqualifiedType(),
-                                             Field.getType().getUnqualifiedType()) &&
-        (Type->isReferenceType() || Type->isScalarType());
+    const bool IsFaithful = Field.getASTContext().hasSimilarType(
+                                Type.getNonReferenceType().getUnqualifiedType(),
+                                Field.getType().getUnqualifiedType()) &&
+                            (Type->isReferenceType() || Type->isScalarType());
     if (Method->isConst() && Method->param_empty() && IsFaithful &&
         isMember(Result, Field))
       return Method->getNameAsString() + "()";
@@ -91,16 +95,20 @@ std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable) {
 
   for (const auto &[Method, Result] : oneLinersAround(Field)) {
     const QualType Type = Method->getReturnType();
-    const bool Leads = Type->isReferenceType()
-                           ? isFirstElement(Result, Field)
-                           : Type->isPointerType() && pointsToFirstElement(Result, Field);
-    const bool TakesIndices = llvm::all_of(Method->parameters(), [](const ParmVarDecl *P) {
-      return P->getType()->isIntegerType() && !P->getType()->isEnumeralType();
-    });
+    const bool Leads =
+        Type->isReferenceType()
+            ? isFirstElement(Result, Field)
+            : Type->isPointerType() && pointsToFirstElement(Result, Field);
+    const bool TakesIndices =
+        llvm::all_of(Method->parameters(), [](const ParmVarDecl *P) {
+          return P->getType()->isIntegerType() &&
+                 !P->getType()->isEnumeralType();
+        });
     if (!Leads || !TakesIndices || !(IsMutable || Method->isConst()))
       continue;
     const std::vector<llvm::StringRef> Zeros(Method->getNumParams(), "0");
-    return DataGetter{Method->getNameAsString() + "(" + llvm::join(Zeros, ", ") + ")",
+    return DataGetter{Method->getNameAsString() + "(" +
+                          llvm::join(Zeros, ", ") + ")",
                       Type->isReferenceType()};
   }
   return std::nullopt;

@@ -13,18 +13,33 @@ using llvm::StringRef;
 namespace tma {
 namespace {
 
+constexpr size_t LongestTest = 60;
+
 void addOnce(std::vector<std::string> &List, std::string Item) {
   if (!llvm::is_contained(List, Item))
     List.push_back(std::move(Item));
 }
 
-std::string shortName(const Place &Where) {
+/// The variable, and the member within it if the place is in one.
+std::vector<StringRef> namesOf(const Place &Where) {
+  std::vector<StringRef> Names;
   if (Where.Declared)
-    return Where.Declared->getNameAsString();
-  for (const Step &S : Where.Steps)
-    if (S.Member)
-      return S.Member->getNameAsString();
-  return "this";
+    Names.push_back(Where.Declared->getName());
+  for (const Step &S : llvm::reverse(Where.Steps))
+    if (S.Member) {
+      Names.push_back(S.Member->getName());
+      break;
+    }
+  return Names.empty() ? std::vector<StringRef>{"this"} : Names;
+}
+
+std::string shortName(const Place &Where) {
+  return llvm::join(namesOf(Where), ".");
+}
+
+std::string allOf(llvm::ArrayRef<std::string> Clauses) {
+  const std::string OneLine = llvm::join(Clauses, " && ");
+  return OneLine.size() <= LongestTest ? OneLine : llvm::join(Clauses, " &&\n");
 }
 
 } // namespace
@@ -49,15 +64,19 @@ Guard::Bytes Guard::bytesOf(const Extent &Touched, const Polynomial &Row) {
   }
   const Place Holder = Storage.prefix(Storage.Steps.size() - 1);
   const std::string Data = Spell.dataOf(Holder);
-  const bool WasCast = !Holder.type().isNull() && Holder.type()->isPointerType() &&
+  const bool WasCast = !Holder.type().isNull() &&
+                       Holder.type()->isPointerType() &&
                        !Storage.type()->isArrayType() &&
                        plain(Holder.type()->getPointeeType()) != Storage.type();
   const std::string Unit =
-      WasCast ? "sizeof(" + Storage.type().getAsString(Nest.AST.getPrintingPolicy()) + ")"
+      WasCast
+          ? "sizeof(" +
+                Storage.type().getAsString(Nest.AST.getPrintingPolicy()) + ")"
       : StringRef(Data).starts_with("&") ? "sizeof " + Data.substr(1)
-                                        : "sizeof *" + Data;
+                                         : "sizeof *" + Data;
   const auto At = [&](const Polynomial &Index) {
-    return address(Data) + (Index == 0 ? "" : " + " + Spell.multiple(Unit, Index));
+    return address(Data) +
+           (Index == 0 ? "" : " + " + Spell.multiple(Unit, Index));
   };
   if (Touched.Elements)
     return {At(Touched.Elements->first), At(Touched.Elements->second)};
@@ -66,56 +85,66 @@ Guard::Bytes Guard::bytesOf(const Extent &Touched, const Polynomial &Row) {
 
 Guard::Bytes Guard::declare(const Extent &Touched) {
   const Bytes Range = bytesOf(Touched, 0);
-  const std::string Stem = StringRef(shortName(Touched.Storage)).trim('_').str();
+  const std::string Stem =
+      llvm::join(llvm::map_range(namesOf(Touched.Storage),
+                                 [](StringRef Name) { return Name.trim('_'); }),
+                 "_");
   const Bytes Names{Text.freshName(Stem + "_begin", Whole),
                     Text.freshName(Stem + "_end", Whole)};
   StringRef Length = Range.End;
-  const std::string End =
-      Length.consume_front(Range.Begin + " + ") ? Names.Begin + " + " + Length.str() : Range.End;
-  Declarations.push_back(formatv("const {0} {1} = {2};\nconst {0} {3} = {4};", AddressType,
-                                 Names.Begin, Range.Begin, Names.End, End));
+  const std::string End = Length.consume_front(Range.Begin + " + ")
+                              ? Names.Begin + " + " + Length.str()
+                              : Range.End;
+  Declarations.push_back(formatv("const {0} {1} = {2};\nconst {0} {3} = {4};",
+                                 AddressType, Names.Begin, Range.Begin,
+                                 Names.End, End));
   return Names;
 }
 
 const Symbol *Guard::rowCounter(unsigned Which, const Polynomial &End) {
   if (RowNames[Which].empty())
-    RowNames[Which] = Text.freshName(Which == 0 ? "r" : "s", Whole);
+    RowNames[Which] = Text.freshName(Which == 0 ? "row" : "other", Whole);
   const Symbol *Size = End.asSymbol();
-  const bool IsUnsigned = Size && !Size->Type.isNull() && Size->Type->isUnsignedIntegerType();
-  return Nest.symbols().counter(RowNames[Which],
-                                IsUnsigned ? Nest.AST.UnsignedLongTy : Nest.AST.LongTy);
+  const bool IsUnsigned =
+      Size && !Size->Type.isNull() && Size->Type->isUnsignedIntegerType();
+  return Nest.symbols().counter(
+      RowNames[Which], IsUnsigned ? Nest.AST.UnsignedLongTy : Nest.AST.LongTy);
 }
 
 void Guard::addRowLoop(const Symbol *Row, const Polynomial &Begin,
                        const Polynomial &End, StringRef Test) {
-  addOnce(Loops, formatv("for ({0} {1} = {2}; {3} && {4}; ++{1})\n{5}", Row->Type.getAsString(),
-                         Row->Name, Spell.value(Begin), flag(),
-                         Spell.test(End - Polynomial::of(Row) - 1, Row),
+  addOnce(Loops, formatv("for ({0} {1} = {2}; {3} && {4}; ++{1})\n{5}",
+                         Row->Type.getAsString(), Row->Name, Spell.value(Begin),
+                         flag(), Spell.test(End - Polynomial::of(Row) - 1, Row),
                          Text.indented(flag() + " = " + Test.str() + ";")));
 }
 
 void Guard::addAscending(const Extent &Table) {
   const Symbol *Row = rowCounter(0, Table.Rows->End);
   addRowLoop(Row, Table.Rows->Begin + 1, Table.Rows->End,
-             bytesOf(Table, Polynomial::of(Row) - 1).End + " <= " +
-                 bytesOf(Table, Polynomial::of(Row)).Begin);
+             bytesOf(Table, Polynomial::of(Row) - 1).End +
+                 " <= " + bytesOf(Table, Polynomial::of(Row)).Begin);
 }
 
 void Guard::addMerge(const Extent &First, const Extent &Second) {
-  const Polynomial Both = First.Rows->End == Second.Rows->End ? First.Rows->End : 0;
+  const Polynomial Both =
+      First.Rows->End == Second.Rows->End ? First.Rows->End : 0;
   const Symbol *R = rowCounter(0, Both);
   const Symbol *S = rowCounter(1, Both);
   const Bytes A = bytesOf(First, Polynomial::of(R));
   const Bytes B = bytesOf(Second, Polynomial::of(S));
-  const std::string Head = formatv(
-      "for ({0} {1} = {2}, {3} = {4}; {5} && {6} && {7};)", R->Type.getAsString(), R->Name,
-      Spell.value(First.Rows->Begin), S->Name, Spell.value(Second.Rows->Begin), flag(),
-      Spell.test(First.Rows->End - Polynomial::of(R) - 1, R),
-      Spell.test(Second.Rows->End - Polynomial::of(S) - 1, S));
+  const std::string Head =
+      formatv("for ({0} {1} = {2}, {3} = {4}; {5} && {6} && {7};)",
+              R->Type.getAsString(), R->Name, Spell.value(First.Rows->Begin),
+              S->Name, Spell.value(Second.Rows->Begin), flag(),
+              Spell.test(First.Rows->End - Polynomial::of(R) - 1, R),
+              Spell.test(Second.Rows->End - Polynomial::of(S) - 1, S));
   const std::string Body = formatv(
-      "if ({0} <= {1})\n{2}\nelse if ({3} <= {4})\n{5}\nelse\n{6}", A.End, B.Begin,
-      Text.indented("++" + R->Name + ";"), B.End, A.Begin, Text.indented("++" + S->Name + ";"),
-      Text.indented(flag() + (Nest.AST.getLangOpts().CPlusPlus ? " = false;" : " = 0;")));
+      "if ({0} <= {1})\n{2}\nelse if ({3} <= {4})\n{5}\nelse\n{6}", A.End,
+      B.Begin, Text.indented("++" + R->Name + ";"), B.End, A.Begin,
+      Text.indented("++" + S->Name + ";"),
+      Text.indented(
+          flag() + (Nest.AST.getLangOpts().CPlusPlus ? " = false;" : " = 0;")));
   Loops.push_back(Text.block(Head, Body));
 }
 
@@ -124,11 +153,13 @@ bool Guard::add(const Preconditions &Needs) {
     Conditions.push_back(Spell.test(Condition));
   Sizes = Conditions;
   for (const auto &[AnyRow, Length] : Needs.rowLengths()) {
-    const Polynomial Rows = Nest.symbols().length(AnyRow.prefix(AnyRow.Steps.size() - 1));
+    const Polynomial Rows =
+        Nest.symbols().length(AnyRow.prefix(AnyRow.Steps.size() - 1));
     const Symbol *Counter = rowCounter(0, Rows);
     Place Row = AnyRow;
     Row.Steps.back().Index = Polynomial::of(Counter);
-    addRowLoop(Counter, 0, Rows, Spell.test(Nest.symbols().length(Row) - Length));
+    addRowLoop(Counter, 0, Rows,
+               Spell.test(Nest.symbols().length(Row) - Length));
     addOnce(Sizes, "the rows of '" + shortName(Row) + "' are long enough");
   }
   return !Spell.hasFailed();
@@ -137,20 +168,29 @@ bool Guard::add(const Preconditions &Needs) {
 bool Guard::add(const Separations &Apart) {
   const LangOptions &Language = Nest.AST.getLangOpts();
   for (const auto &[First, Second] : Apart.Objects) {
-    Conditions.push_back(Spell.addressOf(First) + " != " + Spell.addressOf(Second));
-    addOnce(Overlaps, "'" + shortName(First) + "' is not '" + shortName(Second) + "'");
+    Conditions.push_back(Spell.addressOf(First) +
+                         " != " + Spell.addressOf(Second));
+    addOnce(Overlaps,
+            "'" + shortName(First) + "' is not '" + shortName(Second) + "'");
   }
   if (Apart.Pairs.empty())
     return !Spell.hasFailed();
   // Addresses are no constants, and C89 has no place for the rows' counters.
   if (Nest.Where.Function->isConstexprSpecified() ||
       (!Language.CPlusPlus && !Language.C99 &&
-       llvm::any_of(Apart.Extents, [](const Extent &E) { return E.Rows.has_value(); })))
+       llvm::any_of(Apart.Extents,
+                    [](const Extent &E) { return E.Rows.has_value(); })))
     return false;
   if (!Language.CPlusPlus11)
-    AddressType = Text.include({"<stdint.h>", "<inttypes.h>"}, Whole.Begin, Includes) ? "uintptr_t" : "unsigned long";
+    AddressType =
+        Text.include({"<stdint.h>", "<inttypes.h>"}, Whole.Begin, Includes)
+            ? "uintptr_t"
+            : "unsigned long";
   else
-    AddressType = Text.include({"<cstdint>", "<cinttypes>"}, Whole.Begin, Includes) ? "std::uintptr_t" : "unsigned long";
+    AddressType =
+        Text.include({"<cstdint>", "<cinttypes>"}, Whole.Begin, Includes)
+            ? "std::uintptr_t"
+            : "unsigned long";
 
   std::map<size_t, Bytes> Declared;
   const auto Named = [&](size_t Index) {
@@ -166,8 +206,11 @@ bool Guard::add(const Separations &Apart) {
       std::swap(First, Second);
     const Extent &A = Apart.Extents[First];
     const Extent &B = Apart.Extents[Second];
-    addOnce(Overlaps, First == Second ? "the rows of '" + shortName(A.Storage) + "' are distinct"
-                : "'" + shortName(A.Storage) + "' and '" + shortName(B.Storage) + "' do not overlap");
+    addOnce(Overlaps,
+            First == Second
+                ? "the rows of '" + shortName(A.Storage) + "' are distinct"
+                : "'" + shortName(A.Storage) + "' and '" +
+                      shortName(B.Storage) + "' do not overlap");
     if (B.Rows) {
       addAscending(A);
       addAscending(B);
@@ -198,30 +241,41 @@ std::string Guard::around(StringRef Then, StringRef Else) {
   if (Clauses.size() > 1)
     for (std::string &Clause : Clauses)
       Clause = "(" + Clause + ")";
-  const std::string Simple = llvm::join(Conditions, " && ");
+  const std::string Reason =
+      Else.empty()
+          ? ""
+          : Text.comment(
+                "Take the faster order where it gives the same result.") +
+                "\n";
   if (Declarations.empty() && Loops.empty())
-    return Text.ifElse(Simple, Then, Else);
+    return Reason + Text.ifElse(allOf(Conditions), Then, Else);
 
-  const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
-  const std::string Type = IsCxx ? "bool " : "int ";
-  const std::string Apart = llvm::join(Clauses, " &&\n");
   std::vector<std::string> Lines = Declarations;
   if (Conditions.empty() && Loops.empty()) {
-    Lines.push_back(Text.ifElse(Apart, Then, Else));
-    return Text.block("", llvm::join(Lines, "\n"));
+    Lines.push_back(Text.ifElse(allOf(Clauses), Then, Else));
+    return Text.block("", Reason + llvm::join(Lines, "\n"));
   }
-  // The conditions come first: they are what makes the rest safe to compute.
-  const std::string Assigned =
-      Apart.empty() ? (IsCxx ? "true" : "1") : Text.indented(Apart).substr(Text.indented("").size());
-  if (Conditions.empty() || !Apart.empty())
-    Lines.push_back((Conditions.empty() ? Type : "") + flag() + " = " + Assigned + ";");
+  const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
+  const auto Set = [&](bool Declares, llvm::ArrayRef<std::string> Tests) {
+    const std::string Value =
+        Tests.empty() ? (IsCxx ? "true" : "1") : allOf(Tests);
+    const std::string Name =
+        (Declares ? (IsCxx ? "bool " : "int ") : "") + flag();
+    return Name +
+           (StringRef(Value).contains('\n') ? " =\n" + Text.indented(Value)
+                                            : " = " + Value) +
+           ";";
+  };
+  if (Conditions.empty() || !Clauses.empty())
+    Lines.push_back(Set(Conditions.empty(), Clauses));
   llvm::append_range(Lines, Loops);
-  if (!Conditions.empty() && Declarations.empty())
-    Lines.insert(Lines.begin(), Type + flag() + " = " + Simple + ";");
-  else if (!Conditions.empty())
-    Lines = {Type + flag() + " = " + Simple + ";", Text.ifElse(flag(), llvm::join(Lines, "\n"), "")};
+  // The conditions come first: they are what makes the rest safe to compute.
+  if (!Conditions.empty() && !Declarations.empty())
+    Lines = {Text.ifElse(flag(), llvm::join(Lines, "\n"), "")};
+  if (!Conditions.empty())
+    Lines.insert(Lines.begin(), Set(true, Conditions));
   Lines.push_back(Text.ifElse(flag(), Then, Else));
-  return Text.block("", llvm::join(Lines, "\n"));
+  return Text.block("", Reason + llvm::join(Lines, "\n"));
 }
 
 } // namespace tma

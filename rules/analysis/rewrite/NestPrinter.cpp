@@ -27,20 +27,27 @@ bool isChain(const Schedule &Order) {
 } // namespace
 
 llvm::Error NestPrinter::inMacro(const Stmt *S) const {
-  return Nest.refuse(S, "this is part of a macro, whose text cannot be edited here");
+  return Nest.refuse(
+      S, "this is part of a macro, whose text cannot be edited here");
 }
 
 llvm::Error NestPrinter::makeUnsigned(const Access &Update) {
   const Expr *Operand = Update.Reduces->Operand;
-  const std::optional<Span> Where = Operand ? Text.spanOf(Operand->getSourceRange()) : std::nullopt;
+  const std::optional<Span> Where =
+      Operand ? Text.spanOf(Operand->getSourceRange()) : std::nullopt;
   // A macro may use its argument elsewhere too.
-  if (!Where || Nest.AST.getSourceManager().isMacroArgExpansion(Operand->getBeginLoc()))
-    return Nest.refuse(Update.Source, "in another order this signed sum could overflow on the way; make it unsigned");
-  const std::string Type = Nest.AST.getCorrespondingUnsignedType(plain(Update.Reduces->ComputedAs)).getAsString();
+  if (!Where ||
+      Nest.AST.getSourceManager().isMacroArgExpansion(Operand->getBeginLoc()))
+    return Nest.refuse(Update.Source, "in another order this signed sum could "
+                                      "overflow on the way; make it unsigned");
+  const std::string Type =
+      Nest.AST.getCorrespondingUnsignedType(plain(Update.Reduces->ComputedAs))
+          .getAsString();
   const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
   const bool IsTight = !IsCxx && Spell.operand(Operand) == Text.code(*Where);
   Changes[{Where->Begin, Where->Begin}] =
-      IsCxx ? "static_cast<" + Type + ">(" : "(" + Type + (IsTight ? ")" : ")(");
+      IsCxx ? "static_cast<" + Type + ">("
+            : "(" + Type + (IsTight ? ")" : ")(");
   Changes[{Where->End, Where->End}] = IsTight ? "" : ")";
   return llvm::Error::success();
 }
@@ -50,13 +57,20 @@ llvm::Error NestPrinter::prepareArrays() {
   if (llvm::all_of(Expansions, std::mem_fn(&Expansion::FinalStore)))
     return llvm::Error::success();
   const auto *For = dyn_cast<ForStmt>(Root.Source);
-  if (!For || Root.Increment != 1 || Nest.Where.Function->isConstexprSpecified() ||
+  if (!For || Root.Increment != 1 ||
+      Nest.Where.Function->isConstexprSpecified() ||
       !(Nest.AST.getLangOpts().CPlusPlus || Nest.AST.getLangOpts().C99) ||
       !llvm::all_of(Root.Restrictions, [&](const Polynomial &Each) {
- return Nest.solver().implies({}, Each) || Root.Counter->Type->isUnsignedIntegerType(); }))
-    return Nest.refuse(Root.Source, "'" + Expansions.front().Var->getName() + "' would need an element for each iteration of this loop, which does not count up by one");
+        return Nest.solver().implies({}, Each) ||
+               Root.Counter->Type->isUnsignedIntegerType();
+      }))
+    return Nest.refuse(Root.Source,
+                       "'" + Expansions.front().Var->getName() +
+                           "' would need an element for each iteration of this "
+                           "loop, which does not count up by one");
   const std::string &Counter = Root.Counter->Name;
-  const Polynomial Limit = Root.Bounds.back() + Polynomial::of(Root.Counter) + 1;
+  const Polynomial Limit =
+      Root.Bounds.back() + Polynomial::of(Root.Counter) + 1;
   const std::optional<Coefficient> Trips = Limit.folded().asConstant();
   // A named limit may grow later, so only a literal is sure to fit the stack.
   if (Root.Start == 0 && Root.Bounds.size() == 2 && Limit.asConstant() &&
@@ -73,8 +87,9 @@ llvm::Error NestPrinter::prepareArrays() {
 }
 
 std::string NestPrinter::homeOf(const Expansion &Each) {
-  return Each.FinalStore ? Spell.operand(Each.home())
-                         : formatv("{0}[{1}]", Each.Var->getName(), ArrayIndex).str();
+  return Each.FinalStore
+             ? Spell.operand(Each.home())
+             : formatv("{0}[{1}]", Each.Var->getName(), ArrayIndex).str();
 }
 
 llvm::Error NestPrinter::rename(const Expansion &Each) {
@@ -89,20 +104,28 @@ llvm::Error NestPrinter::rename(const Expansion &Each) {
   return llvm::Error::success();
 }
 
-std::string NestPrinter::headerWith(const CountedLoop &Loop, StringRef Start, StringRef Test) {
+std::string NestPrinter::headerWith(const CountedLoop &Loop, StringRef Start,
+                                    StringRef Test) {
   const auto &For = *cast<ForStmt>(Loop.Source);
   const Expr *First = counterOf(For).second;
-  if (const auto *Braced = dyn_cast<InitListExpr>(First); Braced && Braced->getNumInits() == 1)
+  if (const auto *Braced = dyn_cast<InitListExpr>(First);
+      Braced && Braced->getNumInits() == 1)
     First = Braced->getInit(0);
   const std::optional<Span> OldStart = Text.spanOf(First->getSourceRange());
-  const std::optional<Span> OldTest = Text.spanOf(For.getCond()->getSourceRange());
+  const std::optional<Span> OldTest =
+      Text.spanOf(For.getCond()->getSourceRange());
   if (For.getBeginLoc().isMacroID() || !OldStart || !OldTest || !For.getInc() ||
-      isa<InitListExpr>(counterOf(For).second) || Loop.Variable->getType()->getContainedAutoType()) {
+      isa<InitListExpr>(counterOf(For).second) ||
+      Loop.Variable->getType()->getContainedAutoType()) {
     const bool Declares = isa<DeclStmt>(For.getInit());
-    return formatv("for ({0}{1} = {2}; {3}; {4}{1})", Declares ? Spell.typeOf(*Loop.Variable) + " " : "",
-                   Loop.Counter->Name, Start, Test, Loop.Increment > 0 ? "++" : "--").str();
+    return formatv("for ({0}{1} = {2}; {3}; {4}{1})",
+                   Declares ? Spell.typeOf(*Loop.Variable) + " " : "",
+                   Loop.Counter->Name, Start, Test,
+                   Loop.Increment > 0 ? "++" : "--")
+        .str();
   }
-  return Text.code(*Text.header(&For), {{*OldStart, Start.str()}, {*OldTest, Test.str()}});
+  return Text.code(*Text.header(&For),
+                   {{*OldStart, Start.str()}, {*OldTest, Test.str()}});
 }
 
 Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
@@ -112,15 +135,20 @@ Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
     return inMacro(Counted.Source);
   const bool InStrips = Loop.Of == &Nest.root() && !ArrayIndex.empty();
   if (InStrips && Loop.NewBounds)
-    return Nest.refuse(Counted.Source, "an inner loop's bounds depend on this one, and a variable would need expanding too");
+    return Nest.refuse(Counted.Source,
+                       "an inner loop's bounds depend on this one, and a "
+                       "variable would need expanding too");
   if (InStrips && !StripBegin.empty())
-    return headerWith(Counted, StripBegin, Counted.Counter->Name + " < " + StripEnd);
+    return headerWith(Counted, StripBegin,
+                      Counted.Counter->Name + " < " + StripEnd);
   if (!Loop.NewBounds)
     return Text.code(*Old);
 
   const Polynomial Counter = Polynomial::of(Counted.Counter);
   if (Counted.Increment < 0 && Counted.Counter->Type->isUnsignedIntegerType())
-    return Nest.refuse(Counted.Source, "this unsigned loop would need new bounds, and could wrap around");
+    return Nest.refuse(
+        Counted.Source,
+        "this unsigned loop would need new bounds, and could wrap around");
   std::optional<Polynomial> Start;
   std::vector<std::string> Tests;
   for (const Polynomial &Bound : *Loop.NewBounds) {
@@ -129,7 +157,10 @@ Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
       continue;
     }
     const Polynomial First = Counter - Bound * Counted.Increment;
-    Start = Start ? Nest.symbols().apply(Counted.Increment > 0 ? Symbol::Max : Symbol::Min, {First, *Start}, {}) : First;
+    Start = Start ? Nest.symbols().apply(Counted.Increment > 0 ? Symbol::Max
+                                                               : Symbol::Min,
+                                         {First, *Start}, {})
+                  : First;
   }
   return headerWith(Counted, Spell.value(*Start), llvm::join(Tests, " && "));
 }
@@ -137,7 +168,8 @@ Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
 Span NestPrinter::headerComment(const Node &Loop) const {
   unsigned End = Text.header(Loop.Source)->End;
   const auto *Block = dyn_cast<CompoundStmt>(Loop.Loop->Body);
-  const std::optional<Span> Brace = Block ? Text.spanOf(Block->getLBracLoc()) : std::nullopt;
+  const std::optional<Span> Brace =
+      Block ? Text.spanOf(Block->getLBracLoc()) : std::nullopt;
   if (Brace && Text[{End, Brace->Begin}].ltrim(" \t").empty())
     End = Brace->End;
   return Text.commentAfter(End);
@@ -152,9 +184,11 @@ std::string NestPrinter::once(Span Comments, bool OwnLines) {
 std::string NestPrinter::commentsBefore(const Node &N) {
   const auto Self = llvm::find(N.Parent->Children, &N);
   const std::optional<Span> Own = Text.statement(N.Source);
-  const std::optional<Span> Previous =
-      Self == N.Parent->Children.begin() ? std::nullopt : Text.statement(Self[-1]->Source);
-  const unsigned From = Previous ? Text.commentAfter(Previous->End).End : headerComment(*N.Parent).End;
+  const std::optional<Span> Previous = Self == N.Parent->Children.begin()
+                                           ? std::nullopt
+                                           : Text.statement(Self[-1]->Source);
+  const unsigned From = Previous ? Text.commentAfter(Previous->End).End
+                                 : headerComment(*N.Parent).End;
   return Own ? once({From, Own->Begin}, true) : "";
 }
 
@@ -165,7 +199,9 @@ std::string NestPrinter::commentsAfter(const Node &N) {
     return "";
   std::string Comments = once(Trailing, false);
   if (&N == N.Parent->Children.back())
-    if (const std::string Rest = once({Trailing.End, Text.statement(N.Parent->Source)->End}, true); !Rest.empty())
+    if (const std::string Rest =
+            once({Trailing.End, Text.statement(N.Parent->Source)->End}, true);
+        !Rest.empty())
       Comments += "\n" + StringRef(Rest).rtrim().str();
   return Comments;
 }
@@ -180,15 +216,18 @@ Expected<std::string> NestPrinter::statement(const Node &N) {
       continue;
     IsExpanded = true;
     const Expr *Init = Each.Var->getInit();
-    const auto *Braced = Init ? dyn_cast<InitListExpr>(Init->IgnoreImplicit()) : nullptr;
+    const auto *Braced =
+        Init ? dyn_cast<InitListExpr>(Init->IgnoreImplicit()) : nullptr;
     if (!Init)
       continue;
     if (Braced)
       Init = Braced->getNumInits() == 1 ? Braced->getInit(0) : nullptr;
-    const std::optional<Span> Value = Init ? Text.spanOf(Init->getSourceRange()) : std::nullopt;
+    const std::optional<Span> Value =
+        Init ? Text.spanOf(Init->getSourceRange()) : std::nullopt;
     if (Init && !Value)
       return inMacro(Init);
-    Assignments.push_back(homeOf(Each) + " = " + (Init ? Text.code(*Value, Changes) : "0") + ";");
+    Assignments.push_back(homeOf(Each) + " = " +
+                          (Init ? Text.code(*Value, Changes) : "0") + ";");
   }
   return IsExpanded ? llvm::join(Assignments, "\n") : Text.code(Own, Changes);
 }
@@ -206,21 +245,25 @@ Expected<std::string> NestPrinter::loop(const Scheduled &Loop) {
     return "";
   const std::string Body = llvm::join(*Parts, "\n");
   // A copy of the root loop has braces if the code that it is put around had.
-  const Node &Model = Loop.Of == &Nest.root() ? *Loop.Children.back().Of->Parent : *Loop.Of;
+  const Node &Model =
+      Loop.Of == &Nest.root() ? *Loop.Children.back().Of->Parent : *Loop.Of;
   if (Parts->size() == 1 && !isa<CompoundStmt>(Model.Loop->Body))
     return *Head + Comment + "\n" + Text.indented(Body);
   return Text.block(*Head, Body, Comment);
 }
 
-Expected<std::vector<std::string>> NestPrinter::body(const Schedule &Parts, const Node *Level) {
+Expected<std::vector<std::string>> NestPrinter::body(const Schedule &Parts,
+                                                     const Node *Level) {
   std::vector<std::string> Lines;
   for (const Expansion &Each : Expansions)
     if (Each.Level == Level && !Each.FinalStore)
-      Lines.push_back(formatv("{0} {1}[{2}];", Spell.typeOf(*Each.Var), Each.Var->getName(), ArrayLength));
+      Lines.push_back(formatv("{0} {1}[{2}];", Spell.typeOf(*Each.Var),
+                              Each.Var->getName(), ArrayLength));
   for (const Scheduled &Part : Parts) {
     const bool IsCopy = Part.Of == &Nest.root();
     const std::string Before = IsCopy ? "" : commentsBefore(*Part.Of);
-    Expected<std::string> Code = Part.Of->Loop && !Part.IsIntact ? loop(Part) : statement(*Part.Of);
+    Expected<std::string> Code =
+        Part.Of->Loop && !Part.IsIntact ? loop(Part) : statement(*Part.Of);
     if (!Code)
       return Code.takeError();
     if (!Code->empty())
@@ -234,7 +277,8 @@ Expected<Touchups> NestPrinter::swapHeaders(const Schedule &Order) {
   Touchups Comments;
   bool HasRoom = true;
   const Node *Slot = &Nest.root();
-  for (const Scheduled *Loop = &Order.front(); !Loop->IsIntact; Loop = &Loop->Children.front()) {
+  for (const Scheduled *Loop = &Order.front(); !Loop->IsIntact;
+       Loop = &Loop->Children.front()) {
     Expected<std::string> Head = header(*Loop);
     if (!Head)
       return Head.takeError();
@@ -254,10 +298,12 @@ Expected<Touchups> NestPrinter::swapHeaders(const Schedule &Order) {
   return Swapped;
 }
 
-Expected<NestPrinter::Printed> NestPrinter::print(const Schedule &Order, llvm::ArrayRef<Expansion> Expanded) {
+Expected<NestPrinter::Printed>
+NestPrinter::print(const Schedule &Order, llvm::ArrayRef<Expansion> Expanded) {
   Expansions = Expanded;
   size_t Moved = 0;
-  forEachScheduled(Order, [&](const Scheduled &Each, auto) { Moved += !Each.IsIntact; });
+  forEachScheduled(
+      Order, [&](const Scheduled &Each, auto) { Moved += !Each.IsIntact; });
   Printed Result;
   if (isChain(Order) && Moved <= perfectChain(Nest.root()).size()) {
     if (llvm::Error Refused = swapHeaders(Order).moveInto(Result.InPlace))
@@ -267,7 +313,9 @@ Expected<NestPrinter::Printed> NestPrinter::print(const Schedule &Order, llvm::A
     return Refused;
   }
   if (Spell.hasFailed())
-    return Nest.refuse(Nest.root().Source, "the new bounds would need values that cannot be named here");
+    return Nest.refuse(
+        Nest.root().Source,
+        "the new bounds would need values that cannot be named here");
   return Result;
 }
 
@@ -303,7 +351,8 @@ std::string NestPrinter::inStrips(StringRef Body) {
   for (const Polynomial &Bound : Root.Bounds)
     if (Bound.coefficientOf({Root.Counter}) < 0) {
       const Polynomial Own = Bound + Counter + 1;
-      Limit = Limit ? Nest.symbols().apply(Symbol::Min, {*Limit, Own}, {}) : Own;
+      Limit =
+          Limit ? Nest.symbols().apply(Symbol::Min, {*Limit, Own}, {}) : Own;
     }
   const Symbol *Begin = Nest.symbols().counter(StripBegin, Root.Counter->Type);
   const Polynomial Left = *Limit - Polynomial::of(Begin);
@@ -311,13 +360,18 @@ std::string NestPrinter::inStrips(StringRef Body) {
     return !S.Type.isNull() && S.Type != Root.Counter->Type;
   });
   const std::string End = Spell.value(*Limit);
-  const std::string Start = Text.spanOf(counterOf(For).second->getSourceRange()) && !isa<InitListExpr>(counterOf(For).second)
-      ? Text.code(*Text.spanOf(counterOf(For).second->getSourceRange())) : Spell.value(Root.Start);
-  const std::string Head = formatv("for ({0} {1} = {2}, {3}; {4}; {1} = {3})", Type, StripBegin, Start, StripEnd,
-                                   Spell.test(Left - 1, Begin));
+  const std::string Start =
+      Text.spanOf(counterOf(For).second->getSourceRange()) &&
+              !isa<InitListExpr>(counterOf(For).second)
+          ? Text.code(*Text.spanOf(counterOf(For).second->getSourceRange()))
+          : Spell.value(Root.Start);
+  const std::string Head =
+      formatv("for ({0} {1} = {2}, {3}; {4}; {1} = {3})", Type, StripBegin,
+              Start, StripEnd, Spell.test(Left - 1, Begin));
   // In this form, no value exceeds the limit, so none can overflow.
-  const std::string Next = formatv("{0} = {1} > {2} ? {3} + {2} : {4};", StripEnd, Spell.value(Left), ArrayLength, StripBegin,
-                                   IsSameType ? End : Spell.cast(Type, End));
+  const std::string Next = formatv(
+      "{0} = {1} > {2} ? {3} + {2} : {4};", StripEnd, Spell.value(Left),
+      ArrayLength, StripBegin, IsSameType ? End : Spell.cast(Type, End));
   return Text.block(Head, Next + "\n" + Body.str());
 }
 

@@ -31,9 +31,8 @@ private:
   llvm::Error rename(const Expansion &Each);
   std::string homeOf(const Expansion &Each);
   llvm::Expected<std::string> header(const Scheduled &Loop);
-  std::string headerWith(const CountedLoop &Loop,
-                                         llvm::StringRef Start,
-                                         llvm::StringRef Test);
+  std::string headerWith(const CountedLoop &Loop, llvm::StringRef Start,
+                         llvm::StringRef Test);
   llvm::Expected<std::string> statement(const Node &N);
   llvm::Expected<std::string> loop(const Scheduled &Loop);
   llvm::Expected<std::vector<std::string>> body(const Schedule &Parts,

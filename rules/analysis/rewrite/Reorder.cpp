@@ -1,6 +1,7 @@
 #include "rules/analysis/rewrite/Reorder.h"
 
 #include "rules/analysis/nest/Legality.h"
+#include "rules/analysis/nest/Names.h"
 #include "rules/analysis/rewrite/Guard.h"
 #include "rules/analysis/rewrite/NestPrinter.h"
 
@@ -16,13 +17,15 @@ namespace {
 class Reorderer {
 public:
   Reorderer(const LoopNest &Nest, const Reordering &Plan)
-      : Nest(Nest), Root(Nest.root()), Plan(Plan), Text(Nest.AST, *Root.Source), Needs(Nest),
-        Locals(Nest, Plan.Crossed, Plan.InPlace, Needs), Order(Plan.schedule(Nest)),
-        Accesses(accessesOf(Nest)) {}
+      : Nest(Nest), Root(Nest.root()), Plan(Plan), Text(Nest.AST, *Root.Source),
+        Needs(Nest), Locals(Nest, Plan.Crossed, Plan.InPlace, Needs),
+        Order(Plan.schedule(Nest)), Accesses(accessesOf(Nest)) {}
 
-  llvm::Expected<Fix> run() {
-    for (const auto Step : {&Reorderer::checkLoops, &Reorderer::arrange, &Reorderer::checkAccesses,
-                            &Reorderer::checkText, &Reorderer::write})
+  llvm::Expected<Fix> run(StringRef Title) {
+    Result.Title = Title;
+    for (const auto Step :
+         {&Reorderer::checkLoops, &Reorderer::arrange,
+          &Reorderer::checkAccesses, &Reorderer::checkText, &Reorderer::write})
       if (Error Refused = (this->*Step)())
         return Refused;
     return Result;
@@ -30,17 +33,22 @@ public:
 
 private:
   Error checkLoops() {
+    if (Error Refused = checkMovable(Nest, Needs))
+      return Refused;
     for (const Node &N : Nest.nodes()) {
       if (&N != &Root && !Plan.Crossed.contains(&N))
         continue;
       if (N.Loop->Breaks)
-        return Nest.refuse(N.Source, "this loop can end early, so which iterations run depends on their order");
+        return Nest.refuse(N.Source, "this loop can end early, so which "
+                                     "iterations run depends on their order");
       // A range-based loop's copy of an element is made where its header is.
-      if (!N.Loop->Variable->getType()->isReferenceType() && isa<CXXForRangeStmt>(N.Source) &&
+      if (!N.Loop->Variable->getType()->isReferenceType() &&
+          isa<CXXForRangeStmt>(N.Source) &&
           Nest.Known.Changed.contains({N.Source, N.Loop->Variable}))
-        return Nest.refuse(N.Source, "the body changes this loop's copy of an element");
+        return Nest.refuse(N.Source,
+                           "the body changes this loop's copy of an element");
     }
-    return checkMovable(Nest, Needs);
+    return Error::success();
   }
 
   Error arrange() {
@@ -48,48 +56,69 @@ private:
       return Refused;
     if (!Plan.Permutation.empty()) {
       for (const Node *Loop : Plan.Permutation)
-        if (needsRootToRun(*Loop, Nest) || llvm::any_of(Loop->Loop->Bounds, [&](const Polynomial &Bound) {
-              return Bound.substitute(Loop->Loop->Counter, 0).varies();
-            }) || llvm::any_of(usesIn(Loop->Source), [&](const DeclRefExpr *Use) {
-              return Nest.isDeclaredInside(Use->getDecl()) && variableOf(Use) != Loop->Loop->Variable &&
-                     !isWithin(Use->getBeginLoc(), Loop->Loop->Body, Nest.AST.getSourceManager());
+        if (needsRootToRun(*Loop, Nest) || !isRectangular(*Loop->Loop) ||
+            llvm::any_of(namedInHeader(*Loop), [&](const VarDecl *Var) {
+              return Var != Loop->Loop->Variable && Nest.isDeclaredInside(Var);
             }))
-          return Nest.refuse(Loop->Source, "the bounds of this loop depend on the loops around it");
+          return Nest.refuse(
+              Loop->Source,
+              "the bounds of this loop depend on the loops around it");
       return Error::success();
     }
-    if (Error Refused = fitBounds(Order, Nest, [&](const Node &Loop) { return Locals.namesRoot(Loop); }))
+    if (Error Refused = fitBounds(Order, Nest, [&](const Node &Loop) {
+          return Locals.namesRoot(Loop);
+        }))
       return Refused;
     return Locals.arrange(Order);
   }
 
   Error checkAccesses() {
     Apart.emplace(Nest, Accesses, Needs);
-    if (Error Refused = checkOrder(Nest, Order, Accesses, Needs, *Apart).moveInto(Agreed))
+    if (Error Refused =
+            checkOrder(Nest, Order, Accesses, Needs, *Apart).moveInto(Agreed))
       return Refused;
     HasFallback = !Needs.conditions().empty() || !Needs.rowLengths().empty();
     const bool MayHarm =
-        llvm::any_of(Plan.Crossed, [&](const Node *Loop) { return needsRootToRun(*Loop, Nest); }) ||
-        llvm::any_of(Locals.Hoisted, [](const Node *Definition) { return !usesIn(Definition->Source).empty(); });
+        llvm::any_of(
+            Plan.Crossed,
+            [&](const Node *Loop) { return needsRootToRun(*Loop, Nest); }) ||
+        llvm::any_of(Locals.Hoisted, [](const Node *Definition) {
+          return !usesIn(Definition->Source).empty();
+        });
     if (MayHarm && !Needs.requireReached(Root.Children.front()->When))
-      return Nest.refuse(Root.Source, "if this loop were empty, the inner loop's bounds might not be safe to compute");
+      return Nest.refuse(Root.Source,
+                         "if this loop were empty, the inner loop's bounds "
+                         "might not be safe to compute");
     return Error::success();
   }
 
   Error checkText() {
     const std::optional<Span> Written = Text.statement(Root.Source);
     if (!Written)
-      return Nest.refuse(Root.Source, "the loop is part of a macro, whose text cannot be edited here");
+      return Nest.refuse(
+          Root.Source,
+          "the loop is part of a macro, whose text cannot be edited here");
     Whole = *Written;
-    // What an inactive branch holds was not analysed, and a pragma is bound to its loop.
+    // What an inactive branch holds was not analysed, and a pragma is bound to
+    // its loop.
     for (const StringRef Line : llvm::split(Text[Whole], '\n'))
-      if (Line.ltrim().starts_with("#") || Line.contains("_Pragma") || Line.rtrim().ends_with("\\") || Line.contains("R\""))
-        return Nest.refuse(Root.Source, "the loops contain a preprocessor directive, which may not suit another order");
-    static const llvm::Regex ForOneLoop("omp|acc|GCC|clang|unroll|ivdep|simd|vector|loop");
+      if (Line.ltrim().starts_with("#") || Line.contains("_Pragma") ||
+          Line.rtrim().ends_with("\\") || Line.contains("R\""))
+        return Nest.refuse(Root.Source,
+                           "the loops contain a preprocessor directive, which "
+                           "may not suit another order");
+    static const llvm::Regex ForOneLoop(
+        "omp|acc|GCC|clang|unroll|ivdep|simd|vector|loop");
     static const llvm::Regex ForInnerLoops("collapse|ordered|tile|interchange");
     for (const Site *Loop = &Nest.Where; Loop; Loop = Loop->Parent) {
-      const std::optional<Span> Start = Text.spanOf(Nest.AST.getSourceManager().getExpansionLoc(Loop->Node->getBeginLoc()));
-      if (Start && (Loop == &Nest.Where ? ForOneLoop : ForInnerLoops).match(Text.directiveBefore(Start->Begin)))
-        return Nest.refuse(Loop->Node, "the pragma on this loop would come to mean another loop");
+      const std::optional<Span> Start =
+          Text.spanOf(Nest.AST.getSourceManager().getExpansionLoc(
+              Loop->Node->getBeginLoc()));
+      if (Start && (Loop == &Nest.Where ? ForOneLoop : ForInnerLoops)
+                       .match(Text.directiveBefore(Start->Begin)))
+        return Nest.refuse(
+            Loop->Node,
+            "the pragma on this loop would come to mean another loop");
     }
     return Error::success();
   }
@@ -105,7 +134,9 @@ private:
 
     std::optional<Guard> Test(std::in_place, Nest, Text, Whole);
     if (!Test->add(Needs))
-      return Nest.refuse(Root.Source, "the edit would need a test of sizes that cannot be named here");
+      return Nest.refuse(
+          Root.Source,
+          "the edit would need a test of sizes that cannot be named here");
     Guard Full = *Test;
     const bool TestsOverlap = !Apart->Pairs.empty() || !Apart->Objects.empty();
     const bool AssumesApart = Agreed.Untestable || !Full.add(*Apart);
@@ -122,34 +153,41 @@ private:
     std::string Code = New.Code;
     if (!Test->isEmpty())
       Code = Test->around(Code, HasFallback ? Text.code(Whole) : "");
-    if (HasFallback)
-      Code = Text.comment("The faster order needs a check; the original order is the fallback.") + "\n" + Code;
-    const bool IsSafeAlone = Test->isEmpty() && New.IsOneStatement && Code.back() == '}';
-    if (!IsSafeAlone && !standsInBlock())
-      Code = Text.block("", Code);
     Result.Edits = Test->Includes;
     if (!HasFallback)
       removeUnusedVariables();
-    Result.Edits.push_back(Text.replace(Whole, Text.placed(Code, Whole.Begin)));
+    const bool IsOneStatement = New.IsOneStatement || !Test->isEmpty();
+    Result.Edits.push_back(
+        needsBraces(IsOneStatement && !Code.starts_with("{"))
+            ? Text.replaceWithBlock(Whole, Code)
+            : Text.replace(Whole, Text.placed(Code, Whole.Begin)));
     return Error::success();
   }
 
-  bool standsInBlock() const {
-    bool Found = false;
+  bool needsBraces(bool IsOneStatement) const {
+    bool IsInBlock = false;
+    bool IsUnderIf = false;
     forEachStmt(Nest.Where.Function->getBody(), [&](const Stmt *S) {
-      Found |= isa<CompoundStmt>(S) && llvm::is_contained(S->children(), Root.Source);
+      IsInBlock |= isa<CompoundStmt>(S) &&
+                   llvm::is_contained(S->children(), Root.Source);
+      const auto *If = dyn_cast<IfStmt>(S);
+      IsUnderIf |= If && If->getThen()->getEndLoc() == Root.Source->getEndLoc();
     });
-    return Found;
+    return !IsInBlock && (IsUnderIf || !IsOneStatement);
   }
 
   /// A variable from outside that was expanded may have no use left.
   void removeUnusedVariables() {
     const Stmt *Body = Nest.Where.Function->getBody();
     const auto IsUnused = [&](const Decl *D) {
-      const auto Uses = [&](const Stmt *In) { return llvm::count(llvm::map_range(usesIn(In), variableOf), D); };
+      const auto Uses = [&](const Stmt *In) {
+        return llvm::count(llvm::map_range(usesIn(In), variableOf), D);
+      };
       return llvm::any_of(Locals.Expansions, [&](const Expansion &Each) {
-        return Each.Var == D && !Nest.isDeclaredInside(D) && Uses(Body) == Uses(Each.Level->Loop->Body) &&
-               !(Each.Var->hasInit() && Each.Var->getInit()->HasSideEffects(Nest.AST));
+        return Each.Var == D && !Nest.isDeclaredInside(D) &&
+               Uses(Body) == Uses(Each.Level->Loop->Body) &&
+               !(Each.Var->hasInit() &&
+                 Each.Var->getInit()->HasSideEffects(Nest.AST));
       });
     };
     forEachStmt(Body, [&](const Stmt *S) {
@@ -162,26 +200,42 @@ private:
     std::vector<std::string> Reasons;
     if (Agreed.Reassociated) {
       Result.Assumptions.emplace_back("reassociation");
-      Reasons.push_back(quoted(*Agreed.Reassociated, Nest) + " is accumulated in another order, so its last bits may change");
+      Reasons.push_back(
+          quoted(*Agreed.Reassociated, Nest) +
+          " is accumulated in another order, so its last bits may change");
     }
     if (AssumesApart) {
       Result.Assumptions.emplace_back("no-overlap");
-      Reasons.push_back(Agreed.Untestable ? quoted(*Agreed.Untestable->first, Nest) + " and " + quoted(*Agreed.Untestable->second, Nest) +
-                            " must not overlap unless their indices say so, and no cheap test can tell"
-                        : "the arrays must not overlap, and their addresses cannot be named here for a test");
+      Reasons.push_back(Agreed.Untestable
+                            ? quoted(*Agreed.Untestable->first, Nest) +
+                                  " and " +
+                                  quoted(*Agreed.Untestable->second, Nest) +
+                                  " must not overlap unless their indices say "
+                                  "so, and no cheap test can tell"
+                            : "the arrays must not overlap, and their "
+                              "addresses cannot be named here for a test");
     }
     if (HasFallback)
       Reasons.push_back("the new order runs only if " + Test.describe());
     if (Reasons.empty())
-      Reasons.emplace_back(Agreed.MustWrap.empty() ? "no two accesses whose order matters change places"
-                           : "the sum is the same in any order, and is now unsigned so that it cannot overflow on the way");
+      Reasons.emplace_back(
+          Agreed.MustWrap.empty()
+              ? "no two accesses whose order matters change places"
+              : "the sum is the same in any order, and is now unsigned so that "
+                "it cannot overflow on the way");
     Result.Justification = llvm::join(Reasons, "; ");
-    Result.Level = !Result.Assumptions.empty() ? Safety::Assumed : HasFallback ? Safety::Guarded : Safety::Proven;
+    Result.Level = !Result.Assumptions.empty() ? Safety::Assumed
+                   : HasFallback               ? Safety::Guarded
+                                               : Safety::Proven;
 
     std::vector<std::string> Extras;
     for (const Expansion &Each : Locals.Expansions)
-      Extras.push_back(("'" + Each.Var->getName() + (Each.FinalStore ? "' kept in its destination" : "' as an array")).str());
-    Result.Title = Extras.empty() ? "" : "with " + llvm::join(Extras, ", ");
+      Extras.push_back(
+          ("'" + Each.Var->getName() +
+           (Each.FinalStore ? "' kept in its destination" : "' as an array"))
+              .str());
+    if (!Extras.empty())
+      Result.Title += ", with " + llvm::join(Extras, ", ");
   }
 
   const LoopNest &Nest;
@@ -202,8 +256,9 @@ private:
 
 } // namespace
 
-llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan) {
-  return Reorderer(Nest, Plan).run();
+llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan,
+                            StringRef Title) {
+  return Reorderer(Nest, Plan).run(Title);
 }
 
 } // namespace tma

@@ -19,8 +19,8 @@ struct Reordering {
   }
 };
 
-/// The fix's title names only what it does besides reordering. An error is a
-/// Refusal.
-llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan);
+/// An error is a Refusal.
+llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan,
+                            llvm::StringRef Title);
 
 } // namespace tma

@@ -31,7 +31,8 @@ std::string shifted(StringRef Code, StringRef Remove, StringRef Add,
     StringRef Line = Whole.rtrim('\r');
     if (Whole.begin() != Code.begin()) {
       Result += LineEnd;
-      Line = Line.drop_front(std::ranges::mismatch(Line, Remove).in1 - Line.begin());
+      Line = Line.drop_front(std::ranges::mismatch(Line, Remove).in1 -
+                             Line.begin());
       if (!Line.empty())
         Result += Add;
     }
@@ -71,7 +72,8 @@ void SourceText::learnStyle(const Stmt &Loop) {
     return SM.getFileOffset(SM.getExpansionLoc(S->getBeginLoc()));
   };
   const unsigned Start = OffsetOf(&Loop);
-  LineEnd = Text.substr(startOfLine(Start)).detectEOL() == "\r\n" ? "\r\n" : "\n";
+  LineEnd =
+      Text.substr(startOfLine(Start)).detectEOL() == "\r\n" ? "\r\n" : "\n";
   const Stmt *First = bodyOf(&Loop);
   if (isa<CompoundStmt>(First) && !First->children().empty())
     First = *First->child_begin();
@@ -79,16 +81,17 @@ void SourceText::learnStyle(const Stmt &Loop) {
       Inner.consume_front(marginAt(Start)) && !Inner.empty())
     Indent = Inner;
   else if (!marginAt(Start).empty())
-    Indent = marginAt(Start).take_front(marginAt(Start).starts_with("\t") ? 1 : 4);
+    Indent =
+        marginAt(Start).take_front(marginAt(Start).starts_with("\t") ? 1 : 4);
 
   const Stmt *Braces = nullptr;
   forEachStmt(&Loop, [&](const Stmt *S) {
     if (!Braces && isa<CompoundStmt>(S) && S->getBeginLoc().isFileID())
       Braces = S;
   });
-  BracesOnOwnLine =
-      Braces && startOfLine(OffsetOf(Braces)) + marginAt(OffsetOf(Braces)).size() ==
-                    OffsetOf(Braces);
+  BracesOnOwnLine = Braces && startOfLine(OffsetOf(Braces)) +
+                                      marginAt(OffsetOf(Braces)).size() ==
+                                  OffsetOf(Braces);
 }
 
 unsigned SourceText::startOfLine(unsigned Offset) const {
@@ -165,9 +168,9 @@ StringRef SourceText::directiveBefore(unsigned Offset) const {
     if (Line.contains("pragma") || Line.contains("_Pragma"))
       return Line;
     // `#ifdef _OPENMP` and comments may stand between a pragma and its loop.
-    if (Begin == 0 || !(Line.empty() || Line.starts_with("#") ||
-                        Line.starts_with("/") || Line.starts_with("*") ||
-                        Line.ends_with("*/")))
+    if (Begin == 0 ||
+        !(Line.empty() || Line.starts_with("#") || Line.starts_with("/") ||
+          Line.starts_with("*") || Line.ends_with("*/")))
       return "";
     End = Begin - 1;
   }
@@ -195,10 +198,9 @@ std::string SourceText::indented(StringRef Code) const {
 
 std::string SourceText::block(StringRef Head, StringRef Body,
                               StringRef Comment) const {
-  const std::string Opening =
-      Head.empty() ? "{"
-      : BracesOnOwnLine ? (Head + Comment + "\n{").str()
-                        : (Head + " {" + Comment).str();
+  const std::string Opening = Head.empty()      ? "{"
+                              : BracesOnOwnLine ? (Head + Comment + "\n{").str()
+                                                : (Head + " {" + Comment).str();
   return Opening + "\n" + indented(Body) + "\n}";
 }
 
@@ -206,8 +208,9 @@ std::string SourceText::ifElse(StringRef Condition, StringRef Then,
                                StringRef Else) const {
   const std::string If =
       block("if (" + shifted(Condition, "", "    ", "\n") + ")", Then);
-  return Else.empty() ? If
-                      : If + (BracesOnOwnLine ? "\n" : " ") + block("else", Else);
+  return Else.empty()
+             ? If
+             : If + (BracesOnOwnLine ? "\n" : " ") + block("else", Else);
 }
 
 std::string SourceText::comment(StringRef Sentence) const {
@@ -217,7 +220,8 @@ std::string SourceText::comment(StringRef Sentence) const {
 
 std::string SourceText::freshName(StringRef Stem, Span Within) {
   for (unsigned Suffix = 1;; ++Suffix) {
-    const std::string Name = Stem.str() + (Suffix > 1 ? llvm::utostr(Suffix) : "");
+    const std::string Name =
+        Stem.str() + (Suffix > 1 ? llvm::utostr(Suffix) : "");
     const auto Known = AST.Idents.find(Name);
     const bool IsMacro =
         Known != AST.Idents.end() && Known->getValue()->hadMacroDefinition();
@@ -231,16 +235,38 @@ Edit SourceText::replace(Span Old, std::string New) const {
   return {pathOf(File, SM), Old.Begin, Old.End - Old.Begin, std::move(New)};
 }
 
-std::vector<Edit> SourceText::remove(const DeclStmt &Declaration,
-    llvm::function_ref<bool(const Decl *)> IsChosen) const {
+Edit SourceText::replaceWithBlock(Span Old, StringRef Code) const {
+  // Code that is a block already has its lines indented.
+  const std::string Block = Code.starts_with("{") && Code.ends_with("\n}")
+                                ? Code.str()
+                                : block("", Code);
+  const auto HeadEnd =
+      static_cast<unsigned>(Text.take_front(Old.Begin).rtrim().size());
+  const StringRef Head = Text.slice(startOfLine(HeadEnd), HeadEnd).ltrim();
+  const bool IsHeadPlain = Head.ends_with(")") && !Head.contains("//") &&
+                           !Head.starts_with("#") &&
+                           Head.count('(') == Head.count(')');
+  if (!IsHeadPlain)
+    return replace(Old, placed(Block, Old.Begin));
+  return replace({HeadEnd, Old.End},
+                 placed((BracesOnOwnLine ? "\n" : " ") + Block, HeadEnd));
+}
+
+std::vector<Edit>
+SourceText::remove(const DeclStmt &Declaration,
+                   llvm::function_ref<bool(const Decl *)> IsChosen) const {
   const std::optional<Span> All = statement(&Declaration);
-  if (!All || Declaration.getBeginLoc().isMacroID() || llvm::none_of(Declaration.decls(), IsChosen))
+  if (!All || Declaration.getBeginLoc().isMacroID() ||
+      llvm::none_of(Declaration.decls(), IsChosen))
     return {};
   if (llvm::all_of(Declaration.decls(), IsChosen)) {
     const unsigned Line = startOfLine(All->Begin);
     const bool FillsLine = Line + marginAt(Line).size() == All->Begin &&
                            Text.substr(All->End).starts_with(LineEnd);
-    return {replace(FillsLine ? Span{Line, All->End + static_cast<unsigned>(LineEnd.size())} : *All, "")};
+    return {replace(
+        FillsLine ? Span{Line, All->End + static_cast<unsigned>(LineEnd.size())}
+                  : *All,
+        "")};
   }
   // Each goes with the comma before it, or after it while none is kept yet.
   std::vector<Edit> Edits;
@@ -252,8 +278,11 @@ std::vector<Edit> SourceText::remove(const DeclStmt &Declaration,
       return {};
     const StringRef After = Text.substr(Own->End).ltrim().drop_front().ltrim();
     if (IsChosen(D))
-      Edits.push_back(replace(HasKept ? Span{PreviousEnd, Own->End}
-          : Span{Own->Begin, static_cast<unsigned>(Text.size() - After.size())}, ""));
+      Edits.push_back(replace(
+          HasKept ? Span{PreviousEnd, Own->End}
+                  : Span{Own->Begin,
+                         static_cast<unsigned>(Text.size() - After.size())},
+          ""));
     HasKept |= !IsChosen(D);
     PreviousEnd = Own->End;
   }

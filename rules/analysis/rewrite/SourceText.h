@@ -29,7 +29,9 @@ public:
   /// From `for` to the closing parenthesis.
   std::optional<Span> header(const clang::Stmt *Loop) const;
 
-  llvm::StringRef operator[](Span S) const { return Text.slice(S.Begin, S.End); }
+  llvm::StringRef operator[](Span S) const {
+    return Text.slice(S.Begin, S.End);
+  }
   /// The comments that follow an offset on its line, with the space before.
   Span commentAfter(unsigned Offset) const;
   /// The comments between two pieces of code, each on a line of its own.
@@ -51,9 +53,12 @@ public:
   std::string freshName(llvm::StringRef Stem, Span Within);
 
   Edit replace(Span Old, std::string Text) const;
+  /// For the body of a statement that has no braces yet.
+  Edit replaceWithBlock(Span Old, llvm::StringRef Code) const;
   /// Takes the chosen variables out of a declaration.
-  std::vector<Edit> remove(const clang::DeclStmt &Declaration,
- llvm::function_ref<bool(const clang::Decl *)> IsChosen) const;
+  std::vector<Edit>
+  remove(const clang::DeclStmt &Declaration,
+         llvm::function_ref<bool(const clang::Decl *)> IsChosen) const;
   /// \p Code with the margin and the line ends that it needs at that offset.
   std::string placed(llvm::StringRef Code, unsigned Offset) const;
   /// Makes sure that a header is included ahead of an offset. False if there is

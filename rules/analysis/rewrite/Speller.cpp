@@ -10,7 +10,9 @@ using llvm::StringRef;
 namespace tma {
 namespace {
 
-bool isThis(const Place &P) { return P.Root == Place::This && P.Steps.size() == 1; }
+bool isThis(const Place &P) {
+  return P.Root == Place::This && P.Steps.size() == 1;
+}
 
 bool isBase(const Step &S) { return S.Kind == Step::Field && !S.Member; }
 
@@ -29,7 +31,8 @@ bool isMutable(const Place &Object, const FunctionDecl &Function) {
   const QualType Type = Object.Declared->getType();
   // A lambda may hold a constant copy.
   return Object.Declared->getDeclContext() == &Function &&
-         !(Object.Steps.empty() ? Type : Type->getPointeeType()).isConstQualified();
+         !(Object.Steps.empty() ? Type : Type->getPointeeType())
+              .isConstQualified();
 }
 
 } // namespace
@@ -43,7 +46,8 @@ std::string Speller::cast(StringRef Type, StringRef Operand,
                           StringRef Keyword) const {
   if (Nest.AST.getLangOpts().CPlusPlus)
     return (Keyword + "<" + Type + ">(" + Operand + ")").str();
-  // What binds loosely has spaces around its operators, as this class writes it.
+  // What binds loosely has spaces around its operators, as this class writes
+  // it.
   int Depth = 0;
   const bool IsLoose = llvm::any_of(Operand, [&](char C) {
     Depth += (C == '(' || C == '[') - (C == ')' || C == ']');
@@ -69,18 +73,21 @@ std::string Speller::operand(const Expr *E, const Touchups &Changes) {
   E = E->IgnoreImplicit();
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
   const bool IsTight =
-      Operator ? llvm::is_contained({OO_Call, OO_Subscript}, Operator->getOperator())
-               : isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr, ParenExpr,
-                     IntegerLiteral, CXXNamedCastExpr>(E);
+      Operator
+          ? llvm::is_contained({OO_Call, OO_Subscript}, Operator->getOperator())
+          : isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr,
+                ParenExpr, IntegerLiteral, CXXNamedCastExpr>(E);
   const std::string Code = Text.code(*Where, Changes);
   return IsTight ? Code : "(" + Code + ")";
 }
 
 std::string Speller::variable(const VarDecl *Var) {
-  // Only the nest's own text shows that a name is in scope, and how to qualify it.
+  // Only the nest's own text shows that a name is in scope, and how to qualify
+  // it.
   for (const DeclRefExpr *Use : usesIn(Nest.root().Source))
     if (variableOf(Use) == Var && !Nest.isDeclaredInside(Var))
-      return Text.spanOf(Use->getSourceRange()) ? operand(Use) : Var->getNameAsString();
+      return Text.spanOf(Use->getSourceRange()) ? operand(Use)
+                                                : Var->getNameAsString();
   return fail();
 }
 
@@ -88,7 +95,8 @@ bool Speller::isAccessible(const FieldDecl &Field) const {
   const auto *Class = dyn_cast<CXXRecordDecl>(Field.getParent());
   if (!Class || Field.getAccess() == AS_public)
     return true;
-  for (const DeclContext *Scope = Nest.Where.Function; Scope; Scope = Scope->getParent()) {
+  for (const DeclContext *Scope = Nest.Where.Function; Scope;
+       Scope = Scope->getParent()) {
     if (Scope->Equals(Class))
       return true;
     for (const FriendDecl *Friend : Class->friends())
@@ -100,18 +108,22 @@ bool Speller::isAccessible(const FieldDecl &Field) const {
   bool IsUsed = false;
   forEachStmt(Nest.root().Source, [&](const Stmt *S) {
     const auto *Member = dyn_cast<MemberExpr>(S);
-    IsUsed |= Member && Member->getMemberDecl() == &Field && Field.getAccess() == AS_protected;
+    IsUsed |= Member && Member->getMemberDecl() == &Field &&
+              Field.getAccess() == AS_protected;
   });
   return IsUsed;
 }
 
 std::string Speller::select(const Place &Object, StringRef Member) {
   if (!Object.Steps.empty() && isBase(Object.Steps.back())) {
-    const CXXRecordDecl *Derived = parentOf(Object).type()->getAsCXXRecordDecl();
+    const CXXRecordDecl *Derived =
+        parentOf(Object).type()->getAsCXXRecordDecl();
     const auto Name = Nest.AST.Idents.find(Member.split('(').first);
-    const bool IsHidden = !Derived || Derived->getNumBases() != 1 ||
+    const bool IsHidden =
+        !Derived || Derived->getNumBases() != 1 ||
         Derived->bases_begin()->getAccessSpecifier() != AS_public ||
-        Name == Nest.AST.Idents.end() || !Derived->lookup(Name->getValue()).empty();
+        Name == Nest.AST.Idents.end() ||
+        !Derived->lookup(Name->getValue()).empty();
     return IsHidden ? fail() : select(parentOf(Object), Member);
   }
   if (isThis(Object)) {
@@ -126,7 +138,8 @@ std::string Speller::select(const Place &Object, StringRef Member) {
   if (!Object.Steps.empty() && Object.Steps.back().Index == 0) {
     const Place Holder = parentOf(Object);
     const QualType Type = Holder.type();
-    if ((Type->isPointerType() && plain(Type->getPointeeType()) == Object.type()) ||
+    if ((Type->isPointerType() &&
+         plain(Type->getPointeeType()) == Object.type()) ||
         (containerName(Type) == "unique_ptr" && Object.type()->isRecordType() &&
          !Type.getAsString().ends_with("[]>")))
       return (place(Holder) + "->" + Member).str();
@@ -156,8 +169,8 @@ std::string Speller::place(const Place &Where) {
     return Getter ? select(Parent, *Getter) : fail();
   }
   const QualType From = Parent.type();
-  if (Last.Kind == Step::Pointee && plain(From->getPointeeType()) != Last.Type &&
-      !Last.Type->isArrayType())
+  if (Last.Kind == Step::Pointee &&
+      plain(From->getPointeeType()) != Last.Type && !Last.Type->isArrayType())
     return fail();
   if (From->isReferenceType())
     return Last.Index == 0 ? place(Parent) : fail();
@@ -174,10 +187,14 @@ std::string Speller::addressOf(const Place &Where) {
     return place(parentOf(Where));
   const CXXRecordDecl *Class = Where.type()->getAsCXXRecordDecl();
   const bool OverloadsAddress =
-      Class && !Class->lookup(Nest.AST.DeclarationNames.getCXXOperatorName(OO_Amp)).empty();
-  const bool IsRegister = Where.Steps.empty() && Where.Declared->getStorageClass() == SC_Register;
+      Class &&
+      !Class->lookup(Nest.AST.DeclarationNames.getCXXOperatorName(OO_Amp))
+           .empty();
+  const bool IsRegister =
+      Where.Steps.empty() && Where.Declared->getStorageClass() == SC_Register;
   // A getter would give the address of a copy.
-  const FieldDecl *Field = Where.Steps.empty() ? nullptr : Where.Steps.back().Member;
+  const FieldDecl *Field =
+      Where.Steps.empty() ? nullptr : Where.Steps.back().Member;
   if (OverloadsAddress || IsRegister || (Field && !isAccessible(*Field)))
     return fail();
   return "&" + place(Where);
@@ -186,7 +203,8 @@ std::string Speller::addressOf(const Place &Where) {
 std::string Speller::dataOf(const Place &Holder) {
   if (Holder.Root == Place::This && Holder.Steps.empty())
     return "this";
-  const FieldDecl *Field = Holder.Steps.empty() ? nullptr : Holder.Steps.back().Member;
+  const FieldDecl *Field =
+      Holder.Steps.empty() ? nullptr : Holder.Steps.back().Member;
   if (Field && !isAccessible(*Field) && !getterOf(*Field)) {
     const Place Object = parentOf(Holder);
     const std::optional<DataGetter> Getter =
@@ -202,7 +220,8 @@ std::string Speller::dataOf(const Place &Holder) {
     return addressOf(Holder.indexed(Step::Pointee, Type->getPointeeType()));
   if (containerName(Type) == "valarray")
     return "std::begin(" + place(Holder) + ")";
-  return select(Holder, containerName(Type) == "unique_ptr" ? "get()" : "data()");
+  return select(Holder,
+                containerName(Type) == "unique_ptr" ? "get()" : "data()");
 }
 
 std::string Speller::computed(const Symbol &S) {
@@ -210,7 +229,8 @@ std::string Speller::computed(const Symbol &S) {
   const auto Choice = [&](const Polynomial &Condition, const Polynomial &Then,
                           const Polynomial &Else) {
     const Arithmetic In = arithmeticFor(Polynomial::of(&S));
-    return "(" + test(Condition) + " ? " + sum(Then, In) + " : " + sum(Else, In) + ")";
+    return "(" + test(Condition) + " ? " + sum(Then, In) + " : " +
+           sum(Else, In) + ")";
   };
   switch (S.Kind) {
   case Symbol::Counter:
@@ -219,8 +239,9 @@ std::string Speller::computed(const Symbol &S) {
   case Symbol::Stored:
     return place(S.Where);
   case Symbol::Length:
-    return containerName(S.Where.type()) == "unique_ptr" ? fail()
-                                                         : select(S.Where, "size()");
+    return containerName(S.Where.type()) == "unique_ptr"
+               ? fail()
+               : select(S.Where, "size()");
   case Symbol::Max:
     return Choice(Op[0] - Op[1] - 1, Op[0], Op[1]);
   case Symbol::Min:
@@ -233,8 +254,9 @@ std::string Speller::computed(const Symbol &S) {
     return cast(S.Type.getAsString(), sum(Op[0], "unsigned long"));
   case Symbol::Quotient:
   case Symbol::Remainder:
-    return "((" + value(Op[0]) + (S.Kind == Symbol::Quotient ? ") / (" : ") % (") +
-           value(Op[1]) + "))";
+    return "((" + value(Op[0]) +
+           (S.Kind == Symbol::Quotient ? ") / (" : ") % (") + value(Op[1]) +
+           "))";
   default:
     return fail();
   }
@@ -247,10 +269,12 @@ std::string Speller::symbol(const Symbol &S, Arithmetic In) {
   const bool IsPlain = S.Kind == Symbol::Stored && S.Where.Steps.empty();
   const bool IsSameType = Source && plain(Source->getType()) == S.Type;
   const std::string Code =
-      IsSameType && !IsPlain && Text.spanOf(Source->getSourceRange()) ? operand(Source)
-                                                                    : computed(S);
-  return In.empty() || (!S.Type.isNull() && S.Type.getAsString() == In) ? Code
-                                                                      : cast(In, Code);
+      IsSameType && !IsPlain && Text.spanOf(Source->getSourceRange())
+          ? operand(Source)
+          : computed(S);
+  return In.empty() || (!S.Type.isNull() && S.Type.getAsString() == In)
+             ? Code
+             : cast(In, Code);
 }
 
 Speller::Arithmetic Speller::arithmeticFor(const Polynomial &Number) const {
@@ -278,19 +302,25 @@ Speller::Arithmetic Speller::arithmeticFor(const Polynomial &Number) const {
 std::string Speller::sum(const Polynomial &Number, Arithmetic In) {
   std::vector<std::pair<Monomial, Coefficient>> Terms(Number.terms().begin(),
                                                       Number.terms().end());
-  std::ranges::stable_partition(Terms, [](const auto &Term) { return Term.second > 0; });
+  std::ranges::stable_partition(
+      Terms, [](const auto &Term) { return Term.second > 0; });
   std::string Code;
   for (const auto &[Product, Factor] : Terms) {
     llvm::SmallVector<std::string> Factors;
     for (const Symbol *S : Product) {
       // One wide operand widens the rest, unless that one is unsigned.
-      const bool Leads = Factors.empty() && (Code.empty() || Product.size() > 1 || (Factor != 1 && Factor != -1));
-      const bool Differs = In == "long" && (S->Type.isNull() || isUnsigned(*S, Nest.AST));
+      const bool Leads =
+          Factors.empty() &&
+          (Code.empty() || Product.size() > 1 || (Factor != 1 && Factor != -1));
+      const bool Differs =
+          In == "long" && (S->Type.isNull() || isUnsigned(*S, Nest.AST));
       Factors.push_back(symbol(*S, Leads || Differs ? In : ""));
     }
-    if (const Coefficient Size = Factor < 0 ? -Factor : Factor; Size != 1 || Product.empty())
+    if (const Coefficient Size = Factor < 0 ? -Factor : Factor;
+        Size != 1 || Product.empty())
       Factors.push_back(llvm::utostr(static_cast<uint64_t>(Size)));
-    Code += Code.empty() ? (Factor < 0 ? "-" : "") : (Factor < 0 ? " - " : " + ");
+    Code +=
+        Code.empty() ? (Factor < 0 ? "-" : "") : (Factor < 0 ? " - " : " + ");
     Code += llvm::join(Factors, " * ");
   }
   return Code.empty() ? "0" : Code;
@@ -312,7 +342,8 @@ std::string Speller::multiple(StringRef Unit, const Polynomial &Number) {
   return (Unit + " * (" + sum(Number, "long") + ")").str();
 }
 
-std::string Speller::comparison(const Polynomial &Condition, bool GreaterFirst) {
+std::string Speller::comparison(const Polynomial &Condition,
+                                bool GreaterFirst) {
   const bool IsStrict = Condition.constantTerm() < 0;
   Polynomial Greater;
   Polynomial Less;
@@ -326,16 +357,16 @@ std::string Speller::comparison(const Polynomial &Condition, bool GreaterFirst) 
   const bool HasProduct = llvm::any_of(Condition.terms(), [](const auto &Term) {
     return Term.first.size() > 1;
   });
-  const bool AnyUnsigned = Condition.anySymbol([&](const Symbol &S) {
-    return isUnsigned(S, Nest.AST);
-  });
+  const bool AnyUnsigned = Condition.anySymbol(
+      [&](const Symbol &S) { return isUnsigned(S, Nest.AST); });
   const bool AllWide = !Condition.anySymbol([&](const Symbol &S) {
     return !S.Type.isNull() && !Nest.symbols().isWide(S.Type);
   });
   Arithmetic In = arithmeticFor(Condition);
   const Symbol *A = Greater.asSymbol();
   const Symbol *B = Less.asSymbol();
-  if (IsAtom(Greater) && IsAtom(Less) && (!A || !B || (A->Type == B->Type && !A->Type.isNull())))
+  if (IsAtom(Greater) && IsAtom(Less) &&
+      (!A || !B || (A->Type == B->Type && !A->Type.isNull())))
     In = "";
   // An unsigned value that stands for a negative one shows only as signed.
   if ((HasProduct && !AllWide) || (AnyUnsigned && Less == 0 && !IsStrict))

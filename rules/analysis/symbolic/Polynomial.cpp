@@ -80,6 +80,25 @@ std::pair<Polynomial, Polynomial> Polynomial::divide(const Symbol *S) const {
   return {Quotient, Remainder};
 }
 
+std::pair<Coefficient, Polynomial> Polynomial::factored() const {
+  Coefficient Divisor = 0;
+  for (Coefficient Factor : llvm::make_second_range(Terms))
+    while (Factor != 0)
+      Factor = std::exchange(Divisor, Factor < 0 ? -Factor : Factor) % Factor;
+  Polynomial Reduced = *this;
+  for (Coefficient &Factor : llvm::make_second_range(Reduced.Terms))
+    Factor /= Divisor;
+  return {std::max<Coefficient>(Divisor, 1), Reduced};
+}
+
+Polynomial Polynomial::varyingPart() const {
+  Polynomial Part = *this;
+  std::erase_if(Part.Terms, [](const auto &Term) {
+    return !Polynomial(Term.first, 1).varies();
+  });
+  return Part;
+}
+
 Polynomial Polynomial::substitute(
     llvm::function_ref<Polynomial(const Symbol &)> ValueOf) const {
   Polynomial Sum;

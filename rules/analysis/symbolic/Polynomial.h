@@ -43,9 +43,12 @@ public:
   bool mentions(const Symbol *S) const;
   /// Whether the value can differ between iterations.
   bool varies() const;
+  Polynomial varyingPart() const;
 
   /// Quotient and remainder: the terms with and without the factor \p S.
   std::pair<Polynomial, Polynomial> divide(const Symbol *S) const;
+  /// The greatest common divisor of the coefficients, and what is left.
+  std::pair<Coefficient, Polynomial> factored() const;
   Polynomial
   substitute(llvm::function_ref<Polynomial(const Symbol &)> ValueOf) const;
   Polynomial substitute(const Symbol *S, const Polynomial &Value) const;

@@ -6,7 +6,6 @@
 #include <isl/set.h>
 #include <isl/space.h>
 #include <isl/val.h>
-#include <numeric>
 
 namespace tma {
 namespace {
@@ -16,9 +15,8 @@ constexpr unsigned long MaxOperations = 200'000;
 // Beyond this, the definitions of further symbols are left out.
 constexpr int MaxCases = 128;
 
-using Set = std::unique_ptr<isl_set, decltype([](isl_set *S) {
-                              isl_set_free(S);
-                            })>;
+using Set =
+    std::unique_ptr<isl_set, decltype([](isl_set *S) { isl_set_free(S); })>;
 
 /// Holds if any of its conjunctions does.
 using Cases = std::vector<Conjunction>;
@@ -78,7 +76,8 @@ public:
     for (size_t Next = 0; Next < Clauses.size(); ++Next)
       for (const Conjunction &Case : Cases(Clauses[Next]))
         for (const Polynomial &Each : Case)
-          for (const Polynomial Linear = linear(Each); const auto &[Product, Factor] : Linear.terms())
+          for (const Polynomial Linear = linear(Each);
+               const auto &[Product, Factor] : Linear.terms())
             addVariable(Product, Symbols, Defined);
   }
 
@@ -87,8 +86,8 @@ public:
     for (const Cases &Clause : Clauses) {
       Set Any(isl_set_empty(space()));
       for (const Conjunction &Case : Clause) {
-        Set Both(isl_set_intersect(isl_set_copy(All.get()),
-                                   setOf(Case).release()));
+        Set Both(
+            isl_set_intersect(isl_set_copy(All.get()), setOf(Case).release()));
         if (isl_set_is_empty(Both.get()) != isl_bool_true)
           Any.reset(isl_set_union(Any.release(), Both.release()));
       }
@@ -278,12 +277,7 @@ std::optional<Solver::Bound> Solver::upperBound(const Polynomial &Value,
   }
   for (const auto &[Stride, Linear] : ByStride) {
     // isl gives no bound on a multiple of a counter, only on the counter.
-    int64_t Scale = 0;
-    for (const auto &[Product, Factor] : Linear.terms())
-      Scale = std::gcd(Scale, static_cast<int64_t>(Factor));
-    Polynomial Reduced;
-    for (const auto &[Product, Factor] : Linear.terms())
-      Reduced += {Product, Factor / Scale};
+    const auto [Scale, Reduced] = Linear.factored();
     const std::optional<Polynomial> Top = linearUpperBound(Reduced, Region);
     if (!Top)
       return std::nullopt;

@@ -84,7 +84,8 @@ bool SymbolTable::isWide(QualType Type) const {
 Range SymbolTable::rangeOf(QualType Type) const {
   const unsigned Bits = std::min(AST.getIntWidth(Type), 64U);
   if (Type->isSignedIntegerOrEnumerationType())
-    return {-(Coefficient{1} << (Bits - 1)), (Coefficient{1} << (Bits - 1)) - 1};
+    return {-(Coefficient{1} << (Bits - 1)),
+            (Coefficient{1} << (Bits - 1)) - 1};
   return {0, (Coefficient{1} << Bits) - 1};
 }
 
@@ -121,13 +122,16 @@ bool SymbolTable::surelyFits(const Polynomial &Value, QualType Type) const {
     return Own && Target.contains(*Own);
   }
   // No count or size reaches 2^63, so only a negative value can wrap.
-  return Target.Least < 0 || llvm::all_of(Value.terms(), [&](const auto &Term) {
-           return Term.second > 0 &&
-                  llvm::all_of(Term.first, [&](const Symbol *S) {
-                    const std::optional<Range> Own = ShallowRange(S);
-                    return Own && Own->Least >= 0;
-                  });
-         });
+  return Target.Least < 0 ||
+         llvm::all_of(
+             Value.terms(),
+             [&](const auto &Term) {
+               return Term.second > 0 &&
+                      llvm::all_of(Term.first, [&](const Symbol *S) {
+                        const std::optional<Range> Own = ShallowRange(S);
+                        return Own && Own->Least >= 0;
+                      });
+             });
 }
 
 Polynomial SymbolTable::wrapped(const Polynomial &Value, QualType Type) {

@@ -106,7 +106,7 @@ int countersSeenLater(int n, int m) {
 }
 
 void siblings(double *restrict a, double *restrict spread, int n, int m) {
-  // CHECK: [[@LINE+1]]: proven: {{.*}}'mean' as an array, 'square' as an array
+  // CHECK: [[@LINE+1]]: proven: {{.*}}'mean' as an array, 'square' kept
   for (int j = 0; j < m; j++) {
     double mean = 0, square = 0;
     for (int i = 0; i < n; i++)
@@ -252,7 +252,8 @@ void macroHeaders(int n) {
 int main(void) {
   static double Pool[3][12000];
   static unsigned char Bytes[2][12000];
-  const int Sizes[][2] = {{0, 0}, {0, 5}, {5, 0}, {1, 1}, {7, 13}, {40, 40}, {3, 2500}};
+  const int Sizes[][2] = {{0, 0},  {0, 5},   {5, 0},   {1, 1},
+                          {7, 13}, {40, 40}, {3, 2500}};
   double *P = Pool[0], *Q = Pool[1], *R = Pool[2];
   for (int Row = 0; Row < N; Row++) {
     FILL(A[Row], N);
@@ -293,7 +294,8 @@ int main(void) {
         Others[Row] = Out + Row * small + 1;
       }
       twoPointers(Out, P, (size_t)n, (size_t)m);
-      rowPointer(n + 1 > N ? N : n + 1, small + !small, (void *)Out, (void *)(P + 3));
+      rowPointer(n + 1 > N ? N : n + 1, small + !small, (void *)Out,
+                 (void *)(P + 3));
       rowTable(Rows, Others, n, small);
       product(R, P, Out, MIN(n, 2), m, MIN(n, 3));
       blur(&Result, &In, 2);

@@ -30,7 +30,7 @@ void intoArgument(const Table &t, std::vector<double> &sums) {
 
 void tableProduct(const Table &a, const Table &b, Table &c) {
   for (size_t i = 0; i < a.size(); ++i)
-    // CHECK: [[@LINE+1]]: guarded: {{.*}}'c' is not
+    // CHECK: [[@LINE+1]]: guarded: {{.*}}'a' is not 'c' and 'b' is not 'c'
     for (size_t j = 0; j < c[i].size(); ++j)
       for (size_t k = 0; k < b.size(); ++k)
         c[i][j] += a[i][k] * b[k][j];
@@ -66,7 +66,8 @@ void squareProduct(Square &result, const Square &a, const Square &b) {
 
 template <typename T> class Matrix {
 public:
-  Matrix(size_t rows, size_t cols) : rows_(rows), cols_(cols), data_(rows * cols) {
+  Matrix(size_t rows, size_t cols)
+      : rows_(rows), cols_(cols), data_(rows * cols) {
     FILL(data_, data_.size());
   }
   size_t rows() const { return rows_; }
@@ -93,7 +94,8 @@ private:
   std::vector<T> data_;
 };
 
-template <typename T> Matrix<T> operator*(const Matrix<T> &a, const Matrix<T> &b) {
+template <typename T>
+Matrix<T> operator*(const Matrix<T> &a, const Matrix<T> &b) {
   Matrix<T> c(a.rows(), b.cols());
   for (size_t i = 0; i < a.rows(); ++i)
     // CHECK: [[@LINE+1]]: proven: {{.*}}kept in its destination
@@ -130,12 +132,15 @@ void throughSpan(Matrix<double> &m) {
 
 void clamped(Matrix<double> &out, const Matrix<double> &in, int reach) {
   const int rows = static_cast<int>(in.rows());
-  const auto weight = [&](int distance) { return 1.0 / (1 + std::abs(distance) + reach); };
+  const auto weight = [&](int distance) {
+    return 1.0 / (1 + std::abs(distance) + reach);
+  };
   // CHECK: [[@LINE+1]]: guarded
   for (size_t c = 0; c < out.cols(); ++c)
     for (int r = 0; r < rows; ++r) {
       double sum = 0;
-      for (int k = std::max(0, r - reach); k < std::min(rows, r + reach + 1); ++k)
+      for (int k = std::max(0, r - reach); k < std::min(rows, r + reach + 1);
+           ++k)
         sum += in(k, c) * weight(k - r);
       out(r, c) = sum / 3;
     }
@@ -197,7 +202,8 @@ void print(const Table &t) {
 
 int main() {
   const int sizes[][2] = {{0, 0}, {0, 4}, {4, 0}, {1, 1}, {9, 9}, {5, 1500}};
-  for (const auto &[n, m] : sizes) {
+  for (const auto &size : sizes) {
+    const int n = size[0], m = size[1];
     Table t(n, std::vector<double>(m));
     for (auto &row : t)
       FILL(row, m);
