@@ -56,7 +56,12 @@ struct Walk {
         Model.stepsOverRecords(Source->Where))
       return false;
     const CountedLoop *Root = Nest.root().Loop;
-    return !Root || Source->Where.Root == Place::Unknown ||
+    const bool IsRunningIndex =
+        llvm::any_of(Source->Where.Steps, [](const Step &S) {
+          return S.Index.anySymbol(
+              [](const Symbol &Part) { return Part.Kind == Symbol::Unknown; });
+        });
+    return !Root || Source->Where.Root == Place::Unknown || IsRunningIndex ||
            (&Nest.Where == &Hot &&
             Model.stride(Source->Where, *Root) >= CacheLineBytes);
   }

@@ -79,8 +79,12 @@ bool Aliasing::isExclusive(const Place &Behind, const Place &Other) const {
                        (Pointer->getType().isRestrictQualified() &&
                         Vars.isLocal(Pointer) && Vars.isUnchanged(Pointer)));
   };
-  // Any other pointer may be a copy of the unique one.
-  if (IsUnique(Behind) &&
+  // Any other pointer may be a copy of the unique one, a smart one too.
+  const bool MayBeAdopted =
+      isOwned(Other) &&
+      containerName(Other.prefix(Other.storageDepth() - 1).type()) ==
+          "unique_ptr";
+  if (IsUnique(Behind) && !MayBeAdopted &&
       (!isBehindPointer(Other) || IsUnique(Other) || IsFromCaller(Other)))
     return true;
   if (Other.storageDepth() != 0)

@@ -25,7 +25,9 @@ struct CountedLoop {
   bool MayRunAway = false;
   bool Breaks = false;
   bool Continues = false;
-  /// The counter's last value can be seen after the loop.
+  /// The counter's last value can be seen after the loop, or even after the
+  /// code under analysis.
+  bool CounterIsReadLater = false;
   bool CounterOutlives = false;
 };
 

@@ -17,10 +17,11 @@ bool isCopy(const CXXMethodDecl &Method) {
 }
 
 /// Whether each capture still is what its name means outside the lambda.
-bool capturesAreCurrent(const CXXRecordDecl &Closure, const Variables &Vars) {
+bool capturesAreCurrent(const CXXRecordDecl &Closure,
+                        const FunctionDecl &Caller, const Variables &Vars) {
   return llvm::all_of(Closure.captures(), [&](const LambdaCapture &Capture) {
     if (!Capture.capturesVariable())
-      return Capture.getCaptureKind() == LCK_This;
+      return Capture.getCaptureKind() == LCK_This && Caller.Encloses(&Closure);
     const auto *Var = dyn_cast<VarDecl>(Capture.getCapturedVar());
     return Var && Vars.isLocal(Var) && !Var->isInitCapture() &&
            (Capture.getCaptureKind() == LCK_ByRef ||
@@ -85,7 +86,7 @@ Value Evaluator::call(const CallExpr &E) {
                        "this is a virtual call, so its effects are not known");
   if (!isLambdaCallOperator(Method))
     return inlineCall(*Callee, Object, Args);
-  if (!capturesAreCurrent(*Method->getParent(), Vars))
+  if (!capturesAreCurrent(*Method->getParent(), Function, Vars))
     obstacle("this calls a lambda whose captures cannot be followed");
   return inlineCall(*Callee, ThisObject, Args);
 }

@@ -37,17 +37,19 @@ std::optional<int64_t> incrementOf(const Expr *E, const VarDecl *Counter,
   return std::nullopt;
 }
 
-/// The limit of `for (i = n; i-- > limit;)`.
-const Expr *countdownLimit(const ForStmt &For, const VarDecl *Counter) {
+/// For `for (i = n; i-- > limit;)`, the limit; null for a bare `i--`.
+std::optional<const Expr *> countdownLimit(const ForStmt &For,
+                                           const VarDecl *Counter) {
   const auto *Test = dyn_cast<BinaryOperator>(For.getCond()->IgnoreParens());
-  if (For.getInc() || !Test || Test->getOpcode() != BO_GT)
-    return nullptr;
+  if (For.getInc() || (Test && Test->getOpcode() != BO_GT))
+    return std::nullopt;
   const auto *Decrement =
-      dyn_cast<UnaryOperator>(Test->getLHS()->IgnoreParens());
-  return Decrement && Decrement->getOpcode() == UO_PostDec &&
-                 variableOf(Decrement->getSubExpr()) == Counter
-             ? Test->getRHS()
-             : nullptr;
+      dyn_cast<UnaryOperator>(Test ? Test->getLHS()->IgnoreParens()
+                                   : For.getCond()->IgnoreParenImpCasts());
+  if (!Decrement || Decrement->getOpcode() != UO_PostDec ||
+      variableOf(Decrement->getSubExpr()) != Counter)
+    return std::nullopt;
+  return Test ? Test->getRHS() : nullptr;
 }
 
 /// `x < min(a, b)` as `x < a` and `x < b`.
@@ -60,6 +62,12 @@ void addFlattened(const Polynomial &Bound, Conjunction &Bounds) {
       return;
     }
   Bounds.push_back(Bound);
+}
+
+/// Only a signed counter of full rank is sure not to wrap and come again.
+bool wraps(QualType Counter, const ASTContext &AST) {
+  return Counter->isUnsignedIntegerType() ||
+         AST.isPromotableIntegerType(Counter);
 }
 
 bool isUnknown(const Polynomial &Value) {
@@ -123,8 +131,7 @@ bool Evaluator::addLimits(CountedLoop &Loop, const Expr *Test) {
     const Polynomial End = integer(Compare->getRHS());
     Limits = {(End - Counter) * Direction - 1};
     Loop.MayRunAway = true;
-    if (Loop.Counter->Type->isUnsignedIntegerType() &&
-        !Symbols.isWide(Loop.Counter->Type))
+    if (wraps(Loop.Counter->Type, AST) && !Symbols.isWide(Loop.Counter->Type))
       failIf({(Loop.Start - End) * Direction - 1});
   } else if (const auto Cases = casesOf({condition(Test)});
              Cases && Cases->size() == 1) {
@@ -162,11 +169,11 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
       Var->getType()->isBooleanType() || Var->getType().isVolatileQualified() ||
       AST.getIntWidth(Var->getType()) > 64)
     return nullptr;
-  const Expr *Countdown = countdownLimit(For, Var);
+  const std::optional<const Expr *> Countdown = countdownLimit(For, Var);
   const std::optional<int64_t> Increment =
       For.getInc() ? incrementOf(For.getInc(), Var, AST) : std::nullopt;
-  if ((!Increment && !Countdown) ||
-      !assignedIn(Countdown ? Countdown : For.getCond()).empty() ||
+  if ((!Increment && !Countdown) || For.getConditionVariable() ||
+      assignedIn(For.getCond()).size() != (Countdown ? 1 : 0) ||
       llvm::is_contained(assignedIn(For.getBody()), Var))
     return nullptr;
 
@@ -182,8 +189,9 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
 
   if (!isa<DeclStmt>(For.getInit())) {
     const Place Shared = name(Var).Target;
+    Loop.CounterIsReadLater = Vars.isLiveAfter(Var, &For);
     Loop.CounterOutlives =
-        Shared.Root != Place::Private && Vars.isLiveAfter(Var, &For);
+        Loop.CounterIsReadLater && Shared.Root != Place::Private;
     if (Shared.Root == Place::Private)
       store(Shared, Var->getType(), unknownValue(Var->getType()));
     else if (Loop.CounterOutlives)
@@ -192,20 +200,30 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
   const Place Home = Bindings[Var] = newPrivate(&For, Var->getType());
   Privates.back().IsCounter = true;
   Values.set(Home, {Counter});
+  // In `for (int i = 0, n = size(); ...)`, n is a name for the limit.
+  if (const auto *Declaration = dyn_cast<DeclStmt>(For.getInit()))
+    for (const Decl *Other : llvm::drop_begin(Declaration->decls()))
+      declare(*llvm::cast<VarDecl>(Other),
+              llvm::cast<VarDecl>(Other)->getInit());
   blurChangesOf(&For, Counter);
 
   addStart(Loop);
-  if (Countdown)
-    addFlattened(Counter - integer(Countdown), Loop.Bounds);
-  else if (!addLimits(Loop, For.getCond()))
+  if (Countdown) {
+    addFlattened(Counter - (*Countdown ? integer(*Countdown) : 0), Loop.Bounds);
+    // From below zero, a bare `i--` goes all the way round.
+    if (!*Countdown && Var->getType()->isSignedIntegerType()) {
+      Loop.MayRunAway = true;
+      if (wraps(Var->getType(), AST))
+        failIf({negated(Loop.Start + 1)});
+    }
+  } else if (!addLimits(Loop, For.getCond())) {
     Loop.Bounds.push_back(Symbols.unknown());
+  }
 
-  // Only a signed counter of full rank is sure not to wrap and come again.
   const QualType Type = Loop.Counter->Type;
   const bool CanSkipItsLimit =
       Loop.Breaks || std::abs(Increment.value_or(1)) > 1;
-  if (CanSkipItsLimit &&
-      (Type->isUnsignedIntegerType() || AST.isPromotableIntegerType(Type)) &&
+  if (CanSkipItsLimit && wraps(Type, AST) &&
       !(Symbols.isWide(Type) && Loop.Increment > 0)) {
     const auto [Least, Greatest] = Symbols.rangeOf(Type);
     const Polynomial Next = Counter + Loop.Increment;
@@ -221,6 +239,8 @@ CountedLoop *Evaluator::countRange(const CXXForRangeStmt &For) {
   const Expr *Range = For.getRangeInit();
   const auto Elements = elementsOf(place(Range), Range->getType());
   const VarDecl *Var = For.getLoopVariable();
+  if (For.getInit())
+    obstacle("this loop's header declares more than its element");
   if (!Elements || isa<DecompositionDecl>(Var)) {
     obstacle("this iterates over something other than an array or a vector");
     return nullptr;

@@ -87,6 +87,12 @@ std::optional<Update> assignedUpdate(const Expr *Target, const Expr *Result,
   if (const auto *Binary =
           dyn_cast<BinaryOperator>(Result->IgnoreParenImpCasts())) {
     const bool IsLeft = areSame(Binary->getLHS(), Target, AST);
+    // In `found = test || found`, the test runs whatever came before.
+    if (Binary->isLogicalOp() && Target->getType()->isBooleanType() &&
+        areSame(Binary->getRHS(), Target, AST))
+      return arithmeticUpdate(Target,
+                              Binary->getOpcode() == BO_LOr ? BO_Or : BO_And,
+                              Binary->getLHS(), AST.IntTy);
     if (!IsLeft && (Binary->getOpcode() == BO_Sub ||
                     !areSame(Binary->getRHS(), Target, AST)))
       return std::nullopt;

@@ -62,6 +62,8 @@ void Evaluator::discard(const Expr *E) {
 void Evaluator::declare(const VarDecl &Var, const Expr *Init) {
   const QualType Type = Var.getType();
   if (!Var.hasLocalStorage()) {
+    if (Callees.empty() && !Type.isConstant(AST))
+      obstacle("a copy of the loop would have a static variable of its own");
     if (Init && !Init->isConstantInitializer(AST, Type->isReferenceType()))
       obstacle("a static variable is initialised by whichever iteration comes "
                "first");

@@ -11,6 +11,17 @@ namespace {
 // Expressions, with those of callees, that one evaluation may look at.
 constexpr unsigned MaxExpressions = 50'000;
 
+bool mayAliasAnything(QualType Type) {
+  if (const TagDecl *Tag = Type->getAsTagDecl();
+      Tag && Tag->hasAttr<MayAliasAttr>())
+    return true;
+  const auto *Alias = Type->getAs<TypedefType>();
+  // Vectors are taken to alias anything in any case.
+  return Alias && !Type->isVectorType() &&
+         (Alias->getDecl()->hasAttr<MayAliasAttr>() ||
+          mayAliasAnything(Alias->desugar()));
+}
+
 } // namespace
 
 bool Foresight::isWritten(const Place &Where) const {
@@ -103,6 +114,10 @@ void Evaluator::record(const Place &Where, QualType Type, bool Writes,
     obstacle("this is volatile or atomic, so its order is observable");
   if (Where.Root == Place::Private)
     return;
+  if (mayAliasAnything(Type) || llvm::any_of(Where.Steps, [](const Step &S) {
+        return mayAliasAnything(S.Type);
+      }))
+    obstacle("this has a type that may alias anything");
   if (Where.Root == Place::Unknown)
     obstacle("this goes through a pointer that changes within the loop, or "
              "that was cast");

@@ -103,9 +103,24 @@ const Stmt *bodyOf(const Stmt *Loop) {
 
 std::pair<const VarDecl *, const Expr *> counterOf(const ForStmt &For) {
   const auto *Declaration = dyn_cast_or_null<DeclStmt>(For.getInit());
-  if (Declaration && Declaration->isSingleDecl()) {
-    const auto *Var = dyn_cast<VarDecl>(Declaration->getSingleDecl());
-    return {Var, Var ? Var->getInit() : nullptr};
+  if (Declaration) {
+    // Any further variable must be a constant that only the test uses.
+    const auto *Var = dyn_cast<VarDecl>(*Declaration->decl_begin());
+    const std::vector<const DeclRefExpr *> InTest = usesIn(For.getCond());
+    const bool IsAlone =
+        llvm::all_of(usesIn(&For),
+                     [&](const DeclRefExpr *Use) {
+                       return !llvm::is_contained(
+                                  llvm::drop_begin(Declaration->decls()),
+                                  Use->getDecl()) ||
+                              llvm::is_contained(InTest, Use);
+                     }) &&
+        llvm::all_of(usesIn(Declaration), [&](const DeclRefExpr *Use) {
+          return Use->getDecl() != Var;
+        });
+    if (Var && IsAlone &&
+        llvm::all_of(Declaration->decls(), llvm::IsaPred<VarDecl>))
+      return {Var, Var->getInit()};
   }
   const auto *Assign = dyn_cast_or_null<BinaryOperator>(For.getInit());
   if (Assign && Assign->getOpcode() == BO_Assign)

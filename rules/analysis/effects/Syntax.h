@@ -34,7 +34,7 @@ bool isWithin(clang::SourceLocation Loc, const clang::Stmt *Outer,
 /// Null unless \p Loop is a loop.
 const clang::Stmt *bodyOf(const clang::Stmt *Loop);
 
-/// The one variable that a loop's header sets, and its first value.
+/// The variable that a loop's header sets to count with, and its first value.
 std::pair<const clang::VarDecl *, const clang::Expr *>
 counterOf(const clang::ForStmt &For);
 

@@ -24,7 +24,8 @@ VarSet sharedBy(const Node &N) {
   for (const Node *Child : N.Children)
     Shared.insert_range(sharedBy(*Child));
   Shared.remove_if([&](const VarDecl *Var) {
-    return Var == N.Loop->Variable || llvm::is_contained(N.Temporaries, Var);
+    return (Var == N.Loop->Variable && !N.Loop->CounterIsReadLater) ||
+           llvm::is_contained(N.Temporaries, Var);
   });
   return Shared;
 }

@@ -94,7 +94,7 @@ private:
     for (const Polynomial &Bound : Bounds)
       Sides.insert(sideOf(Bound, Loop.Counter));
     return Sides == std::set<std::optional<int>>{-1, 1} &&
-           isa<clang::ForStmt>(Loop.Source) && !Loop.CounterOutlives &&
+           isa<clang::ForStmt>(Loop.Source) && !Loop.CounterIsReadLater &&
            (Loop.Increment == 1 || Loop.Increment == -1) &&
            llvm::all_of(Loop.Restrictions, [&](const Polynomial &Each) {
              return Nest.solver().implies(Domain, Each);

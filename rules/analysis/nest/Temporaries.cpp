@@ -18,6 +18,30 @@ std::vector<const VarDecl *> definedBy(const Node &N) {
                 : declaredBy(N.Source);
 }
 
+/// Whether an array of these is cheap to make, and each is set by assignment.
+bool isPlainValue(QualType Type, const ASTContext &AST) {
+  constexpr int64_t MaxBytes = 32;
+  const RecordDecl *Record = Type->getAsRecordDecl();
+  if (!Record)
+    return Type->isArithmeticType() && !Type->isEnumeralType();
+  const auto *Class = dyn_cast<CXXRecordDecl>(Record);
+  const bool IsSimple =
+      !Class ||
+      (Class->isAggregate() && Class->hasTrivialDefaultConstructor()) ||
+      containerName(Type) == "complex";
+  return IsSimple &&
+         Record->getDeclName().isEmpty() ==
+             (Record->getTypedefNameForAnonDecl() != nullptr) &&
+         (!Class ||
+          (Class->getNumBases() == 0 && Class->hasTrivialCopyAssignment() &&
+           Type.isTriviallyCopyableType(AST))) &&
+         AST.getTypeSizeInChars(Type).getQuantity() <= MaxBytes &&
+         llvm::all_of(Record->fields(), [&](const FieldDecl *Field) {
+           return !Field->getType().isConstQualified() &&
+                  isPlainValue(AST.getBaseElementType(Field->getType()), AST);
+         });
+}
+
 bool intersect(const VarSet &A, llvm::ArrayRef<const VarDecl *> B) {
   return llvm::any_of(B, [&](const VarDecl *Var) { return A.contains(Var); });
 }
@@ -45,7 +69,15 @@ bool Temporaries::isDefinition(const Node &Statement, const VarSet &Locals,
     return !Nest.Known.Changed.contains({Level.Source, Var}) ||
            llvm::none_of(Level.Children, Shares);
   };
-  if (Defined.empty() || !llvm::all_of(Defined, IsSettled) ||
+  // An object without a name could be changed through the variable.
+  bool MakesObject = false;
+  forEachStmt(Statement.Source, [&](const Stmt *S) {
+    const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(S);
+    MakesObject |= isa<CompoundLiteralExpr>(S) ||
+                   (Temporary && Temporary->getExtendingDecl() &&
+                    !Temporary->getType().isConstQualified());
+  });
+  if (Defined.empty() || MakesObject || !llvm::all_of(Defined, IsSettled) ||
       assignedIn(Statement.Source).size() != (IsAssignment ? 1 : 0) ||
       llvm::any_of(namedIn(Statement.Source), [&](const VarDecl *Var) {
         return Mutable.contains(Var) && !llvm::is_contained(Defined, Var);
@@ -75,7 +107,8 @@ Temporaries::finalStoreOf(const VarDecl *Var, const Node &Level,
         return namedIn(Child->Source).contains(Var);
       });
   const BinaryOperator *Assign = asAssignment(Last->Source);
-  if (!InPlace || !Assign || variableOf(Assign->getRHS()) != Var ||
+  if (!InPlace || !Assign || Var->getType()->isRecordType() ||
+      variableOf(Assign->getRHS()) != Var ||
       plain(Assign->getLHS()->getType()) != plain(Var->getType()) ||
       Assign->getLHS()->refersToBitField() ||
       !assignedIn(Assign->getLHS()).empty() ||
@@ -99,11 +132,11 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
                                 std::vector<PlacedAccess> &Accesses) {
   const std::string Name = "'" + Var->getNameAsString() + "'";
   const QualType Type = Var->getType();
-  if (!Type->isArithmeticType() || Type->isEnumeralType() ||
-      !Var->hasLocalStorage())
-    return Nest.refuse(Level.Source,
-                       Name + " is carried from one part of this loop's body "
-                              "to another, and only numbers can be");
+  if (!isPlainValue(Type, Nest.AST) || isa<DecompositionDecl>(Var))
+    return Nest.refuse(
+        Level.Source,
+        Name + " is carried from one part of this loop's body to another, and "
+               "only numbers and small structs of them can be");
   for (const Node &N : Nest.nodes())
     if (N.Loop && N.isWithin(Level) && namedInHeader(N).contains(Var) &&
         (Crossed.contains(&N) || N.Loop->Variable == Var))

@@ -41,6 +41,10 @@ private:
       if (N.Loop->Breaks)
         return Nest.refuse(N.Source, "this loop can end early, so which "
                                      "iterations run depends on their order");
+      for (const Access &A : N.Does.Accesses)
+        if (A.Writes && !(A.Reduces && A.Reduces->Operator == Reduction::Count))
+          return Nest.refuse(
+              A.Source, "this changes memory each time the loop's header runs");
       // A range-based loop's copy of an element is made where its header is.
       if (!N.Loop->Variable->getType()->isReferenceType() &&
           isa<CXXForRangeStmt>(N.Source) &&
@@ -58,7 +62,9 @@ private:
       for (const Node *Loop : Plan.Permutation)
         if (needsRootToRun(*Loop, Nest) || !isRectangular(*Loop->Loop) ||
             llvm::any_of(namedInHeader(*Loop), [&](const VarDecl *Var) {
-              return Var != Loop->Loop->Variable && Nest.isDeclaredInside(Var);
+              return Nest.isDeclaredInside(Var) &&
+                     !isWithin(Var->getLocation(), Loop->Source,
+                               Nest.AST.getSourceManager());
             }))
           return Nest.refuse(
               Loop->Source,

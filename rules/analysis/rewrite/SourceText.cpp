@@ -48,16 +48,6 @@ size_t commentLength(StringRef Code) {
   return Code.starts_with("/*") ? Code.find("*/", 2) + 2 : 0;
 }
 
-bool containsWord(StringRef Code, StringRef Word) {
-  for (size_t At = Code.find(Word); At != StringRef::npos;
-       At = Code.find(Word, At + 1))
-    if ((At == 0 || !isAsciiIdentifierContinue(Code[At - 1])) &&
-        (At + Word.size() == Code.size() ||
-         !isAsciiIdentifierContinue(Code[At + Word.size()])))
-      return true;
-  return false;
-}
-
 } // namespace
 
 SourceText::SourceText(const ASTContext &AST, const Stmt &Loop)
@@ -159,6 +149,27 @@ std::string SourceText::commentsIn(Span Gap) const {
   return Comments;
 }
 
+void SourceText::lex(
+    Span Code, llvm::function_ref<void(const Token &, Span)> Visit) const {
+  Lexer Raw(SM.getLocForStartOfFile(File), AST.getLangOpts(), Text.begin(),
+            Text.begin() + Code.Begin, Text.end());
+  for (Token Next; Raw.LexFromRawLexer(Next), Next.isNot(tok::eof);) {
+    const unsigned At = SM.getFileOffset(Next.getLocation());
+    if (At >= Code.End)
+      break;
+    Visit(Next, {At, At + Next.getLength()});
+  }
+}
+
+std::vector<Span> SourceText::identifiersIn(Span Code) const {
+  std::vector<Span> Found;
+  lex(Code, [&](const Token &Next, Span Where) {
+    if (Next.is(tok::raw_identifier))
+      Found.push_back(Where);
+  });
+  return Found;
+}
+
 StringRef SourceText::directiveBefore(unsigned Offset) const {
   for (unsigned End = Offset;;) {
     unsigned Begin = startOfLine(End);
@@ -225,7 +236,9 @@ std::string SourceText::freshName(StringRef Stem, Span Within) {
     const auto Known = AST.Idents.find(Name);
     const bool IsMacro =
         Known != AST.Idents.end() && Known->getValue()->hadMacroDefinition();
-    if (!IsMacro && !containsWord((*this)[Within], Name) &&
+    if (!IsMacro &&
+        llvm::none_of(identifiersIn(Within),
+                      [&](Span Used) { return (*this)[Used] == Name; }) &&
         NewNames.insert(Name).second)
       return Name;
   }
@@ -298,14 +311,10 @@ bool SourceText::include(llvm::ArrayRef<StringRef> AnyOf, unsigned Before,
   // For each `#if` that is still open: the start of its first #include, and
   // whether it has the header already.
   llvm::SmallVector<std::pair<std::optional<unsigned>, bool>> Open(1);
-  Lexer Raw(SM.getLocForStartOfFile(File), AST.getLangOpts(), Text.begin(),
-            Text.begin(), Text.end());
-  for (Token Next; !Raw.LexFromRawLexer(Next);) {
-    const unsigned At = SM.getFileOffset(Next.getLocation());
-    if (At >= Before)
-      break;
+  lex({0, Before}, [&](const Token &Next, Span Where) {
+    const unsigned At = Where.Begin;
     if (!Next.is(tok::hash) || !Next.isAtStartOfLine())
-      continue;
+      return;
     StringRef Line = Text.substr(At + 1).split('\n').first.ltrim();
     if (Line.starts_with("if"))
       Open.emplace_back();
@@ -314,12 +323,12 @@ bool SourceText::include(llvm::ArrayRef<StringRef> AnyOf, unsigned Before,
     else if (Line.starts_with("endif") && Open.size() > 1)
       Open.pop_back();
     if (!Line.consume_front("include") || !Line.ltrim().starts_with("<"))
-      continue;
+      return;
     Open.back().first = Open.back().first.value_or(At);
     Open.back().second |= llvm::any_of(AnyOf, [&](StringRef Header) {
       return Line.ltrim().starts_with(Header);
     });
-  }
+  });
   if (llvm::is_contained(llvm::make_second_range(Open), true))
     return true;
   for (const std::optional<unsigned> &At : llvm::make_first_range(Open))

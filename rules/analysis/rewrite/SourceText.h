@@ -4,6 +4,7 @@
 #include "rules/advice/Finding.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/Lex/Token.h"
 
 namespace tma {
 
@@ -36,6 +37,7 @@ public:
   Span commentAfter(unsigned Offset) const;
   /// The comments between two pieces of code, each on a line of its own.
   std::string commentsIn(Span Gap) const;
+  std::vector<Span> identifiersIn(Span Code) const;
   /// The directive, if any, on the line of code before an offset.
   llvm::StringRef directiveBefore(unsigned Offset) const;
 
@@ -69,6 +71,9 @@ public:
 private:
   llvm::StringRef marginAt(unsigned Offset) const;
   unsigned startOfLine(unsigned Offset) const;
+  /// Calls \p Visit with each token of the span, macros unexpanded.
+  void lex(Span Code,
+           llvm::function_ref<void(const clang::Token &, Span)> Visit) const;
   void learnStyle(const clang::Stmt &Loop);
 
   const clang::ASTContext &AST;

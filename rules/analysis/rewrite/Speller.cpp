@@ -61,7 +61,7 @@ std::string Speller::typeOf(const VarDecl &Var) const {
   const TypeLoc Written = Var.getTypeSourceInfo()->getTypeLoc();
   const std::optional<Span> Where = Text.spanOf(Written.getSourceRange());
   if (Where && !Var.getType()->getContainedAutoType() &&
-      !Text[*Where].contains("const"))
+      !Text[*Where].contains("const") && !Text[*Where].contains('('))
     return Text[*Where].str();
   return plain(Var.getType()).getAsString(Nest.AST.getPrintingPolicy());
 }
@@ -263,6 +263,13 @@ std::string Speller::computed(const Symbol &S) {
 }
 
 std::string Speller::symbol(const Symbol &S, Arithmetic In) {
+  // SIZE_MAX for "no limit" would turn negative.
+  const auto MayBeHuge = [&](const Symbol &Part) {
+    return Part.Kind == Symbol::Wrapped && Nest.symbols().isWide(Part.Type) &&
+           !Nest.solver().implies({}, Part.Operands.front());
+  };
+  if (In == "long" && Polynomial::of(&S).anySymbol(MayBeHuge))
+    return fail();
   // The user's own words are best, but for a plain variable they may be a cast.
   const Origin *From = Nest.originOf(&S);
   const Expr *Source = From ? From->Source : nullptr;
@@ -354,9 +361,11 @@ std::string Speller::comparison(const Polynomial &Condition,
   const auto IsAtom = [](const Polynomial &Side) {
     return Side.asSymbol() || Side.asConstant();
   };
-  const bool HasProduct = llvm::any_of(Condition.terms(), [](const auto &Term) {
-    return Term.first.size() > 1;
-  });
+  // A limit such as INT_MAX must survive being added to.
+  const auto MayOverflow = [](const Polynomial &Side) {
+    const Polynomial Folded = Side.folded();
+    return !(Folded - Folded.constantTerm()).asSymbol() && !Folded.asConstant();
+  };
   const bool AnyUnsigned = Condition.anySymbol(
       [&](const Symbol &S) { return isUnsigned(S, Nest.AST); });
   const bool AllWide = !Condition.anySymbol([&](const Symbol &S) {
@@ -369,7 +378,8 @@ std::string Speller::comparison(const Polynomial &Condition,
       (!A || !B || (A->Type == B->Type && !A->Type.isNull())))
     In = "";
   // An unsigned value that stands for a negative one shows only as signed.
-  if ((HasProduct && !AllWide) || (AnyUnsigned && Less == 0 && !IsStrict))
+  if (((MayOverflow(Greater) || MayOverflow(Less)) && !AllWide) ||
+      (AnyUnsigned && Less == 0 && !IsStrict))
     In = "long";
   const std::string Equal = IsStrict ? " " : "= ";
   return GreaterFirst ? sum(Greater, In) + " >" + Equal + sum(Less, In)

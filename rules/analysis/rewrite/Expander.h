@@ -1,0 +1,45 @@
+// Writes the new homes of expanded variables.
+#pragma once
+
+#include "rules/analysis/nest/Temporaries.h"
+#include "rules/analysis/rewrite/Speller.h"
+
+namespace tma {
+
+class Expander {
+public:
+  Expander(const LoopNest &Nest, SourceText &Text, Speller &Spell, Span Whole)
+      : Nest(Nest), Text(Text), Spell(Spell), Whole(Whole) {}
+
+  /// Comes first. Adds a change for each use of the variables.
+  llvm::Error prepare(llvm::ArrayRef<Expansion> All, Touchups &Changes);
+
+  bool hasArrays() const { return !ArrayIndex.empty(); }
+  /// Whether the root loop runs in strips as long as the arrays.
+  bool hasStrips() const { return !StripBegin.empty(); }
+
+  std::vector<std::string> declarationsAt(const Node *Level) const;
+  /// Its text, with a declaration of expanded variables turned into
+  /// assignments.
+  llvm::Expected<std::string> statement(const Node &N, const Touchups &Changes);
+  /// Of a copy of the root loop.
+  std::string headerInStrip() const;
+  std::string inStrips(llvm::StringRef Body);
+
+private:
+  llvm::Error prepareArrays();
+  llvm::Error rename(const Expansion &Each, Touchups &Changes);
+  std::string homeOf(const Expansion &Each);
+  llvm::Expected<std::string> initialValue(const clang::VarDecl &Var,
+                                           const Touchups &Changes) const;
+
+  const LoopNest &Nest;
+  SourceText &Text;
+  Speller &Spell;
+  Span Whole;
+  llvm::ArrayRef<Expansion> Expansions;
+  std::string ArrayLength, ArrayIndex;
+  std::string StripBegin, StripEnd;
+};
+
+} // namespace tma
