@@ -46,7 +46,7 @@ WORKLOADS = {
         "speedtest1",
         ["--memdb", "--size", "50"],
     ),
-    "lua": Workload("lua5.4", LUA_BUILD, "lua", [LUA_SCRIPT, "50"]),
+    "lua": Workload("lua5.4", LUA_BUILD, "lua", [LUA_SCRIPT, "60"]),
     "xz": Workload(
         "xz-utils",
         "head -c 4M /usr/bin/perf > input;"
@@ -54,7 +54,7 @@ WORKLOADS = {
         "out/xz",
         ["-T1", "--stdout", "input"],
     ),
-    "lua-long": Workload("lua5.4", LUA_BUILD, "lua", [LUA_SCRIPT, "1600"], is_long=True),
+    "lua-long": Workload("lua5.4", LUA_BUILD, "lua", [LUA_SCRIPT, "2000"], is_long=True),
 }
 
 

@@ -33,8 +33,8 @@ public:
   llvm::ArrayRef<uint8_t> code(llvm::AddressRange Range) const;
 
 private:
-  ElfImage(std::unique_ptr<llvm::MemoryBuffer> Bytes,
-           llvm::object::ELF64LEObjectFile Object,
+  ElfImage(std::unique_ptr<llvm::MemoryBuffer> Contents,
+           llvm::object::ELF64LEObjectFile Parsed,
            llvm::sys::TimePoint<> Modified);
 
   std::unique_ptr<llvm::MemoryBuffer> Bytes;

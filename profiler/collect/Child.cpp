@@ -45,9 +45,8 @@ struct Failure {
 bool redirect(std::array<int, 3> Streams) {
   // By way of copies, since one stream's source may be another's target.
   for (const auto &[Target, Source] : enumerate(Streams))
-    if (Source != int(Target) &&
-        (Source = fcntl(Source, F_DUPFD_CLOEXEC, 3)) < 0)
-      return false;
+    if (Source != int(Target))
+      Source = fcntl(Source, F_DUPFD_CLOEXEC, 3);
   for (const auto &[Target, Source] : enumerate(Streams))
     if (Source != int(Target) && dup2(Source, int(Target)) < 0)
       return false;
@@ -112,7 +111,7 @@ double toSeconds(timeval Time) {
 Expected<std::unique_ptr<Child>> Child::fork(const Launch &Program) {
   if (Program.Command.empty() || fileToRun(Program).empty())
     return make_error<LaunchError>(LaunchError::NotFound, "no program to run");
-  std::vector<char *> Arguments;
+  SmallVector<char *> Arguments;
   for (const std::string &Argument : Program.Command)
     Arguments.push_back(const_cast<char *>(Argument.c_str()));
   Arguments.push_back(nullptr);

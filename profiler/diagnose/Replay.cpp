@@ -107,9 +107,10 @@ private:
   void access(Function &F, uint32_t Step, const DataAccess &D) {
     const uint32_t Number = F.FirstNumber + Step;
     // Symbolised now, so that this is not left for when the program has ended.
-    if (uint8_t &Seen = F.Accesses[Step];
-        Seen < AccessTally::MinAccesses && ++Seen == AccessTally::MinAccesses)
-      Code.instruction(Number);
+    if (uint8_t &Seen = F.Accesses[Step]; Seen < AccessTally::MinAccesses) {
+      if (++Seen == AccessTally::MinAccesses)
+        Code.instruction(Number);
+    }
     const Activation &A = Stack.back();
     Passes.access({{Number, A.call(), D.Operand},
                    A.context() + D.Lane,

@@ -61,7 +61,7 @@ std::optional<Walk> findWalk(const Stream &S, uint32_t Index) {
   const auto &T = S.Touches;
   for (const bool PerIteration : {true, false}) {
     const auto StepTo = [&](size_t I) {
-      const int64_t Bytes = T[I].Address - T[I - 1].Address;
+      const auto Bytes = int64_t(T[I].Address - T[I - 1].Address);
       const int64_t Iterations = T[I].Iteration - T[I - 1].Iteration;
       return PerIteration && Iterations > 1 && Bytes % Iterations == 0
                  ? Bytes / Iterations

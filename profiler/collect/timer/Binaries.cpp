@@ -99,12 +99,15 @@ Binaries::File *Binaries::open(pid_t Process, const Mapping &M) {
 }
 
 void Binaries::use(File &F) {
-  if (!F.Bytes)
+  const bool WasRead = F.Bytes != nullptr;
+  if (WasRead)
+    F.Image = ElfImage::create(std::move(F.Bytes), F.Modified);
+  if (!WasRead)
     Limitations.push_back(
         "Code in " + F.Path +
         " has no names or lines, because the file was unreadable, or was "
         "removed as soon as it was loaded; keep it readable during the run.");
-  else if (!(F.Image = ElfImage::create(std::move(F.Bytes), F.Modified)))
+  else if (!F.Image)
     Limitations.push_back("Code in " + F.Path +
                           " has no names or lines, because it is not an ELF "
                           "file for x86-64; build it for that target.");

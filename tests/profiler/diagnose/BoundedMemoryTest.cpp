@@ -34,10 +34,10 @@ TEST(StackTree, RecursionAddsNoNodes) {
 
 TEST(StackTree, AFullTreeLosesOuterFramesButNoSamples) {
   StackTree Tree(1000);
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   std::map<uint64_t, uint64_t> Added;
   for (unsigned Sample = 0; Sample < 20'000; ++Sample) {
-    std::vector<CodeAddress> Stack;
+    llvm::SmallVector<CodeAddress> Stack;
     for (uint64_t Depth = 0; Depth < 20; ++Depth)
       Stack.push_back({0, Depth * 4 + Random() % 4});
     Tree.add(Stack, 4);

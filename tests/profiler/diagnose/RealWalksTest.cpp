@@ -60,6 +60,9 @@ INSTANTIATE_TEST_SUITE_P(
                     "clang++-22 -O3 -march=haswell -mtune=skylake"));
 
 TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
+  if (GetParam().find("haswell") != std::string::npos &&
+      !__builtin_cpu_supports("avx2"))
+    GTEST_SKIP() << "gathers need AVX2";
   shell(GetParam() + " -g -rdynamic $TESTS/diagnose/Inputs/walks.cpp -o walks");
   const std::string Column = "stride 16384, uses 4, large";
   const std::string Rows = "stride 4112, uses 4, large";

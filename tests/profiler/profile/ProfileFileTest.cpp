@@ -3,6 +3,7 @@
 #include "profiler/profile/Schema.h"
 #include "tests/profiler/Scratch.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
@@ -160,7 +161,7 @@ void useEveryIndex(const Profile &P) {
 }
 
 TEST_F(ProfileFile, DamageBehindARightChecksumIsRefusedOrHarmless) {
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   unsigned Refused = 0;
   constexpr unsigned Trials = 3000;
   for (unsigned Trial = 0; Trial < Trials; ++Trial) {

@@ -190,9 +190,9 @@ TEST_F(Sampling, SamplesThatOverflowTheBufferAreCounted) {
   // In a process of its own, which the program stops for a while.
   const pid_t Recorder = fork();
   if (Recorder == 0) {
-    run({"taskset", "-c", std::to_string(sched_getcpu()), "sh", "-c",
-         "kill -STOP $PPID; ./app work work; kill -CONT $PPID; ./app work "
-         "work"});
+    write("script", "kill -STOP $PPID; ./app work work\n"
+                    "kill -CONT $PPID; ./app work work\n");
+    run({"taskset", "-c", std::to_string(sched_getcpu()), "sh", "script"});
     _exit(P.Recorded.LostSamples > MostOfIt && samplesIn({"work"}) > MostOfIt &&
                   testing::Value(P.Recorded.Limitations,
                                  testing::Contains(HasSubstr("lost")))
