@@ -170,8 +170,13 @@ Assumptions that an edit may need:
   static Finding bestOf(std::vector<BetterOrder> Orders, const Walk &Slow) {
     std::ranges::stable_sort(Orders, {}, &BetterOrder::Cost);
     std::vector<std::pair<Fix, const LoopNest *>> Legal;
+    const auto IsSafe = [](const auto &Each) {
+      return Each.first.Level != Safety::Assumed;
+    };
     std::optional<Note> Obstacle;
     for (const BetterOrder &Each : Orders) {
+      if (llvm::count_if(Legal, IsSafe) == MaxFixes)
+        break;
       Fix Made;
       llvm::handleAllErrors(
           reorder(*Each.Nest, Each.Plan, Each.Title).moveInto(Made),
@@ -184,9 +189,7 @@ Assumptions that an edit may need:
       if (!Made.Edits.empty() && llvm::none_of(Legal, IsSame))
         Legal.emplace_back(std::move(Made), Each.Nest);
     }
-    std::ranges::stable_partition(Legal, [](const auto &Each) {
-      return Each.first.Level != Safety::Assumed;
-    });
+    std::ranges::stable_partition(Legal, IsSafe);
 
     Finding F = findingFor(Slow, Legal.empty() ? *Orders.front().Nest
                                                : *Legal.front().second);

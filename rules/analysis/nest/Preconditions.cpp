@@ -79,7 +79,12 @@ bool Preconditions::requireComputable(const Polynomial &Value) {
       if (!mayFault(S))
         return false;
       const Origin *From = Nest->originOf(&S);
-      return !From || !requireReached(From->When);
+      if (!From || llvm::is_contained(Pending, &S))
+        return true;
+      Pending.push_back(&S);
+      const bool IsReached = requireReached(From->When);
+      Pending.pop_back();
+      return !IsReached;
     });
   });
 }
@@ -101,15 +106,12 @@ bool Preconditions::requireCorner(
     if (!At)
       continue;
     Chosen.emplace_back(Loop.Counter, Fixed(*At));
+    // The start is sure to be a whole number of steps from itself.
     const auto Holds = [&](const Polynomial &Bound) {
-      const bool IsLattice =
-          llvm::any_of(Bound.terms(),
-                       [](const auto &Term) {
-                         return Term.first.size() == 1 &&
-                                Term.first[0]->Kind == Symbol::Unknown;
-                       }) &&
-          llvm::is_contained(Loop.Restrictions, Bound);
-      return IsLattice || require(Fixed(Bound));
+      return (Loop.Increment != 1 && Loop.Increment != -1 &&
+              Bound.mentions(Loop.Counter) &&
+              llvm::is_contained(Loop.Restrictions, Bound)) ||
+             require(Fixed(Bound));
     };
     if (attempt([&] {
           return llvm::all_of(Loop.Restrictions + Loop.Bounds, Holds) &&

@@ -52,7 +52,10 @@ private:
   const LoopNest *Nest;
   /// The loops run for a while. A guard that rules this out is of no use.
   Conjunction Busy;
+  /// Those whose place is being reached; the way there must not need them.
+  std::vector<const Symbol *> Pending;
   Conjunction Conditions;
+
   std::vector<RowLength> RowLengths;
 };
 

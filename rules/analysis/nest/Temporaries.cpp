@@ -59,7 +59,7 @@ bool Temporaries::isDefinition(const Node &Statement, const VarSet &Locals,
   const bool IsAssignment = asAssignment(Statement.Source);
   const std::vector<const VarDecl *> Assigned = assignedIn(Level.Loop->Body);
   const auto IsSettled = [&](const VarDecl *Var) {
-    if (!Locals.contains(Var))
+    if (!Locals.contains(Var) || !namedIn(Level.Loop->Body).contains(Var))
       return false;
     if (IsAssignment)
       return llvm::count(Assigned, Var) == 1 && !Nest.isDeclaredInside(Var);

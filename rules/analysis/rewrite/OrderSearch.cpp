@@ -62,9 +62,14 @@ private:
     const std::string Title =
         formatv("move loop '{0}' inside loop '{1}'", Root.Loop->Counter->Name,
                 Deepest.Loop->Counter->Name);
-    for (const LoopSet &Each : {WithSiblings, Crossed})
-      for (const bool InPlace : {true, false})
-        add({.Crossed = Each, .InPlace = InPlace}, Title);
+    const auto AddBothHomes = [&](const LoopSet &Loops) {
+      add({.Crossed = Loops, .InPlace = true}, Title);
+      if (perfectChain(Root).size() <= Loops.size())
+        add({.Crossed = Loops, .InPlace = false}, Title);
+    };
+    AddBothHomes(WithSiblings);
+    if (WithSiblings != Crossed)
+      AddBothHomes(Crossed);
   }
 
   void addPermutations() {

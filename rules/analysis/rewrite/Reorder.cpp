@@ -3,6 +3,7 @@
 #include "rules/analysis/nest/Legality.h"
 #include "rules/analysis/nest/Names.h"
 #include "rules/analysis/rewrite/Guard.h"
+#include "rules/analysis/rewrite/Headers.h"
 #include "rules/analysis/rewrite/NestPrinter.h"
 
 #include "llvm/Support/Regex.h"
@@ -101,9 +102,7 @@ private:
   Error checkText() {
     const std::optional<Span> Written = Text.statement(Root.Source);
     if (!Written)
-      return Nest.refuse(
-          Root.Source,
-          "the loop is part of a macro, whose text cannot be edited here");
+      return refuseMacro(Nest, Root.Source);
     Whole = *Written;
     // What an inactive branch holds was not analysed, and a pragma is bound to
     // its loop.

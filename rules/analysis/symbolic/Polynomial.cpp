@@ -118,6 +118,13 @@ Polynomial Polynomial::substitute(const Symbol *S,
 }
 
 Polynomial Polynomial::folded() const {
+  const auto IsNamed = [](const Symbol *S) {
+    return S->Kind == Symbol::Constant;
+  };
+  if (llvm::none_of(Terms, [&](const auto &Term) {
+        return llvm::any_of(Term.first, IsNamed);
+      }))
+    return *this;
   return substitute([](const Symbol &S) {
     return S.Kind == Symbol::Constant ? S.Operands.front() : of(&S);
   });

@@ -65,6 +65,8 @@ public:
     return A + -B;
   }
   bool operator==(const Polynomial &) const = default;
+  /// An arbitrary order, for maps.
+  bool operator<(const Polynomial &Other) const { return Terms < Other.Terms; }
 
 private:
   TermMap Terms;

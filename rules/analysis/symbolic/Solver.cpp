@@ -18,7 +18,7 @@ constexpr int MaxCases = 128;
 using Set =
     std::unique_ptr<isl_set, decltype([](isl_set *S) { isl_set_free(S); })>;
 
-/// Holds if any of its conjunctions does.
+/// Holds if one of its conjunctions does. They exclude each other.
 using Cases = std::vector<Conjunction>;
 
 Cases definitionOf(const Symbol &S, const SymbolTable &Symbols) {
@@ -82,14 +82,20 @@ public:
   }
 
   Set solutions() const {
-    Set All = setOf({});
+    Conjunction Certain;
+    for (const Cases &Clause : Clauses)
+      if (Clause.size() == 1)
+        llvm::append_range(Certain, Clause.front());
+    Set All = setOf(Certain);
     for (const Cases &Clause : Clauses) {
+      if (Clause.size() == 1)
+        continue;
       Set Any(isl_set_empty(space()));
       for (const Conjunction &Case : Clause) {
         Set Both(
             isl_set_intersect(isl_set_copy(All.get()), setOf(Case).release()));
         if (isl_set_is_empty(Both.get()) != isl_bool_true)
-          Any.reset(isl_set_union(Any.release(), Both.release()));
+          Any.reset(isl_set_union_disjoint(Any.release(), Both.release()));
       }
       if (isl_set_n_basic_set(Any.get()) <= MaxCases)
         All = std::move(Any);
@@ -218,8 +224,13 @@ Solver::Solver(SymbolTable &Symbols, Conjunction Facts)
 }
 
 bool Solver::mayHold(const Conjunction &Conditions) {
-  const Problem Question(Context.get(), Symbols, Conditions + Facts);
-  return isl_set_is_empty(Question.solutions().get()) != isl_bool_true;
+  const auto [Answer, IsNew] = KnownToHold.try_emplace(Conditions);
+  if (IsNew) {
+    const Problem Question(Context.get(), Symbols, Conditions + Facts);
+    Answer->second =
+        isl_set_is_empty(Question.solutions().get()) != isl_bool_true;
+  }
+  return Answer->second;
 }
 
 bool Solver::alwaysInhabited(const Conjunction &Region,
@@ -238,6 +249,14 @@ bool Solver::alwaysInhabited(const Conjunction &Region,
 
 std::optional<Polynomial> Solver::linearUpperBound(const Polynomial &Value,
                                                    const Conjunction &Region) {
+  const auto [Answer, IsNew] = KnownBounds.try_emplace({Value, Region});
+  if (IsNew)
+    Answer->second = findUpperBound(Value, Region);
+  return Answer->second;
+}
+
+std::optional<Polynomial> Solver::findUpperBound(const Polynomial &Value,
+                                                 const Conjunction &Region) {
   const Polynomial Top = Symbols.unknown();
   const Problem Question(Context.get(), Symbols, Region + equal(Top, Value),
                          /*KeepNames=*/true);

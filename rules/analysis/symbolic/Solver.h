@@ -38,9 +38,16 @@ private:
   std::optional<Polynomial> linearUpperBound(const Polynomial &Value,
                                              const Conjunction &Region);
 
+  std::optional<Polynomial> findUpperBound(const Polynomial &Value,
+                                           const Conjunction &Region);
+
   SymbolTable &Symbols;
   Conjunction Facts;
   std::shared_ptr<isl_ctx> Context;
+  // The orders of one nest ask much the same questions.
+  std::map<Conjunction, bool> KnownToHold;
+  std::map<std::pair<Polynomial, Conjunction>, std::optional<Polynomial>>
+      KnownBounds;
 };
 
 } // namespace tma

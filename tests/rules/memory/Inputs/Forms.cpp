@@ -186,6 +186,34 @@ struct Canvas {
   }
 };
 
+struct Moments {
+  double sum, squares;
+};
+
+void structAccumulators(Table &t, size_t rows, size_t cols) {
+  // CHECK: [[@LINE+1]]: proven: {{.*}}'moments' as an array, 'wave' as an array
+  for (size_t c = 0; c < cols; ++c) {
+    Moments moments{1, 0};
+    std::complex<double> wave = 2;
+    for (size_t r = rows; r--;) {
+      moments.sum += t[r][c];
+      moments.squares += t[r][c] * t[r][c];
+      wave += std::complex<double>(t[r][c], 1);
+    }
+    if (rows > 0)
+      t[0][c] = moments.squares / moments.sum + wave.real();
+  }
+}
+
+bool anyLarge(const Table &t, size_t cols) {
+  bool found = false;
+  // CHECK: [[@LINE+1]]: proven
+  for (size_t c = 0; c < cols; ++c)
+    for (size_t r = 0, rows = t.size(); r < rows; ++r)
+      found = t[r][c] > 140 || found;
+  return found;
+}
+
 void inLambda(Table &t, size_t cols) {
   [&](auto factor) {
     // CHECK: [[@LINE+1]]: proven
@@ -218,6 +246,8 @@ int main() {
     }
     firstRowAsBound(t, n && m ? other : Table(), n ? m : 0);
     inLambda(t, m);
+    structAccumulators(t, n, m);
+    puts(anyLarge(t, m) ? "large" : "small");
     Matrix<double> a(n, m), b(m, 3), out(n, m);
     for (int extra = 0; extra < 2; ++extra)
       try {

@@ -269,6 +269,113 @@ template <typename T> T anySum(T (&cells)[N][N]) {
   return sum;
 }
 
+void remainderLoop(int n) {
+  int i;
+  // CHECK: [[@LINE+1]]: advice: this loop's header uses 'i'
+  for (int j = 0; j < N; j++) {
+    for (i = 0; i + 1 < n; i += 2)
+      A[i][j] += A[i + 1][j];
+    Cells[0][j] = i;
+  }
+}
+
+void stateInHeader() {
+  // CHECK: [[@LINE+1]]: advice: this loop's header declares more
+  for (int j = 0; j < N; j++)
+    for (int i = 0; auto &row : A)
+      row[j] += i++;
+}
+
+inline int countedRows() {
+  Calls++;
+  return N;
+}
+
+void effectInHeader() {
+  // CHECK: [[@LINE+1]]: advice: this changes memory each time
+  for (int j = 0; j < N; j++)
+    for (int i = 0; i < countedRows(); i++)
+      A[i][j] += 1;
+}
+
+void noLimit(int cols, size_t limit) {
+  // CHECK: [[@LINE+1]]: advice
+  for (int j = 0; j < cols && static_cast<size_t>(j) < limit; j++) {
+    double sum = 0;
+    for (int i = 0; i < N; i++)
+      sum += A[i][j];
+    B[0][j] = sum / 2;
+  }
+}
+
+void hiddenObject() {
+  // CHECK: [[@LINE+1]]: advice: 'sum' is carried
+  for (int j = 0; j < N; j++) {
+    auto &&sum = 0.0;
+    for (int i = 0; i < N; i++)
+      sum += A[i][j];
+    B[0][j] = sum;
+  }
+}
+
+void staticLocal(int *cells) {
+  // CHECK: [[@LINE+1]]: advice: a copy of the loop would have a static
+  for (int j = 0; j < N; j++)
+    for (int i = 0; i < N; i++) {
+      static unsigned total;
+      total += cells[i * N + j];
+      Calls = static_cast<int>(total);
+    }
+}
+
+using AnyFloat [[gnu::may_alias]] = float;
+
+void mayAlias(AnyFloat *to, const int *from) {
+  // CHECK: [[@LINE+1]]: advice: this has a type that may alias
+  for (int j = 0; j < N; j++)
+    for (int i = 0; i < N; i++)
+      to[i * N + j] = static_cast<float>(from[i * N + j]);
+}
+
+#define LOG(value)
+
+void droppedUse() {
+  // CHECK: [[@LINE+1]]: advice: a macro names 'sum' but drops it
+  for (int j = 0; j < N; j++) {
+    double sum = 0;
+    for (int i = 0; i < N; i++)
+      sum += A[i][j];
+    LOG(sum);
+    B[0][j] = sum / 2;
+  }
+}
+
+void runningOffset(double *cells, int cols) {
+  // CHECK: [[@LINE+1]]: advice
+  for (int j = 0; j < cols; j++) {
+    int at = j;
+    for (int i = 0; i < N; i++) {
+      cells[at] *= 2;
+      at += cols;
+    }
+  }
+}
+
+double oneColumn(int j) {
+  double sum = 0;
+  // CHECK: [[@LINE+1]]: advice: the loop that moves along the rows is in a caller
+  for (int i = 0; i < N; i++)
+    sum += A[i][j];
+  return sum;
+}
+
+void unboundedBand(int band) {
+  // CHECK: [[@LINE+1]]: proven
+  for (int j = 0; j < N; j++)
+    for (int i = j > band ? j - band : 0; i < N; i++)
+      A[i][j] += 1;
+}
+
 void overlappingArguments(double *to, const double *from, int n) {
   // CHECK: [[@LINE+1]]: guarded
   for (int j = 0; j < n; j++)
@@ -316,6 +423,7 @@ int main() {
   static double pool[2 * N * N];
   overlappingArguments(pool + N - 1, pool, N);
   sharedRows(rows);
+  unboundedBand(2'147'483'647);
   factorInArray(A[3][2]);
   static int cells[N * N];
   cells[2 * N + 1] = N;
