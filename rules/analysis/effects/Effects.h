@@ -21,7 +21,7 @@ struct CountedLoop {
   Conjunction Bounds;
   /// What else its iterations meet, such as being a multiple of the increment.
   Conjunction Restrictions;
-  /// Some values of the bounds would make it run all but forever.
+  /// For some values, its header would fault or run all but forever.
   bool MayRunAway = false;
   bool Breaks = false;
   bool Continues = false;

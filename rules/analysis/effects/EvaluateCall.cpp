@@ -86,7 +86,11 @@ Value Evaluator::call(const CallExpr &E) {
                        "this is a virtual call, so its effects are not known");
   if (!isLambdaCallOperator(Method))
     return inlineCall(*Callee, Object, Args);
-  if (!capturesAreCurrent(*Method->getParent(), Function, Vars))
+  // A lambda that is kept elsewhere may be from another call or iteration.
+  const bool IsLocal =
+      Object.Steps.empty() && Object.Declared && Vars.isLocal(Object.Declared);
+  if ((!IsLocal && Method->getParent()->capture_size() != 0) ||
+      !capturesAreCurrent(*Method->getParent(), Function, Vars))
     obstacle("this calls a lambda whose captures cannot be followed");
   return inlineCall(*Callee, ThisObject, Args);
 }

@@ -179,6 +179,16 @@ Value Evaluator::cast(const CastExpr &E) {
                                  : Object.indexed(Step::Field, Base->getType());
     return Value::at(Object);
   }
+  case CK_BaseToDerived: {
+    Place Object = place(Operand);
+    for (unsigned Up = 0; Up < E.path_size(); ++Up) {
+      if (Object.Steps.empty() || Object.Steps.back().Kind != Step::Field ||
+          Object.Steps.back().Member)
+        return {};
+      Object.Steps.pop_back();
+    }
+    return Value::at(Object);
+  }
   case CK_BitCast: {
     // A pointer as it was stored may be taken to point to anything.
     Place Target = place(Operand);
@@ -311,6 +321,8 @@ Value Evaluator::assign(const BinaryOperator &E) {
   const QualType Type = E.getLHS()->getType();
   Value New = evaluate(E.getRHS());
   const Place Where = place(E.getLHS());
+  const llvm::SaveAndRestore<const Stmt *> AtTarget(
+      Current, Callees.empty() ? E.getLHS() : Current);
   if (Type->isRecordType()) {
     copyObject(Where, New.Target, Type);
     return E.isGLValue() ? Value::at(Where) : New;

@@ -205,7 +205,9 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
     for (const Decl *Other : llvm::drop_begin(Declaration->decls()))
       declare(*llvm::cast<VarDecl>(Other),
               llvm::cast<VarDecl>(Other)->getInit());
+  const Locals Entry = Values;
   blurChangesOf(&For, Counter);
+  const Locals BeforeTest = Values;
 
   addStart(Loop);
   if (Countdown) {
@@ -219,6 +221,10 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
   } else if (!addLimits(Loop, For.getCond())) {
     Loop.Bounds.push_back(Symbols.unknown());
   }
+
+  if (!Values.keeps(BeforeTest))
+    obstacle("this loop's test changes a variable");
+  Values = Entry;
 
   const QualType Type = Loop.Counter->Type;
   const bool CanSkipItsLimit =
@@ -247,14 +253,15 @@ CountedLoop *Evaluator::countRange(const CXXForRangeStmt &For) {
   }
   const Symbol *Position = Symbols.counter(Var->getName(), AST.getSizeType());
   const Polynomial Counter = Polynomial::of(Position);
-  CountedLoop &Loop = Words.Loops.emplace_back(
-      CountedLoop{.Source = &For,
-                  .Body = For.getBody(),
-                  .Variable = Var,
-                  .Counter = Position,
-                  .Bounds = {Counter, Elements->second - 1 - Counter},
-                  .Breaks = Known.LeftEarly.contains(&For)});
-  blurChangesOf(&For, Counter);
+  CountedLoop &Loop = Words.Loops.emplace_back(CountedLoop{
+      .Source = &For,
+      .Body = For.getBody(),
+      .Variable = Var,
+      .Counter = Position,
+      .Bounds = {Counter, Elements->second - 1 - Counter},
+      .MayRunAway = Elements->first.prefix(Elements->first.Steps.size() - 1)
+                        .mayBeInvalid(),
+      .Breaks = Known.LeftEarly.contains(&For)});
 
   const llvm::SaveAndRestore Iterating(Now);
   llvm::append_range(Now.Domain, Loop.Bounds);
@@ -277,6 +284,35 @@ CountedLoop *Evaluator::countRange(const CXXForRangeStmt &For) {
   return &Loop;
 }
 
+void Evaluator::enterAnyIteration(const CountedLoop &Loop) {
+  const Polynomial Counter = Polynomial::of(Loop.Counter);
+  const Locals Entry = Values;
+  Locals Before = Entry;
+  Before.generalize([&](unsigned Id) { return isChangedBy(Loop.Source, Id); },
+                    Symbols);
+  // `p += stride` is as good as a subscript, and a trial run shows the step.
+  std::optional<Locals> After;
+  if (!IsProbing && !Before.keeps(Entry) &&
+      (Loop.Increment == 1 || Loop.Increment == -1)) {
+    Effects Ignored;
+    const llvm::SaveAndRestore Probing(IsProbing, true);
+    const llvm::SaveAndRestore Unrecorded(Out, &Ignored);
+    const llvm::SaveAndRestore OwnOrigins(Words.Origins);
+    const llvm::SaveAndRestore OwnNames(Bindings);
+    const llvm::SaveAndRestore SameOccasion(Now);
+    // A return must not add to the results of the function.
+    Region Call{Function.getBody()};
+    const llvm::SaveAndRestore OwnRegions(Regions, {&Call});
+    Values = Before;
+    within(Loop.Source, [&] { run(Loop.Body); });
+    After = std::exchange(Values, Entry);
+  }
+  blurChangesOf(Loop.Source, Counter);
+  if (After)
+    Values.extrapolate(Entry, Before, *After,
+                       (Counter - Loop.Start) * Loop.Increment);
+}
+
 void Evaluator::runLoop(const Stmt *Source,
                         llvm::function_ref<void(const CountedLoop *)> RunBody) {
   const llvm::SaveAndRestore Inside(Current,
@@ -288,14 +324,14 @@ void Evaluator::runLoop(const Stmt *Source,
     Loop = countRange(*Range);
   else if (For && !Loop)
     run(For->getInit());
-  const Polynomial Cause =
-      Loop ? Polynomial::of(Loop->Counter) : Symbols.unknown();
+
   for (const VarDecl *Var : temporariesOf(Source))
     Bindings[Var] = newPrivate(Var, Var->getType());
 
   within(Source, [&] {
     Regions.back()->Loop = Loop;
     if (Loop) {
+      enterAnyIteration(*Loop);
       llvm::append_range(Now.Domain, Loop->Bounds + Loop->Restrictions);
       Now.Loops.push_back(Loop);
       Now.IsConditional |= Loop->Breaks;
@@ -303,6 +339,7 @@ void Evaluator::runLoop(const Stmt *Source,
       return RunBody(IsCounted ? Loop : nullptr);
     }
     // Any part may run first, any number of times, so each starts afresh.
+    const Polynomial Cause = Symbols.unknown();
     Now.IsConditional = true;
     Now.Domain.push_back(Cause);
     for (const Stmt *Part : Source->children()) {

@@ -226,12 +226,13 @@ Evaluator::Region Evaluator::within(const Stmt *Source,
   return Entered;
 }
 
+bool Evaluator::isChangedBy(const Stmt *Loop, unsigned PrivateId) const {
+  return Known.Changed.contains({Loop, Privates[PrivateId].Creator});
+}
+
 void Evaluator::blurChangesOf(const Stmt *Loop, const Polynomial &Cause) {
-  Values.blur(
-      [&](unsigned Id) {
-        return Known.Changed.contains({Loop, Privates[Id].Creator});
-      },
-      Cause, Symbols);
+  Values.blur([&](unsigned Id) { return isChangedBy(Loop, Id); }, Cause,
+              Symbols);
 }
 
 } // namespace tma

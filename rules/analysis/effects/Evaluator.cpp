@@ -35,8 +35,8 @@ Evaluator::Evaluator(const FunctionDecl &Function, const Variables &Vars,
       Known(Known), Words(Words), Symbols(Words.Symbols),
       Budget(MaxExpressions) {
   // In a lambda, `this` is that of the method around it.
-  const auto *Method = dyn_cast<CXXMethodDecl>(
-      const_cast<FunctionDecl &>(Function).getNonClosureAncestor());
+  const auto *Method =
+      dyn_cast_or_null<CXXMethodDecl>(Function.getNonClosureContext());
   if (Method && Method->isImplicitObjectMemberFunction())
     ThisObject = Place{Place::This}.indexed(
         Step::Pointee, Method->getFunctionObjectParameterType());

@@ -165,11 +165,14 @@ private:
   void leave(const clang::Stmt &Jump);
   /// Runs \p Body, and joins the states in which it was left.
   Region within(const clang::Stmt *Source, llvm::function_ref<void()> Body);
+  bool isChangedBy(const clang::Stmt *Loop, unsigned PrivateId) const;
   void blurChangesOf(const clang::Stmt *Loop, const Polynomial &Cause);
 
   // Loops.
   CountedLoop *countFor(const clang::ForStmt &For);
   CountedLoop *countRange(const clang::CXXForRangeStmt &For);
+  /// Makes what the loop changes stand for any iteration's value.
+  void enterAnyIteration(const CountedLoop &Loop);
   bool addLimits(CountedLoop &Loop, const clang::Expr *Test);
   void addStart(CountedLoop &Loop);
 
@@ -195,6 +198,8 @@ private:
   /// The innermost piece of the user's own code that is being evaluated.
   const clang::Stmt *Current = nullptr;
   unsigned Budget;
+  /// The body is being run only to see what an iteration adds to variables.
+  bool IsProbing = false;
 
   struct PrivateObject {
     const void *Creator;

@@ -1,6 +1,19 @@
 #include "rules/analysis/effects/Locals.h"
 
 namespace tma {
+namespace {
+
+/// The part of a value that `+=` changes; null if it has none.
+Polynomial *positionIn(Value &V) {
+  if (V.Integer)
+    return &*V.Integer;
+  std::vector<Step> &Steps = V.Target.Steps;
+  return Steps.empty() || Steps.back().Kind == Step::Field
+             ? nullptr
+             : &Steps.back().Index;
+}
+
+} // namespace
 
 Value choose(const Polynomial &Condition, const Value &Then, const Value &Else,
              SymbolTable &Symbols) {
@@ -86,6 +99,45 @@ void Locals::blur(llvm::function_ref<bool(unsigned)> IsChosen,
   for (auto &[Where, V] : Values)
     if (IsChosen(Where.front()))
       V = V.Integer ? Value{Symbols.unknown({*V.Integer, Cause})} : Value{};
+}
+
+void Locals::generalize(llvm::function_ref<bool(unsigned)> IsChosen,
+                        SymbolTable &Symbols) {
+  for (auto &[Where, V] : Values) {
+    if (!IsChosen(Where.front()))
+      continue;
+    if (Polynomial *Position = positionIn(V))
+      *Position = Symbols.unknown();
+    else
+      V = {};
+  }
+}
+
+void Locals::extrapolate(const Locals &Entry, const Locals &Before,
+                         const Locals &After, const Polynomial &Iterations) {
+  for (auto [Where, Start] : Before.Values) {
+    const auto Found = After.Values.find(Where);
+    if (Found == After.Values.end() || !Entry.Values.contains(Where))
+      continue;
+    Value End = Found->second;
+    Value Result = Entry.Values.at(Where);
+    if (!positionIn(Start) || !positionIn(End) || !positionIn(Result))
+      continue;
+    const Polynomial Change =
+        std::exchange(*positionIn(End), *positionIn(Start)) -
+        *positionIn(Start);
+    if (End != Start || Change.varies())
+      continue;
+    *positionIn(Result) += Change * Iterations;
+    Values[Where] = Result;
+  }
+}
+
+bool Locals::keeps(const Locals &Earlier) const {
+  return llvm::all_of(Earlier.Values, [&](const auto &Entry) {
+    const auto Found = Values.find(Entry.first);
+    return Found != Values.end() && Found->second == Entry.second;
+  });
 }
 
 void Locals::merge(const Polynomial &Condition, const Locals &Then,

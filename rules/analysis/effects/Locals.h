@@ -34,6 +34,15 @@ public:
   /// from \p Cause.
   void blur(llvm::function_ref<bool(unsigned PrivateId)> IsChosen,
             const Polynomial &Cause, SymbolTable &Symbols);
+  /// Gives the chosen integers, and the indices of the chosen pointers, values
+  /// that stand for any iteration's.
+  void generalize(llvm::function_ref<bool(unsigned PrivateId)> IsChosen,
+                  SymbolTable &Symbols);
+  /// Where one iteration, from \p Before to \p After, adds a fixed amount to
+  /// something, sets it to what it is \p Iterations after \p Entry.
+  void extrapolate(const Locals &Entry, const Locals &Before,
+                   const Locals &After, const Polynomial &Iterations);
+  bool keeps(const Locals &Earlier) const;
   /// Joins the state in which the condition held to this one.
   void merge(const Polynomial &Condition, const Locals &Then,
              SymbolTable &Symbols);

@@ -50,21 +50,6 @@ std::vector<Conjunction> waysToPrecede(const Path &First, const Path &Second,
   return Ways;
 }
 
-/// The invariant factors of terms that vary, the commonest first.
-std::vector<const Symbol *> stridesIn(const Polynomial &Value) {
-  std::vector<const Symbol *> All;
-  for (const auto &[Product, Factor] : Value.terms())
-    if (Polynomial(Product, 1).varies())
-      llvm::copy_if(Product, std::back_inserter(All),
-                    [](const Symbol *S) { return !S->Varies; });
-  std::vector<const Symbol *> Strides = All;
-  std::ranges::sort(Strides, {}, [&](const Symbol *S) {
-    return std::pair(-llvm::count(All, S), S->Id);
-  });
-  Strides.erase(llvm::unique(Strides), Strides.end());
-  return Strides;
-}
-
 /// An address wraps as a 64-bit number does.
 Polynomial asAddress(const Polynomial &Index, const SymbolTable &Symbols) {
   return Index.substitute([&](const Symbol &S) {

@@ -39,48 +39,62 @@ Separations::accessesTo(const Place &Storage) const {
   return Group;
 }
 
+std::optional<Polynomial>
+Separations::highest(llvm::ArrayRef<const Access *> Group,
+                     llvm::ArrayRef<Polynomial> Values) {
+  std::vector<Polynomial> Tops;
+  for (const auto [A, Value] : llvm::zip(Group, Values)) {
+    const std::optional<Solver::Bound> Top =
+        Nest.solver().upperBound(Value, A->When.Domain);
+    if (!Top || !llvm::all_of(Top->Provided, [&](const Polynomial &Sign) {
+          return Needs.require(Sign, A->When.Domain);
+        }))
+      return std::nullopt;
+    if (!llvm::is_contained(Tops, Top->Value))
+      Tops.push_back(Top->Value);
+  }
+  if (Tops.size() == 1)
+    return Tops.front();
+
+  // One of them is usually the highest, at least given a test like `radius >=
+  // 0`.
+  std::ranges::stable_sort(Tops, {}, &Polynomial::size);
+  const Preconditions Before = Needs;
+  std::optional<std::pair<Polynomial, Preconditions>> Best;
+  for (const Polynomial &Top : Tops) {
+    const bool Covers =
+        llvm::all_of(llvm::zip(Group, Values), [&](const auto &Each) {
+          return Needs.requireThroughout(Top - std::get<1>(Each),
+                                         std::get<0>(Each)->When.Domain);
+        });
+    if (Covers &&
+        (!Best || Needs.conditions().size() < Best->second.conditions().size()))
+      Best = {Top, Needs};
+    Needs = Before;
+  }
+  // With two, no test is needed: the guard can take the larger.
+  if (Tops.size() == 2 &&
+      !(Best && Best->second.conditions() == Before.conditions()))
+    return Nest.symbols().apply(Symbol::Max, {Tops[0], Tops[1]}, {});
+  if (!Best)
+    return std::nullopt;
+  Needs = Best->second;
+  return Best->first;
+}
+
 std::optional<Separations::Bounds>
 Separations::boundsOf(llvm::ArrayRef<const Access *> Group, size_t Step) {
-  Solver &Solve = Nest.solver();
-  Conjunction Sides[2];
-  for (const Access *A : Group) {
-    const Conjunction &Domain = A->When.Domain;
-    const Polynomial Index =
-        Needs.withoutWrapping(A->Where.Steps[Step].Index, Domain);
-    for (const int Side : {0, 1}) {
-      const std::optional<Solver::Bound> Top =
-          Solve.upperBound(Side ? Index : -Index, Domain);
-      if (!Top || !llvm::all_of(Top->Provided, [&](const Polynomial &Sign) {
-            return Needs.require(Sign, Domain);
-          }))
-        return std::nullopt;
-      Sides[Side].push_back(Top->Value);
-    }
-  }
-  const auto Highest = [&](const Conjunction &Tops) {
-    std::optional<Polynomial> Result;
-    for (const auto [Top, Of] : llvm::zip(Tops, Group)) {
-      // One bound need cover another only where that one's access happens.
-      const auto Covers = [&](const Polynomial &Candidate) {
-        return llvm::all_of(llvm::zip(Tops, Group), [&](const auto &Other) {
-          return Solve.implies(Needs.conditions() +
-                                   std::get<1>(Other)->When.Domain,
-                               Candidate - std::get<0>(Other));
-        });
-      };
-      if (Covers(Top))
-        return Top;
-    }
-    for (const Polynomial &Top : Tops)
-      Result =
-          Result ? Nest.symbols().select(*Result - Top, *Result, Top) : Top;
-    return *Result;
-  };
-  const Bounds Result{-Highest(Sides[0]), Highest(Sides[1]) + 1};
-  if (!Needs.requireComputable(Result.first) ||
-      !Needs.requireComputable(Result.second))
+  std::vector<Polynomial> Indices;
+  for (const Access *A : Group)
+    Indices.push_back(
+        Needs.withoutWrapping(A->Where.Steps[Step].Index, A->When.Domain));
+  const std::optional<Polynomial> Last = highest(Group, Indices);
+  const std::optional<Polynomial> BelowFirst =
+      highest(Group, llvm::map_to_vector(Indices, std::negate()));
+  if (!Last || !BelowFirst || !Needs.requireComputable(*Last) ||
+      !Needs.requireComputable(*BelowFirst))
     return std::nullopt;
-  return Result;
+  return Bounds{-*BelowFirst, *Last + 1};
 }
 
 bool Separations::reaches(llvm::ArrayRef<const Access *> Group, size_t Step,

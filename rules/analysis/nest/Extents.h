@@ -45,6 +45,9 @@ private:
   std::optional<size_t> extentOf(const Place &Where);
   std::optional<Bounds> boundsOf(llvm::ArrayRef<const Access *> Group,
                                  size_t Step);
+  /// At least each of the values, wherever its access happens.
+  std::optional<Polynomial> highest(llvm::ArrayRef<const Access *> Group,
+                                    llvm::ArrayRef<Polynomial> Values);
   bool reaches(llvm::ArrayRef<const Access *> Group, size_t Step,
                const Polynomial &Index);
   bool requireValid(const Place &Where, llvm::ArrayRef<const Access *> Group);

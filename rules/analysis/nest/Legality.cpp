@@ -43,6 +43,20 @@ llvm::Error keepFinalCounters(const LoopNest &Nest, Preconditions &Needs) {
                          "' may be used after the loops, and could be another");
 }
 
+/// Whether this is a local such as `size_t last = n - 1`.
+bool mayHaveWrapped(const Symbol &S, const LoopNest &Nest) {
+  const VarDecl *Var = S.Where.Steps.empty() ? S.Where.Declared : nullptr;
+  if (!Var || !Var->hasLocalStorage() || !S.Type->isUnsignedIntegerType())
+    return false;
+  bool Subtracts = !isa<ParmVarDecl>(Var) && !Var->hasInit();
+  forEachStmt(Var->getInit(), [&](const Stmt *Part) {
+    const auto *Binary = dyn_cast<BinaryOperator>(Part);
+    Subtracts |= Binary && Binary->getOpcode() == BO_Sub;
+  });
+  return Subtracts ||
+         llvm::is_contained(assignedIn(Nest.Where.Function->getBody()), Var);
+}
+
 class OrderChecker {
 public:
   OrderChecker(const LoopNest &Nest, const Schedule &Order,
@@ -122,9 +136,7 @@ private:
 
 std::string quoted(const Access &A, const LoopNest &Nest) {
   const SourceManager &SM = Nest.AST.getSourceManager();
-  const auto *Assign = dyn_cast<BinaryOperator>(A.Source);
-  const Stmt *Source =
-      Assign && Assign->isAssignmentOp() ? Assign->getLHS() : A.Source;
+  const Stmt *Source = A.Source;
   llvm::StringRef Text = Lexer::getSourceText(
       CharSourceRange::getTokenRange(Source->getSourceRange()), SM,
       Nest.AST.getLangOpts());
@@ -169,24 +181,32 @@ llvm::Expected<Terms> checkOrder(const LoopNest &Nest, const Schedule &Order,
 }
 
 bool needsRootToRun(const Node &Loop, const LoopNest &Nest) {
-  const CountedLoop &Root = *Nest.root().Loop;
-  const auto InRoot = [&](llvm::function_ref<bool(const Symbol &)> Test) {
-    return llvm::any_of(Root.Bounds, [&](const Polynomial &Bound) {
-      return Bound.anySymbol(Test);
-    });
-  };
+  const Node &Root = Nest.root();
   // `img->h` is safe where `img->w` has been read.
-  const auto IsNewRisk = [&](const Symbol &S) {
-    const auto StorageOf = [](const Symbol &Of) {
-      return Of.Where.prefix(Of.Where.storageDepth());
+  const auto IsNewPlace = [&](const Place &Where) {
+    const auto IsBeside = [&](const Place &Other) {
+      return Where.prefix(Where.storageDepth()) ==
+             Other.prefix(Other.storageDepth());
     };
-    return mayFault(S) && !InRoot([&](const Symbol &Other) {
-             return &Other == &S ||
-                    (S.Where.Root != Place::Unknown && !S.Varies &&
-                     StorageOf(S) == StorageOf(Other));
+    return Where.mayBeInvalid() &&
+           llvm::none_of(Root.Does.Accesses, [&](const Access &A) {
+             return !A.When.IsConditional && A.When.Loops.empty() &&
+                    IsBeside(A.Where);
            });
   };
+  const auto IsNewRisk = [&](const Symbol &S) {
+    if (llvm::any_of(Root.Loop->Bounds, [&](const Polynomial &Bound) {
+          return Bound.mentions(&S);
+        }))
+      return false;
+    return S.Kind == Symbol::Stored ? mayHaveWrapped(S, Nest) : mayFault(S);
+  };
   return Loop.Loop->MayRunAway || !Loop.Does.Failures.empty() ||
+         llvm::any_of(Loop.Does.Accesses,
+                      [&](const Access &A) {
+                        return !llvm::is_contained(A.When.Loops, Loop.Loop) &&
+                               IsNewPlace(A.Where);
+                      }) ||
          llvm::any_of(Loop.Loop->Bounds, [&](const Polynomial &Bound) {
            return Bound.anySymbol(IsNewRisk);
          });

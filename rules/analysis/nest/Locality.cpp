@@ -140,13 +140,17 @@ bool Locality::stepsOverRecords(const Place &Where) const {
 
 double Locality::costOf(const Access &A,
                         llvm::ArrayRef<const CountedLoop *> Loops) const {
+  Place Where = A.Where;
   const auto LinesPerIteration = [&](const CountedLoop *Loop) {
-    return std::min(1.0, stride(A.Where, *Loop) / CacheLineBytes);
+    return std::min(1.0, stride(Where, *Loop) / CacheLineBytes);
   };
   double Lines = A.Writes ? WriteWeight : 1;
   while (Loops.size() > 1 && trips(*Loops.back()) <= ShortTrips) {
     const CountedLoop *Short = Loops.consume_back();
     Lines *= std::max(1.0, trips(*Short) * LinesPerIteration(Short));
+    // A window such as `for (k = y - 1; k <= y + 1; k++)` moves with its start.
+    for (Step &S : Where.Steps)
+      S.Index = unwrapped(S.Index).substitute(Short->Counter, Short->Start);
   }
   double Iterations = 1;
   for (const CountedLoop *Loop : Loops)

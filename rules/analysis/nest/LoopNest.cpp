@@ -70,6 +70,13 @@ const Node *LoopNest::find(const Stmt *Source) const {
   return Found == Nodes.end() ? nullptr : &*Found;
 }
 
+bool LoopNest::isConstexpr() const {
+  // Any lambda counts as constexpr if it can, so only the function around says.
+  const auto *Named =
+      dyn_cast_or_null<FunctionDecl>(Where.Function->getNonClosureContext());
+  return Named && Named->isConstexprSpecified();
+}
+
 bool LoopNest::isDeclaredInside(const Decl *D) const {
   return isWithin(D->getLocation(), root().Source, AST.getSourceManager());
 }

@@ -49,6 +49,8 @@ public:
   /// In source order.
   const std::deque<Node> &nodes() const { return Nodes; }
   const Node *find(const clang::Stmt *Source) const;
+  /// Whether the code must remain fit for constant evaluation.
+  bool isConstexpr() const;
   bool isDeclaredInside(const clang::Decl *D) const;
   /// Null for a symbol that the code does not compute by itself.
   const Origin *originOf(const Symbol *S) const;

@@ -35,7 +35,7 @@ Polynomial withSubtrahendsUnwrapped(const Polynomial &Value,
 bool mayFault(const Symbol &S) {
   if (S.Kind == Symbol::Quotient || S.Kind == Symbol::Remainder)
     return S.Operands[1].folded().asConstant().value_or(0) <= 0;
-  return S.Where.mayBeInvalid();
+  return S.Name == "<<" || S.Name == ">>" || S.Where.mayBeInvalid();
 }
 
 Preconditions::Preconditions(const LoopNest &Nest) : Nest(&Nest) {
@@ -71,6 +71,24 @@ bool Preconditions::require(const Polynomial &Condition,
     Conditions.push_back(lowestTerms(Condition));
     return Solve.mayHold(Conditions + Busy);
   });
+}
+
+bool Preconditions::requireThroughout(const Polynomial &Condition,
+                                      const Conjunction &Region) {
+  Solver &Solve = Nest->solver();
+  const Conjunction Known = Conditions + Region;
+  if (Solve.implies(Known, Condition))
+    return true;
+  // `n * rows + columns` is not negative if none of the three is.
+  for (const Symbol *Stride : stridesIn(Condition)) {
+    const auto [Rows, Columns] = Condition.divide(Stride);
+    for (const int Borrowed : {0, 1})
+      if (Solve.implies(Known, Polynomial::of(Stride)) &&
+          Solve.implies(Known, Columns + Polynomial::of(Stride) * Borrowed) &&
+          requireThroughout(Rows - Borrowed, Region))
+        return true;
+  }
+  return requireBound(Solve.upperBound(-Condition, Region), 0, Region);
 }
 
 bool Preconditions::requireComputable(const Polynomial &Value) {
@@ -200,20 +218,16 @@ bool Preconditions::exclude(const Failure &F) {
 
 Polynomial Preconditions::withoutWrapping(const Polynomial &Index,
                                           const Conjunction &Domain) {
-  SymbolTable &Symbols = Nest->symbols();
-  Solver &Solve = Nest->solver();
+  const SymbolTable &Symbols = Nest->symbols();
   return Index.substitute([&](const Symbol &S) {
     if (S.Kind != Symbol::Wrapped)
       return Polynomial::of(&S);
     const Polynomial Operand = withoutWrapping(S.Operands.front(), Domain);
-    const auto IsAtMost = [&](const Polynomial &Value, Coefficient Ceiling) {
-      return Solve.implies(Conditions + Domain, Ceiling - Value) ||
-             requireBound(Solve.upperBound(Value, Domain), Ceiling, Domain);
-    };
     const auto [Least, Greatest] = Symbols.rangeOf(S.Type);
     const bool Fits = attempt([&] {
-      return IsAtMost(-Operand, -Least) &&
-             (Symbols.isWide(S.Type) || IsAtMost(Operand, Greatest));
+      return requireThroughout(Operand - Least, Domain) &&
+             (Symbols.isWide(S.Type) ||
+              requireThroughout(Greatest - Operand, Domain));
     });
     return Fits ? Operand : Polynomial::of(&S);
   });

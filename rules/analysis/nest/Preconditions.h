@@ -20,6 +20,9 @@ public:
   bool exclude(const Failure &F);
   /// Requires `Condition >= 0` wherever the region is not empty.
   bool require(const Polynomial &Condition, const Conjunction &Region = {});
+  /// The same for a condition that varies, at every point of the region.
+  bool requireThroughout(const Polynomial &Condition,
+                         const Conjunction &Region);
   /// Requires that the original gets that far.
   bool requireReached(const Occasion &When);
   /// Requires what makes it safe to compute a value on entry.

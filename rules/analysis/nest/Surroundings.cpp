@@ -70,8 +70,9 @@ private:
       OuterCounters[Counted->Variable] = Outer->Node;
       const Polynomial Value =
           Words.Symbols.stored(Place::of(Counted->Variable));
-      // A counter that may wrap need not stay beyond its start.
-      if (!Header.Failures.empty() && Counted->Start != 0)
+      // A counter that may wrap or pass its limit need not stay within bounds.
+      if (Counted->MayRunAway ||
+          (!Header.Failures.empty() && Counted->Start != 0))
         return;
       for (const Polynomial &Bound : Counted->Bounds + Counted->Restrictions) {
         const Polynomial Fact = Bound.substitute(Counted->Counter, Value);
@@ -114,10 +115,13 @@ private:
         return Aliases.relate(Written, Read.Where).Kind == Relation::Disjoint;
       });
     };
-    // Variables that are declared on the way are private there, and unseen.
+    // A write to a variable that was private for a while has left no trace.
     const auto IsOlder = [&](const Access &Read) {
-      return !Read.Where.Declared || Vars.isUnchanged(Read.Where.Declared) ||
-             !contains(Between.front(), Read.Where.Declared->getLocation());
+      const VarDecl *Named =
+          Read.Where.Steps.empty() ? Read.Where.Declared : nullptr;
+      return !Named || !Vars.isLocal(Named) || Vars.isUnchanged(Named) ||
+             (OuterCounters.contains(Named) &&
+              contains(OuterCounters.lookup(Named), Var.getLocation()));
     };
     return !Between.empty() && Done.Obstacles.empty() &&
            llvm::all_of(Reads, IsSafe) && llvm::all_of(Reads, IsOlder);

@@ -27,7 +27,13 @@ bool isPlainValue(QualType Type, const ASTContext &AST) {
   const auto *Class = dyn_cast<CXXRecordDecl>(Record);
   const bool IsSimple =
       !Class ||
-      (Class->isAggregate() && Class->hasTrivialDefaultConstructor()) ||
+      (Class->isAggregate() &&
+       (Class->hasTrivialDefaultConstructor() ||
+        llvm::all_of(Class->fields(),
+                     [&](const FieldDecl *Field) {
+                       const Expr *Init = Field->getInClassInitializer();
+                       return !Init || Init->isEvaluatable(AST);
+                     }))) ||
       containerName(Type) == "complex";
   return IsSimple &&
          Record->getDeclName().isEmpty() ==
@@ -107,7 +113,7 @@ Temporaries::finalStoreOf(const VarDecl *Var, const Node &Level,
         return namedIn(Child->Source).contains(Var);
       });
   const BinaryOperator *Assign = asAssignment(Last->Source);
-  if (!InPlace || !Assign || Var->getType()->isRecordType() ||
+  if (!InPlace || !Assign || !Var->getType()->isArithmeticType() ||
       variableOf(Assign->getRHS()) != Var ||
       plain(Assign->getLHS()->getType()) != plain(Var->getType()) ||
       Assign->getLHS()->refersToBitField() ||
@@ -132,7 +138,14 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
                                 std::vector<PlacedAccess> &Accesses) {
   const std::string Name = "'" + Var->getNameAsString() + "'";
   const QualType Type = Var->getType();
-  if (!isPlainValue(Type, Nest.AST) || isa<DecompositionDecl>(Var))
+  // A pointer is as good as a number if it cannot point to another local.
+  const bool IsPlainPointer = Type->isObjectPointerType() &&
+                              !Type->getPointeeType()->isArrayType() &&
+                              llvm::all_of(Mutable, [&](const VarDecl *Local) {
+                                return Nest.Vars.isUnaliased(Local);
+                              });
+  if (!(IsPlainPointer || isPlainValue(Type, Nest.AST)) ||
+      isa<DecompositionDecl>(Var))
     return Nest.refuse(
         Level.Source,
         Name + " is carried from one part of this loop's body to another, and "
@@ -144,7 +157,9 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
           N.Source, "this loop's header uses " + Name +
                         ", which changes from one outer iteration to the next");
   for (const DeclRefExpr *Use : usesIn(Level.Loop->Body))
-    if (variableOf(Use) == Var && Use->isNonOdrUse() == NOUR_Unevaluated)
+    if (variableOf(Use) == Var &&
+        (Use->isNonOdrUse() ||
+         (Type.isConstQualified() && !Nest.Vars.isUnaliased(Var))))
       return Nest.refuse(Use, "this depends on the type of " + Name +
                                   ", which would change");
 

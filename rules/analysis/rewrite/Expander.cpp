@@ -27,8 +27,7 @@ llvm::Error Expander::prepareArrays() {
   if (llvm::all_of(Expansions, std::mem_fn(&Expansion::FinalStore)))
     return llvm::Error::success();
   const auto *For = dyn_cast<ForStmt>(Root.Source);
-  if (!For || Root.Increment != 1 ||
-      Nest.Where.Function->isConstexprSpecified() ||
+  if (!For || Root.Increment != 1 || Nest.isConstexpr() ||
       !(Nest.AST.getLangOpts().CPlusPlus || Nest.AST.getLangOpts().C99) ||
       !llvm::all_of(Root.Restrictions, [&](const Polynomial &Each) {
         return Nest.solver().implies({}, Each) ||
@@ -88,9 +87,12 @@ llvm::Error Expander::prepare(llvm::ArrayRef<Expansion> All,
 std::vector<std::string> Expander::declarationsAt(const Node *Level) const {
   std::vector<std::string> Lines;
   for (const Expansion &Each : Expansions)
-    if (Each.Level == Level && !Each.FinalStore)
-      Lines.push_back(formatv("{0} {1}[{2}];", Spell.typeOf(*Each.Var),
+    if (Each.Level == Level && !Each.FinalStore) {
+      const std::string Type = Spell.typeOf(*Each.Var);
+      Lines.push_back(formatv("{0}{1}{2}[{3}];", Type,
+                              Type.ends_with('*') ? "" : " ",
                               Each.Var->getName(), ArrayLength));
+    }
   return Lines;
 }
 

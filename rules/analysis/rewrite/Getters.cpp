@@ -28,6 +28,20 @@ oneLinersAround(const FieldDecl &Field) {
   return Found;
 }
 
+/// Whichever overload a call picks, it must be one of those that passed.
+bool allOverloadsAre(const CXXMethodDecl &Method,
+                     llvm::ArrayRef<const CXXMethodDecl *> Passed) {
+  return llvm::all_of(Method.getParent()->lookup(Method.getDeclName()),
+                      [&](const NamedDecl *Named) {
+                        const auto *Other = dyn_cast<CXXMethodDecl>(Named);
+                        return Other &&
+                               (llvm::is_contained(Passed, Other) ||
+                                Other->getMinRequiredArguments() >
+                                    Method.getNumParams() ||
+                                Other->getNumParams() < Method.getNumParams());
+                      });
+}
+
 bool isMember(const Expr *E, const FieldDecl &Field) {
   const auto *Member = dyn_cast<MemberExpr>(E->IgnoreParenImpCasts());
   return Member && isa<CXXThisExpr>(Member->getBase()->IgnoreParenImpCasts()) &&
@@ -77,6 +91,7 @@ bool pointsToFirstElement(const Expr *E, const FieldDecl &Field) {
 } // namespace
 
 std::optional<std::string> getterOf(const FieldDecl &Field) {
+  std::vector<const CXXMethodDecl *> Getters;
   for (const auto &[Method, Result] : oneLinersAround(Field)) {
     const QualType Type = Method->getReturnType();
     // A getter that converts or copies gives something else.
@@ -84,14 +99,17 @@ std::optional<std::string> getterOf(const FieldDecl &Field) {
                                 Type.getNonReferenceType().getUnqualifiedType(),
                                 Field.getType().getUnqualifiedType()) &&
                             (Type->isReferenceType() || Type->isScalarType());
-    if (Method->isConst() && Method->param_empty() && IsFaithful &&
-        isMember(Result, Field))
-      return Method->getNameAsString() + "()";
+    if (Method->param_empty() && IsFaithful && isMember(Result, Field))
+      Getters.push_back(Method);
   }
+  for (const CXXMethodDecl *Method : Getters)
+    if (Method->isConst() && allOverloadsAre(*Method, Getters))
+      return Method->getNameAsString() + "()";
   return std::nullopt;
 }
 
 std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable) {
+  std::vector<const CXXMethodDecl *> Getters;
 
   for (const auto &[Method, Result] : oneLinersAround(Field)) {
     const QualType Type = Method->getReturnType();
@@ -104,12 +122,16 @@ std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable) {
           return P->getType()->isIntegerType() &&
                  !P->getType()->isEnumeralType();
         });
-    if (!Leads || !TakesIndices || !(IsMutable || Method->isConst()))
+    if (Leads && TakesIndices)
+      Getters.push_back(Method);
+  }
+  for (const CXXMethodDecl *Method : Getters) {
+    if (!(IsMutable || Method->isConst()) || !allOverloadsAre(*Method, Getters))
       continue;
     const std::vector<llvm::StringRef> Zeros(Method->getNumParams(), "0");
     return DataGetter{Method->getNameAsString() + "(" +
                           llvm::join(Zeros, ", ") + ")",
-                      Type->isReferenceType()};
+                      Method->getReturnType()->isReferenceType()};
   }
   return std::nullopt;
 }

@@ -176,10 +176,10 @@ bool Guard::add(const Separations &Apart) {
   if (Apart.Pairs.empty())
     return !Spell.hasFailed();
   // Addresses are no constants, and C89 has no place for the rows' counters.
-  if (Nest.Where.Function->isConstexprSpecified() ||
-      (!Language.CPlusPlus && !Language.C99 &&
-       llvm::any_of(Apart.Extents,
-                    [](const Extent &E) { return E.Rows.has_value(); })))
+  if (Nest.isConstexpr() || (!Language.CPlusPlus && !Language.C99 &&
+                             llvm::any_of(Apart.Extents, [](const Extent &E) {
+                               return E.Rows.has_value();
+                             })))
     return false;
   if (!Language.CPlusPlus11)
     AddressType =

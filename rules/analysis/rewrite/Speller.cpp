@@ -58,10 +58,20 @@ std::string Speller::cast(StringRef Type, StringRef Operand,
 }
 
 std::string Speller::typeOf(const VarDecl &Var) const {
+  const std::optional<Span> Declared =
+      Text.spanOf({Var.getBeginLoc(), Var.getLocation()});
+  if (Declared && Var.getType()->isPointerType() &&
+      !Var.getType()->getContainedAutoType()) {
+    const StringRef Type =
+        Text[*Declared].drop_back(Var.getName().size()).rtrim();
+    if (Type.ends_with("*") && Type.find_first_of(",(=") == StringRef::npos)
+      return Type.str();
+  }
   const TypeLoc Written = Var.getTypeSourceInfo()->getTypeLoc();
   const std::optional<Span> Where = Text.spanOf(Written.getSourceRange());
   if (Where && !Var.getType()->getContainedAutoType() &&
-      !Text[*Where].contains("const") && !Text[*Where].contains('('))
+      !Var.getType()->isPointerType() && !Text[*Where].contains("const") &&
+      !Text[*Where].contains('('))
     return Text[*Where].str();
   return plain(Var.getType()).getAsString(Nest.AST.getPrintingPolicy());
 }
@@ -228,7 +238,13 @@ std::string Speller::computed(const Symbol &S) {
   const std::vector<Polynomial> &Op = S.Operands;
   const auto Choice = [&](const Polynomial &Condition, const Polynomial &Then,
                           const Polynomial &Else) {
-    const Arithmetic In = arithmeticFor(Polynomial::of(&S));
+    const bool HasProduct = llvm::any_of(Op, [](const Polynomial &Each) {
+      return Each.size() > 1 ||
+             (Each.size() == 1 && Each.terms().begin()->first.size() > 1);
+    });
+    const Arithmetic In = HasProduct && !isAllWide(Polynomial::of(&S))
+                              ? "long"
+                              : arithmeticFor(Polynomial::of(&S));
     return "(" + test(Condition) + " ? " + sum(Then, In) + " : " +
            sum(Else, In) + ")";
   };
@@ -306,6 +322,13 @@ Speller::Arithmetic Speller::arithmeticFor(const Polynomial &Number) const {
   return (HasUnsigned && HasSigned) || HasNarrowUnsigned ? "long" : "";
 }
 
+bool Speller::isAllWide(const Polynomial &Number) const {
+  return !Number.anySymbol([&](const Symbol &S) {
+    return !S.Type.isNull() && S.Kind != Symbol::Constant &&
+           !Nest.symbols().isWide(S.Type);
+  });
+}
+
 std::string Speller::sum(const Polynomial &Number, Arithmetic In) {
   std::vector<std::pair<Monomial, Coefficient>> Terms(Number.terms().begin(),
                                                       Number.terms().end());
@@ -368,9 +391,6 @@ std::string Speller::comparison(const Polynomial &Condition,
   };
   const bool AnyUnsigned = Condition.anySymbol(
       [&](const Symbol &S) { return isUnsigned(S, Nest.AST); });
-  const bool AllWide = !Condition.anySymbol([&](const Symbol &S) {
-    return !S.Type.isNull() && !Nest.symbols().isWide(S.Type);
-  });
   Arithmetic In = arithmeticFor(Condition);
   const Symbol *A = Greater.asSymbol();
   const Symbol *B = Less.asSymbol();
@@ -378,7 +398,7 @@ std::string Speller::comparison(const Polynomial &Condition,
       (!A || !B || (A->Type == B->Type && !A->Type.isNull())))
     In = "";
   // An unsigned value that stands for a negative one shows only as signed.
-  if (((MayOverflow(Greater) || MayOverflow(Less)) && !AllWide) ||
+  if (((MayOverflow(Greater) || MayOverflow(Less)) && !isAllWide(Condition)) ||
       (AnyUnsigned && Less == 0 && !IsStrict))
     In = "long";
   const std::string Equal = IsStrict ? " " : "= ";

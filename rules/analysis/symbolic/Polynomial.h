@@ -32,6 +32,8 @@ public:
 
   /// None has a zero coefficient.
   const TermMap &terms() const { return Terms; }
+  /// The number of terms with a symbol.
+  size_t size() const { return Terms.size() - Terms.count({}); }
   Coefficient coefficientOf(const Monomial &Product) const;
   Coefficient constantTerm() const { return coefficientOf({}); }
   std::optional<Coefficient> asConstant() const;

@@ -270,10 +270,12 @@ std::optional<Polynomial> Solver::findUpperBound(const Polynomial &Value,
     Tried.push_back(Candidate);
     if (!implies(Region, Candidate - Value))
       continue;
-    const bool IsSimpler =
-        Best && Candidate.terms().size() < Best->terms().size();
-    if (!Best || (implies(Region, *Best - Candidate) &&
-                  (IsSimpler || !implies(Region, Candidate - *Best))))
+    // Of two that are not always in one order, the simpler is usually tighter.
+
+    const bool IsTighter = Best && implies(Region, *Best - Candidate);
+    const bool IsLooser = Best && implies(Region, Candidate - *Best);
+    if (!Best ||
+        (IsTighter == IsLooser ? Candidate.size() < Best->size() : IsTighter))
       Best = Candidate;
   }
   return Best;

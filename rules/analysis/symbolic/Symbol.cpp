@@ -162,6 +162,20 @@ Conjunction SymbolTable::primed(const Conjunction &Conditions) {
   return Result;
 }
 
+std::vector<const Symbol *> stridesIn(const Polynomial &Value) {
+  std::vector<const Symbol *> All;
+  for (const auto &[Product, Factor] : Value.terms())
+    if (Polynomial(Product, 1).varies())
+      llvm::copy_if(Product, std::back_inserter(All),
+                    [](const Symbol *S) { return !S->Varies; });
+  std::vector<const Symbol *> Strides = All;
+  std::ranges::sort(Strides, {}, [&](const Symbol *S) {
+    return std::pair(-llvm::count(All, S), S->Id);
+  });
+  Strides.erase(llvm::unique(Strides), Strides.end());
+  return Strides;
+}
+
 Polynomial unwrapped(const Polynomial &Value) {
   return Value.substitute([](const Symbol &S) {
     return S.Kind == Symbol::Wrapped ? unwrapped(S.Operands.front())

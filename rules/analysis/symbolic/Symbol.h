@@ -86,6 +86,9 @@ private:
   llvm::DenseMap<const Symbol *, const Symbol *> Primes;
 };
 
+/// The invariant factors of terms that vary, the commonest first.
+std::vector<const Symbol *> stridesIn(const Polynomial &Value);
+
 /// With each Wrapped symbol replaced by its operand.
 Polynomial unwrapped(const Polynomial &Value);
 

@@ -200,6 +200,30 @@ void blur(struct Image *out, const struct Image *in, int radius) {
     }
 }
 
+void walkingPointer(double *restrict sums, const double *a, int n, int m) {
+  // CHECK: [[@LINE+1]]: proven: {{.*}}'cell' as an array
+  for (int j = 0; j < m; j++) {
+    const double *cell = a + j;
+    for (int i = 0; i < n; i++) {
+      sums[j] += *cell;
+      cell += m;
+    }
+  }
+}
+
+void walkingWeights(double *out, const double *in, const double *weights, int n,
+                    int m) {
+  // CHECK: [[@LINE+1]]: guarded
+  for (int x = 0; x < m; x++)
+    for (int y = 0; y < n; y++) {
+      const double *weight = &weights[y];
+      double sum = 0;
+      for (int v = y; v < MIN(y + 3, n); v++)
+        sum += in[v * m + x] * *weight++;
+      out[y * m + x] = sum / 3;
+    }
+}
+
 void channels(unsigned char *pixels, int w, int h) {
   // CHECK: [[@LINE+1]]: proven: move loop 'x' inside loop 'y'
   for (int x = 0; x < w; x++)
@@ -242,6 +266,7 @@ void boundBehindPointer(const int *rows, int cols) {
       A[i][j] -= 1;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the first argument is a name.
 #define EACH(i, n) for (int i = 0; i < (n); ++i)
 
 void macroHeaders(int n) {
@@ -273,6 +298,7 @@ int main(void) {
     mirrored(P, n);
     restricted(R, P, n);
     oldStyle(0.5);
+    walkingPointer(R, P, n, m);
     siblings(P, R, n, m);
     triangle(n);
     band(n, 3);
@@ -299,6 +325,7 @@ int main(void) {
       rowTable(Rows, Others, n, small);
       product(R, P, Out, MIN(n, 2), m, MIN(n, 3));
       blur(&Result, &In, 2);
+      walkingWeights(Out, P, R, n, m);
     }
     show("pools", Pool, sizeof Pool);
     show("bytes", Bytes, sizeof Bytes);

@@ -355,8 +355,8 @@ void runningOffset(double *cells, int cols) {
   for (int j = 0; j < cols; j++) {
     int at = j;
     for (int i = 0; i < N; i++) {
-      cells[at] *= 2;
-      at += cols;
+      cells[at] = cells[at] * 2 + i;
+      at += i % 2 ? cols : 1;
     }
   }
 }
