@@ -9,6 +9,7 @@
 #include "rules/analysis/rewrite/OrderSearch.h"
 
 using namespace clang;
+using namespace tma::analysis;
 
 namespace tma {
 namespace {

@@ -14,6 +14,7 @@
 #include "llvm/Support/CommandLine.h"
 
 using namespace clang;
+using namespace tma::analysis;
 using namespace tma;
 namespace cl = llvm::cl;
 

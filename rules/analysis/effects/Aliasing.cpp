@@ -8,7 +8,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool isOwned(const Place &P) { return P.storageDepth() > P.pointerDepth(); }
@@ -159,4 +159,4 @@ Relation Aliasing::relate(const Place &A, const Place &B) const {
   return {HasRows ? Relation::SameRows : Relation::SameArray, Shared};
 }
 
-} // namespace tma
+} // namespace tma::analysis

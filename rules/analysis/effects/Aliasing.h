@@ -4,7 +4,7 @@
 #include "rules/analysis/effects/Variables.h"
 #include "rules/analysis/symbolic/Place.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Relation {
   enum RelationKind {
@@ -45,4 +45,4 @@ private:
   bool IsStrict;
 };
 
-} // namespace tma
+} // namespace tma::analysis

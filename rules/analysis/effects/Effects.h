@@ -6,7 +6,7 @@
 
 #include "clang/AST/Expr.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// A `for` loop whose counter moves by a constant between known bounds.
 struct CountedLoop {
@@ -96,4 +96,4 @@ struct Origin {
   Occasion When;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -6,7 +6,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 constexpr size_t MaxCallDepth = 16;
@@ -166,4 +166,4 @@ Value Evaluator::inlineCall(const FunctionDecl &Callee, const Place &Object,
   return Result;
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// The operand of a node that only wraps it.
@@ -410,4 +410,4 @@ void Evaluator::initialize(const Place &Where, QualType Type,
     evaluate(List->getArrayFiller());
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -8,7 +8,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // Larger values are of no use as subscripts, and could overflow a Coefficient.
@@ -203,4 +203,4 @@ Polynomial Evaluator::condition(const Expr *E) {
   return Truth - 1;
 }
 
-} // namespace tma
+} // namespace tma::analysis

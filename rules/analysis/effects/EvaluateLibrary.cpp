@@ -6,7 +6,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 llvm::StringRef nameOf(const FunctionDecl &Function) {
@@ -149,4 +149,4 @@ std::optional<Value> Evaluator::libraryMethod(const CXXMethodDecl &Method,
                          "', whose effect on the container is not modelled");
 }
 
-} // namespace tma
+} // namespace tma::analysis

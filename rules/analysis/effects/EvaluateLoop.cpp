@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// The 2 of `i += 2`, the -1 of `i--`, the 4 of `i = i + 4`.
@@ -356,4 +356,4 @@ void Evaluator::runLoop(const Stmt *Source,
   blurChangesOf(Source, Symbols.unknown());
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -4,7 +4,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 struct Update {
@@ -239,4 +239,4 @@ bool Evaluator::reduce(const Stmt *S) {
   return true;
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// Whether \p S ends in a throw or an abort, whatever it prints before that.
@@ -235,4 +235,4 @@ void Evaluator::blurChangesOf(const Stmt *Loop, const Polynomial &Cause) {
               Symbols);
 }
 
-} // namespace tma
+} // namespace tma::analysis

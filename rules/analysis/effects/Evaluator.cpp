@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // Expressions, with those of callees, that one evaluation may look at.
@@ -161,4 +161,4 @@ void Evaluator::copyObject(const Place &To, const Place &From, QualType Type) {
   Values.copy(To, From);
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -19,7 +19,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// What an earlier evaluation of the same code saw.
 struct Foresight {
@@ -211,4 +211,4 @@ private:
   std::vector<PrivateObject> Privates;
 };
 
-} // namespace tma
+} // namespace tma::analysis

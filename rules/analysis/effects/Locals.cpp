@@ -1,6 +1,6 @@
 #include "rules/analysis/effects/Locals.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// The part of a value that `+=` changes; null if it has none.
@@ -150,4 +150,4 @@ void Locals::merge(const Polynomial &Condition, const Locals &Then,
       V = choose(Condition, Other, V, Symbols);
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 
 #include "rules/analysis/symbolic/Symbol.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// What an expression gives. Both parts are empty for a floating-point number.
 struct Value {
@@ -56,4 +56,4 @@ private:
   std::map<Key, Value> Values;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 class StmtWalker : public ConstDynamicRecursiveASTVisitor {
@@ -128,4 +128,4 @@ std::pair<const VarDecl *, const Expr *> counterOf(const ForStmt &For) {
   return {};
 }
 
-} // namespace tma
+} // namespace tma::analysis

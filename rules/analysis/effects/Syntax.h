@@ -3,7 +3,7 @@
 
 #include "clang/AST/Expr.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// Calls \p Visit for \p Root and everything in it, outer before inner.
 void forEachStmt(const clang::Stmt *Root,
@@ -38,4 +38,4 @@ const clang::Stmt *bodyOf(const clang::Stmt *Loop);
 std::pair<const clang::VarDecl *, const clang::Expr *>
 counterOf(const clang::ForStmt &For);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool isStdSelection(const CallExpr &Call) {
@@ -211,4 +211,4 @@ bool Variables::isLiveAfter(const VarDecl *Var, const Stmt *Loop) const {
   return isLiveFrom(Var, Loop, 1);
 }
 
-} // namespace tma
+} // namespace tma::analysis

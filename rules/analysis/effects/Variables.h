@@ -5,7 +5,7 @@
 
 #include "clang/Analysis/CFG.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class Variables {
 public:
@@ -46,4 +46,4 @@ private:
   std::unique_ptr<clang::CFG> Graph;
 };
 
-} // namespace tma
+} // namespace tma::analysis

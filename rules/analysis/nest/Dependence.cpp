@@ -7,7 +7,7 @@
 // (the row stride is a variable of its own, say), the guard tests it.
 #include "rules/analysis/nest/Dependence.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 using Path = std::vector<const Scheduled *>;
@@ -172,4 +172,4 @@ bool Dependences::mayBeSwapped(const PlacedAccess &First,
          mayMeetWhen(First.What, Second.What, Steps, std::move(Cases));
 }
 
-} // namespace tma
+} // namespace tma::analysis

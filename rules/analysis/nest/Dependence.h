@@ -5,7 +5,7 @@
 #include "rules/analysis/nest/Preconditions.h"
 #include "rules/analysis/nest/Schedule.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// An access, and the node of the nest with which it moves.
 struct PlacedAccess {
@@ -44,4 +44,4 @@ private:
   Preconditions &Needs;
 };
 
-} // namespace tma
+} // namespace tma::analysis

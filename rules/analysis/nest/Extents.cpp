@@ -1,6 +1,6 @@
 #include "rules/analysis/nest/Extents.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// The pointer or container behind which a place lies, or its variable.
@@ -202,4 +202,4 @@ bool Separations::separateRows(const Place &A, const Place &B) {
   return Rows.has_value();
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 
 #include "rules/analysis/nest/Dependence.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// A variable, all that a container owns, or a stretch behind a pointer.
 struct Extent {
@@ -58,4 +58,4 @@ private:
   Preconditions &Needs;
 };
 
-} // namespace tma
+} // namespace tma::analysis

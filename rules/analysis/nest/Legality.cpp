@@ -4,7 +4,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // The test of all pairs takes some seconds at this size.
@@ -212,4 +212,4 @@ bool needsRootToRun(const Node &Loop, const LoopNest &Nest) {
          });
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 
 #include "rules/analysis/nest/Extents.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// What a new order is right under, besides its Preconditions.
 struct Terms {
@@ -30,4 +30,4 @@ bool needsRootToRun(const Node &Loop, const LoopNest &Nest);
 /// The user's own text of an access, quoted.
 std::string quoted(const Access &A, const LoopNest &Nest);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -6,7 +6,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // Stands for any size that is not known.
@@ -237,4 +237,4 @@ const Access *Locality::sourceOf(const TracedAccess &Traced,
   return Best;
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -5,7 +5,7 @@
 
 #include "rules/analysis/nest/Schedule.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class Locality {
 public:
@@ -36,4 +36,4 @@ private:
   llvm::DenseMap<const clang::Stmt *, double> MeasuredTrips;
 };
 
-} // namespace tma
+} // namespace tma::analysis

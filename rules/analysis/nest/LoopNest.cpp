@@ -5,7 +5,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// An unsigned offset may stand for a negative one, but a stride does not.
@@ -91,4 +91,4 @@ llvm::Error LoopNest::refuse(const Stmt *At, const llvm::Twine &Reason) const {
       noteAt(At->getSourceRange(), Reason.str(), AST));
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -7,7 +7,7 @@
 #include "rules/analysis/effects/Evaluator.h"
 #include "rules/analysis/symbolic/Solver.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Node {
   const clang::Stmt *Source = nullptr;
@@ -74,4 +74,4 @@ private:
   std::deque<Node> Nodes;
 };
 
-} // namespace tma
+} // namespace tma::analysis

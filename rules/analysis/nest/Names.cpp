@@ -2,7 +2,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 
 VarSet namedIn(const Stmt *S) {
   return VarSet(llvm::from_range, llvm::map_range(usesIn(S), variableOf));
@@ -81,4 +81,4 @@ llvm::Error checkNames(const LoopNest &Nest, const LoopSet &Crossed) {
   return llvm::Error::success();
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -4,7 +4,7 @@
 
 #include "rules/analysis/nest/Schedule.h"
 
-namespace tma {
+namespace tma::analysis {
 
 using VarSet = llvm::SmallPtrSet<const clang::VarDecl *, 8>;
 
@@ -18,4 +18,4 @@ std::vector<const clang::VarDecl *> declaredBy(const clang::Stmt *S);
 /// Code moves in and out of scopes, so each name must mean one thing.
 llvm::Error checkNames(const LoopNest &Nest, const LoopSet &Crossed);
 
-} // namespace tma
+} // namespace tma::analysis

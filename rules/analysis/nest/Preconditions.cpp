@@ -1,6 +1,6 @@
 #include "rules/analysis/nest/Preconditions.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 constexpr Coefficient BusyTrips = 8;
@@ -233,4 +233,4 @@ Polynomial Preconditions::withoutWrapping(const Polynomial &Index,
   });
 }
 
-} // namespace tma
+} // namespace tma::analysis

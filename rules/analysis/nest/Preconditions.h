@@ -4,7 +4,7 @@
 
 #include "rules/analysis/nest/LoopNest.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// Whether computing a symbol where the original did not could fault.
 bool mayFault(const Symbol &S);
@@ -62,4 +62,4 @@ private:
   std::vector<RowLength> RowLengths;
 };
 
-} // namespace tma
+} // namespace tma::analysis

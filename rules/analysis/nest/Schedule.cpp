@@ -1,6 +1,6 @@
 #include "rules/analysis/nest/Schedule.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 Schedule sinkInto(const Node &Level, const Node &Root, const LoopSet &Crossed) {
@@ -165,4 +165,4 @@ llvm::Error fitBounds(Schedule &Order, const LoopNest &Nest,
   return BoundFitter(Nest, NamesRoot).fit(Order, std::nullopt, {});
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 
 #include "rules/analysis/nest/LoopNest.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Scheduled {
   const Node *Of = nullptr;
@@ -49,4 +49,4 @@ void forEachScheduled(const Schedule &Order,
 llvm::Error fitBounds(Schedule &Order, const LoopNest &Nest,
                       llvm::function_ref<bool(const Node &)> NamesRoot);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -2,7 +2,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 class FactFinder {
@@ -167,4 +167,4 @@ Conjunction factsAround(const Site &Loop, const Variables &Vars,
   return FactFinder(Loop, Vars, Aliases, Words).find();
 }
 
-} // namespace tma
+} // namespace tma::analysis

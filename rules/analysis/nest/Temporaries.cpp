@@ -2,7 +2,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 const BinaryOperator *asAssignment(const Stmt *S) {
@@ -356,4 +356,4 @@ llvm::Error Temporaries::arrange(Schedule &Order) {
   return Arrange(Order, Nest.root());
 }
 
-} // namespace tma
+} // namespace tma::analysis

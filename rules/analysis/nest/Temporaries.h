@@ -8,7 +8,7 @@
 #include "rules/analysis/nest/Dependence.h"
 #include "rules/analysis/nest/Names.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Expansion {
   const clang::VarDecl *Var = nullptr;
@@ -64,4 +64,4 @@ private:
   VarSet Mutable;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -14,7 +14,7 @@ using llvm::Expected;
 using llvm::formatv;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // With doubles, a few such arrays stay in the first-level cache.
@@ -184,4 +184,4 @@ std::string Expander::inStrips(StringRef Body) {
   return Text.block(Head, Next + "\n" + Body.str());
 }
 
-} // namespace tma
+} // namespace tma::analysis

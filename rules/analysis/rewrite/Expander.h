@@ -4,7 +4,7 @@
 #include "rules/analysis/nest/Temporaries.h"
 #include "rules/analysis/rewrite/Speller.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class Expander {
 public:
@@ -42,4 +42,4 @@ private:
   std::string StripBegin, StripEnd;
 };
 
-} // namespace tma
+} // namespace tma::analysis

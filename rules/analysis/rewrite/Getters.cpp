@@ -4,7 +4,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 /// The methods of a member's class that are public and only return something.
@@ -136,4 +136,4 @@ std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable) {
   return std::nullopt;
 }
 
-} // namespace tma
+} // namespace tma::analysis

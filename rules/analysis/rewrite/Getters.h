@@ -3,7 +3,7 @@
 
 #include "clang/AST/DeclCXX.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// The call, such as `cols()`, of a const method that returns just the member.
 std::optional<std::string> getterOf(const clang::FieldDecl &Field);
@@ -20,4 +20,4 @@ struct DataGetter {
 std::optional<DataGetter> dataGetterOf(const clang::FieldDecl &Field,
                                        bool IsMutable);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -10,7 +10,7 @@ using namespace clang;
 using llvm::formatv;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 constexpr size_t LongestTest = 60;
@@ -278,4 +278,4 @@ std::string Guard::around(StringRef Then, StringRef Else) {
   return Text.block("", Reason + llvm::join(Lines, "\n"));
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -4,7 +4,7 @@
 #include "rules/analysis/nest/Extents.h"
 #include "rules/analysis/rewrite/Speller.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class Guard {
 public:
@@ -54,4 +54,4 @@ private:
   std::vector<std::string> Sizes, Overlaps;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -4,7 +4,7 @@ using namespace clang;
 using llvm::formatv;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 
 std::string headerWith(const CountedLoop &Loop, StringRef Start, StringRef Test,
                        const SourceText &Text, const Speller &Spell) {
@@ -60,4 +60,4 @@ llvm::Error refuseMacro(const LoopNest &Nest, const Stmt *At) {
       At, "this is part of a macro, whose text cannot be edited here");
 }
 
-} // namespace tma
+} // namespace tma::analysis

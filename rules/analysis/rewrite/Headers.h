@@ -3,7 +3,7 @@
 
 #include "rules/analysis/rewrite/Speller.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// The header of a `for` loop with another start and another test.
 std::string headerWith(const CountedLoop &Loop, llvm::StringRef Start,
@@ -17,4 +17,4 @@ llvm::Expected<std::string> headerFor(const CountedLoop &Loop,
 
 llvm::Error refuseMacro(const LoopNest &Nest, const clang::Stmt *At);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -8,7 +8,7 @@ using namespace clang;
 using llvm::Expected;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool isChain(const Schedule &Order) {
@@ -245,4 +245,4 @@ llvm::Error NestPrinter::restructure(const Schedule &Order,
   return llvm::Error::success();
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 
 #include "rules/analysis/rewrite/Expander.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class NestPrinter {
 public:
@@ -49,4 +49,4 @@ private:
   std::set<Span> PrintedComments;
 };
 
-} // namespace tma
+} // namespace tma::analysis

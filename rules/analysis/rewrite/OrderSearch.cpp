@@ -2,7 +2,7 @@
 
 using llvm::formatv;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // A new order must fetch at most this share of the lines, by the model.
@@ -107,4 +107,4 @@ std::vector<BetterOrder> betterOrders(const LoopNest &Nest,
   return OrderSearch(Nest, Model, Hot).run();
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -3,7 +3,7 @@
 #include "rules/analysis/nest/Locality.h"
 #include "rules/analysis/rewrite/Reorder.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct BetterOrder {
   const LoopNest *Nest;
@@ -18,4 +18,4 @@ struct BetterOrder {
 std::vector<BetterOrder> betterOrders(const LoopNest &Nest,
                                       const Locality &Model, const Node &Hot);
 
-} // namespace tma
+} // namespace tma::analysis

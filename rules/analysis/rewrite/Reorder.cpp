@@ -12,7 +12,7 @@ using namespace clang;
 using llvm::Error;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 class Reorderer {
@@ -266,4 +266,4 @@ llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan,
   return Reorderer(Nest, Plan).run(Title);
 }
 
-} // namespace tma
+} // namespace tma::analysis

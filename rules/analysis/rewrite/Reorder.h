@@ -3,7 +3,7 @@
 
 #include "rules/analysis/nest/Schedule.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Reordering {
   /// The loops that the root moves into.
@@ -23,4 +23,4 @@ struct Reordering {
 llvm::Expected<Fix> reorder(const LoopNest &Nest, const Reordering &Plan,
                             llvm::StringRef Title);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -8,7 +8,7 @@
 using namespace clang;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool ownsItsSemicolon(const Stmt *S) {
@@ -340,4 +340,4 @@ bool SourceText::include(llvm::ArrayRef<StringRef> AnyOf, unsigned Before,
   return false;
 }
 
-} // namespace tma
+} // namespace tma::analysis

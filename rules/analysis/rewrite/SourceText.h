@@ -6,7 +6,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/Lex/Token.h"
 
-namespace tma {
+namespace tma::analysis {
 
 /// Offsets into a file.
 struct Span {
@@ -86,4 +86,4 @@ private:
   std::set<std::string> NewNames;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -7,7 +7,7 @@
 using namespace clang;
 using llvm::StringRef;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool isThis(const Place &P) {
@@ -417,4 +417,4 @@ std::string Speller::test(const Polynomial &Condition, const Symbol *Counter) {
   return comparison(Condition, Condition.coefficientOf({Counter}) > 0);
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -6,7 +6,7 @@
 #include "rules/analysis/nest/LoopNest.h"
 #include "rules/analysis/rewrite/SourceText.h"
 
-namespace tma {
+namespace tma::analysis {
 
 class Speller {
 public:
@@ -55,4 +55,4 @@ private:
   bool Failed = false;
 };
 
-} // namespace tma
+} // namespace tma::analysis

@@ -2,7 +2,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 template <typename Predicate>
@@ -91,4 +91,4 @@ bool Place::mayBeInvalid() const {
   return false;
 }
 
-} // namespace tma
+} // namespace tma::analysis

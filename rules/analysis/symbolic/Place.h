@@ -8,7 +8,7 @@
 
 #include "clang/AST/Decl.h"
 
-namespace tma {
+namespace tma::analysis {
 
 struct Step {
   enum StepKind {
@@ -77,4 +77,4 @@ struct Place {
 /// The form in which steps hold types.
 clang::QualType plain(clang::QualType Type);
 
-} // namespace tma
+} // namespace tma::analysis

@@ -2,7 +2,7 @@
 
 #include "rules/analysis/symbolic/Symbol.h"
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 bool isOlder(const Symbol *A, const Symbol *B) { return A->Id < B->Id; }
@@ -148,4 +148,4 @@ Polynomial operator*(const Polynomial &A, const Polynomial &B) {
   return Sum;
 }
 
-} // namespace tma
+} // namespace tma::analysis

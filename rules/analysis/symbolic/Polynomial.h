@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace tma {
+namespace tma::analysis {
 
 struct Symbol;
 
@@ -91,4 +91,4 @@ inline Conjunction equal(const Polynomial &A, const Polynomial &B) {
   return {A - B, B - A};
 }
 
-} // namespace tma
+} // namespace tma::analysis

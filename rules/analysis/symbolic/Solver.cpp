@@ -7,7 +7,7 @@
 #include <isl/space.h>
 #include <isl/val.h>
 
-namespace tma {
+namespace tma::analysis {
 namespace {
 
 // Some tens of milliseconds for one question.
@@ -318,4 +318,4 @@ std::optional<Solver::Bound> Solver::lowerBound(const Polynomial &Value,
   return Result;
 }
 
-} // namespace tma
+} // namespace tma::analysis

@@ -7,7 +7,7 @@
 
 struct isl_ctx;
 
-namespace tma {
+namespace tma::analysis {
 
 class Solver {
 public:
@@ -50,4 +50,4 @@ private:
       KnownBounds;
 };
 
-} // namespace tma
+} // namespace tma::analysis

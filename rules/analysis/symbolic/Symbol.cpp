@@ -2,7 +2,7 @@
 
 using namespace clang;
 
-namespace tma {
+namespace tma::analysis {
 
 const Symbol *SymbolTable::add(Symbol S) {
   S.Id = Symbols.size();
@@ -183,4 +183,4 @@ Polynomial unwrapped(const Polynomial &Value) {
   });
 }
 
-} // namespace tma
+} // namespace tma::analysis

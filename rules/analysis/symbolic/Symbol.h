@@ -5,7 +5,7 @@
 
 #include <deque>
 
-namespace tma {
+namespace tma::analysis {
 
 struct Symbol {
   enum SymbolKind {
@@ -92,4 +92,4 @@ std::vector<const Symbol *> stridesIn(const Polynomial &Value);
 /// With each Wrapped symbol replaced by its operand.
 Polynomial unwrapped(const Polynomial &Value);
 
-} // namespace tma
+} // namespace tma::analysis
