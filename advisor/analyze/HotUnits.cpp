@@ -71,7 +71,7 @@ HotUnits findHotUnits(const Profile &P, double MinShare,
                       const FileContents &Overrides, StringRef Directory) {
   const auto FilesAt = [&](CodeAddress Code) { return userFilesAt(P, Code); };
   std::set<uint32_t> Fresh;
-  std::map<StringRef, std::vector<std::string>> StaleByCause;
+  std::map<std::string, std::vector<std::string>> StaleByCause;
   for (const uint32_t File : hottest(inclusiveShares(P, FilesAt), MinShare)) {
     if (const char *Cause = staleness(P.Files[File], Overrides))
       StaleByCause[Cause].push_back(pathFrom(Directory, P.Files[File].Path));
@@ -80,7 +80,7 @@ HotUnits findHotUnits(const Profile &P, double MinShare,
   }
   HotUnits Hot;
   for (const auto &[Cause, Names] : StaleByCause)
-    Hot.Warnings.push_back(formatv(Cause.data(), listOf(Names)));
+    Hot.Warnings.push_back(formatv(Cause.c_str(), listOf(Names)));
 
   const auto MainFilesAt = [&](CodeAddress Code) -> SmallVector<uint32_t> {
     if (none_of(userFilesAt(P, Code),

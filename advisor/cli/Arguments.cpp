@@ -125,7 +125,7 @@ private:
   /// An option whose value is one of some names.
   template <typename Enum>
   static void choice(CLI::App &Command, const std::string &Name, Enum &Value,
-                     std::vector<std::pair<std::string, Enum>> Choices,
+                     const std::vector<std::pair<std::string, Enum>> &Choices,
                      const std::string &Description) {
     const auto Choose = [=, &Value](const std::string &Given) {
       const auto Names = llvm::make_first_range(Choices);
