@@ -15,13 +15,16 @@ namespace {
 
 class Adviser {
 public:
-  Adviser(const Session &S, const Project &Proj, const Arguments &Args)
-      : S(S), Proj(Proj), Args(Args), Kept(Store::open(Proj.root())) {}
+  Adviser(const Session &S, const Arguments &Args)
+      : S(S), Proj(S.Proj), Args(Args) {}
 
   Report run() {
-    const std::vector<std::string> Early = earlyWarnings();
     R = analyze(S.Recorded, Proj, analysisOptions());
-    R.Warnings.insert(R.Warnings.begin(), Early.begin(), Early.end());
+    append_range(R.Warnings, S.Warnings);
+    if (describeRules(Args.Rules).empty())
+      R.Warnings.push_back(
+          "--rules '" + Args.Rules +
+          "' selects no rule; `tma-advise explain` lists them");
     R.Assumptions = Args.Verifying.Assumptions;
     R.Options = Args.Lasting;
 
@@ -31,7 +34,8 @@ public:
       R.VerifyFailed = !attempt("nothing was measured", measure().moveInto(V));
     if (S.Fresh || V)
       keep(V);
-    else if (Kept && !R.VerifyFailed)
+    else if (const auto Kept = Store::open(Proj.root());
+             Kept && !R.VerifyFailed)
       restoreVerdicts(*Kept, R);
     if (V) {
       R.adopt(std::move(*V));
@@ -50,21 +54,6 @@ private:
     R.Warnings.push_back(Consequence.str() + ": " +
                          toString(std::move(Failure)));
     return false;
-  }
-
-  std::vector<std::string> earlyWarnings() const {
-    std::vector<std::string> Warnings = S.Warnings;
-    if (describeRules(Args.Rules).empty())
-      Warnings.push_back("--rules '" + Args.Rules +
-                         "' selects no rule; `tma-advise explain` lists them");
-    if (!Kept)
-      return Warnings;
-    Expected<std::string> Recovered = recoverChanges(Kept->directory());
-    if (!Recovered)
-      Warnings.push_back(toString(Recovered.takeError()));
-    else if (!Recovered->empty())
-      Warnings.push_back(*Recovered);
-    return Warnings;
   }
 
   AnalysisOptions analysisOptions() {
@@ -103,19 +92,20 @@ private:
   const Session &S;
   const Project &Proj;
   const Arguments &Args;
-  const std::optional<Store> Kept;
   ProgressLine Line;
   Report R;
 };
 
 } // namespace
 
-Expected<bool> adviseOn(const Session &S, const Project &Proj,
-                        const Arguments &Args, raw_fd_ostream &Default) {
-  const Report R = Adviser(S, Proj, Args).run();
+Expected<int> adviseOn(const Session &S, const Arguments &Args,
+                       raw_fd_ostream &Default) {
+  const Report R = Adviser(S, Args).run();
   if (Error Failure = writeReport(R, Args, Default))
     return Failure;
-  return !R.VerifyFailed && !R.FixFailed;
+  if (R.VerifyFailed || R.FixFailed)
+    return Args.failureStatus();
+  return S.Fresh ? R.Recorded.ExitStatus : 0;
 }
 
 } // namespace tma

@@ -1,8 +1,7 @@
-#include "advisor/analyze/Analyze.h"
 #include "advisor/analyze/Caveats.h"
 #include "advisor/cli/Commands.h"
 #include "advisor/cli/Console.h"
-#include "advisor/cli/Recording.h"
+#include "advisor/cli/Session.h"
 #include "advisor/report/Names.h"
 #include "advisor/report/Wording.h"
 #include "advisor/store/Store.h"
@@ -14,18 +13,14 @@ namespace tma {
 namespace {
 
 /// Returns the path of the profile.
-Expected<std::string> save(Profile &P, const Arguments &Args) {
-  Expected<Project> Proj = Project::discover(P, Args.BuildDirectory);
-  if (!Proj)
-    return Proj.takeError();
-  locateSources(P, *Proj);
+Expected<std::string> save(const Session &S, const Arguments &Args) {
   if (Args.Output.empty())
-    return keepProfile(P, *Proj);
-  Error Failure = storeProfile(P, Args.Output);
+    return S.keepProfile();
+  Error Failure = storeProfile(S.Recorded, Args.Output);
   if (!Failure)
     return Args.Output;
   // The run may have taken hours.
-  if (const auto Rescued = expectedToOptional(keepProfile(P, *Proj)))
+  if (const auto Rescued = expectedToOptional(S.keepProfile()))
     return createStringError(toString(std::move(Failure)) +
                              "\nThe profile is in " + *Rescued + " instead.");
   return Failure;
@@ -39,18 +34,20 @@ Expected<int> recordCommand(const Arguments &Args) {
         "stdout belongs to the program; name a file for the profile with -o");
   if (Error Failure = checkOutput(Args.Output, Args.Operands))
     return Failure;
-  Expected<Profile> P = recordProgram(Args);
-  if (!P)
-    return P.takeError();
-  Expected<std::string> Path = save(*P, Args);
+  Expected<Session> S = Session::record(Args);
+  if (!S)
+    return S.takeError();
+  Expected<std::string> Path = save(*S, Args);
   if (!Path)
     return Path.takeError();
 
+  const Profile &P = S->Recorded;
   const std::string Here = workingDirectory();
   standardError() << Styled(Style::Bold, "tma-advise: ")
-                  << printable(describeRun(P->Recorded)) << '\n';
-  for (const std::string &Caveat : caveatsOf(*P, Here))
-    tell(Severity::Warning, Caveat);
+                  << printable(describeRun(P.Recorded)) << '\n';
+  append_range(S->Warnings, caveatsOf(P, Here));
+  for (const std::string &Warning : S->Warnings)
+    tell(Severity::Warning, Warning);
   std::vector<std::string> Next = {"tma-advise", "report"};
   if (expectedToOptional(newestProfile(Here)) != *Path)
     Next.insert(Next.end(), {"-i", pathFrom(Here, *Path)});
@@ -58,7 +55,7 @@ Expected<int> recordCommand(const Arguments &Args) {
   standardError() << printable("Wrote " + pathFrom(Here, *Path) +
                                ". For advice: " + shellLine(Next))
                   << '\n';
-  return P->Recorded.ExitStatus;
+  return P.Recorded.ExitStatus;
 }
 
 } // namespace tma

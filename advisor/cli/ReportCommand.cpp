@@ -1,4 +1,3 @@
-#include "advisor/analyze/Analyze.h"
 #include "advisor/cli/Advising.h"
 #include "advisor/cli/Commands.h"
 #include "advisor/cli/Console.h"
@@ -18,18 +17,13 @@ Expected<int> reportCommand(const Arguments &Args) {
           joinErrors(checkOutput(Args.Output, Path), validate(Args.Verifying)))
     return Failure;
 
-  Session S;
-  if (Error Failure = loadProfile(Path).moveInto(S.Recorded))
-    return Failure;
-  Expected<Project> Proj = Project::discover(S.Recorded, Args.BuildDirectory);
-  if (!Proj)
-    return Proj.takeError();
-  locateSources(S.Recorded, *Proj);
-
-  Expected<bool> Complete = adviseOn(S, *Proj, Args, standardOutput());
-  if (!Complete)
-    return Complete.takeError();
-  return *Complete ? 0 : Args.failureStatus();
+  Expected<Profile> Recorded = loadProfile(Path);
+  if (!Recorded)
+    return Recorded.takeError();
+  Expected<Session> S = Session::open(std::move(*Recorded), Args);
+  if (!S)
+    return S.takeError();
+  return adviseOn(*S, Args, standardOutput());
 }
 
 } // namespace tma

@@ -20,7 +20,8 @@ double rounded(double Value) { return std::round(Value * 1e4) / 1e4; }
 Json object(std::initializer_list<std::pair<const char *, Json>> Members) {
   Json Object = Json::object();
   for (const auto &[Key, Value] : Members)
-    if (!Value.empty() && Value != "")
+    if (!(Value.is_string() ? Value.get_ref<const std::string &>().empty()
+                            : Value.empty()))
       Object[Key] = Value;
   return Object;
 }

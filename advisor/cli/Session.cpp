@@ -1,0 +1,84 @@
+#include "advisor/cli/Session.h"
+
+#include "advisor/analyze/Analyze.h"
+#include "advisor/apply/Apply.h"
+#include "advisor/cli/Console.h"
+#include "advisor/store/Store.h"
+#include "profiler/profile/ProfileFile.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+Expected<std::string> keepAt(StringRef Root, const Profile &P) {
+  Expected<Store> S = Store::create(Root);
+  if (!S)
+    return S.takeError();
+  std::string Path = S->newProfilePath();
+  if (Error Failure = storeProfile(P, Path))
+    return Failure;
+  S->associate(workingDirectory());
+  return Path;
+}
+
+} // namespace
+
+Expected<Session> Session::record(const Arguments &Args) {
+  std::optional<Expected<Profile>> Recorded;
+  const auto Run = [&] {
+    Recorded.emplace(tma::record(
+        {.Program = {.Command = Args.Operands}, .Source = Args.Evidence}));
+  };
+  StartingState Start;
+  std::string NoReruns;
+  if (!Args.Verify && !Args.Fix)
+    Run();
+  else if (Error Failure = StartingState::capture(Run).moveInto(Start))
+    NoReruns = toString(std::move(Failure));
+  if (!*Recorded)
+    return Recorded->takeError();
+
+  // The program's last line may lack its end.
+  if (standardError().is_displayed())
+    standardError() << '\n';
+
+  Expected<Session> S = open(std::move(**Recorded), Args);
+  if (S) {
+    S->Fresh = true;
+    S->Start = std::move(Start);
+    S->NoReruns = std::move(NoReruns);
+  }
+  return S;
+}
+
+Expected<Session> Session::open(Profile Recorded, const Arguments &Args) {
+  Expected<Project> Proj = Project::discover(Recorded, Args.BuildDirectory);
+  if (!Proj)
+    return Proj.takeError();
+  Session S{std::move(Recorded), std::move(*Proj)};
+  if (const std::optional<Store> Kept = Store::open(S.Proj.root())) {
+    Expected<std::string> Recovered = recoverChanges(Kept->directory());
+    if (!Recovered)
+      S.Warnings.push_back(toString(Recovered.takeError()));
+    else if (!Recovered->empty())
+      S.Warnings.push_back(*Recovered);
+  }
+  locateSources(S.Recorded, S.Proj);
+  return S;
+}
+
+Expected<std::string> Session::keepProfile() const {
+  Expected<std::string> Path = keepAt(Proj.root(), Recorded);
+  if (Path)
+    return Path;
+  if (auto Here = expectedToOptional(keepAt(workingDirectory(), Recorded))) {
+    consumeError(Path.takeError());
+    return *Here;
+  }
+  return createStringError(
+      "the profile was not kept: " + toString(Path.takeError()) +
+      "; `tma-advise record -o FILE` writes it elsewhere");
+}
+
+} // namespace tma
