@@ -26,30 +26,16 @@ namespace {
 /// Parsing more to confirm one fix would take minutes.
 constexpr size_t MaxUnitsToConfirm = 64;
 
-void withdrawFixes(Finding &F, const Twine &Reason) {
-  if (F.Fixes.empty())
-    return;
-  F.Fixes.clear();
-  F.Obstacle = Note{.Where = F.Where, .Message = Reason.str()};
+void reduceToAdvice(Finding &F, const Twine &Reason) {
+  if (!F.Fixes.empty())
+    withdrawFixes(F, {.Where = F.Where, .Message = Reason.str()});
 }
 
-/// Keeps those fixes of \p F that another unit's view of it offers too.
+/// Merges another unit's view of the same code into \p F.
 void reconcile(Finding &F, const Finding &Other) {
   F.Share = std::max(F.Share, Other.Share);
   F.SharedTemplate |= Other.SharedTemplate;
-  if (F.Fixes.empty())
-    return;
-  erase_if(F.Fixes, [&](const Fix &Mine) {
-    return none_of(Other.Fixes, [&](const Fix &Theirs) {
-      return Mine.Edits == Theirs.Edits && Mine.Level >= Theirs.Level &&
-             Mine.Assumptions == Theirs.Assumptions;
-    });
-  });
-  if (F.Fixes.empty())
-    F.Obstacle = Other.Obstacle.value_or(
-        Note{.Where = F.Where,
-             .Message = "the files that include this code would need "
-                        "different edits of it"});
+  keepCommonFixes(F, Other);
 }
 
 /// The user's files as the parser read them, which is what edits refer to.
@@ -121,7 +107,7 @@ private:
                  sourcesOf(Unit->context().getSourceManager())};
     if (!Unit->doubt().empty())
       for (Finding &F : Said.Findings)
-        withdrawFixes(F, Unit->doubt());
+        reduceToAdvice(F, Unit->doubt());
     return Said;
   }
 
@@ -193,9 +179,9 @@ private:
     erase_if(Units, [&](auto &Unit) { return Heard.contains({Index, Unit}); });
     if (Units.size() <= MaxUnitsToConfirm)
       return Units;
-    withdrawFixes(F, formatv("{0} other files include this template, which is "
-                             "too many to check how each one uses it",
-                             Units.size()));
+    reduceToAdvice(F, formatv("{0} other files include this template, which is "
+                              "too many to check how each one uses it",
+                              Units.size()));
     return {};
   }
 
@@ -218,13 +204,16 @@ private:
         });
     for (const auto &[Unit, Said] : zip(Units, Opinions))
       for (const auto &[I, F] : enumerate(Findings)) {
-        if (Said.Failure.empty())
-          reconcile(*F, Said.Findings[I]);
+        // An obstacle from confirm() already says that it is another unit's.
+        if (Said.Failure.empty() && Said.Findings[I].Fixes.empty())
+          withdrawFixes(*F, *Said.Findings[I].Obstacle);
+        else if (Said.Failure.empty())
+          keepCommonFixes(*F, Said.Findings[I]);
         else
-          withdrawFixes(*F, nameOf(Unit) +
-                                " may use this template too, and "
-                                "could not be checked: " +
-                                Said.Failure);
+          reduceToAdvice(*F, nameOf(Unit) +
+                                 " may use this template too, and "
+                                 "could not be checked: " +
+                                 Said.Failure);
       }
   }
 

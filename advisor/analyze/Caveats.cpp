@@ -24,11 +24,10 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
   const double Cpu = R.UserSeconds + R.SystemSeconds;
   // A busy machine also keeps a program waiting, so half is not enough.
   if (R.WallSeconds > MinSeconds && Cpu < R.WallSeconds / 5)
-    return formatv(
-        "the program mostly waited (for input, a disk, a lock or a "
-        "free CPU): it computed for only {0} of {1}, so faster code "
-        "would gain little; `strace -f -c -w` shows what it waits in",
-        duration(Cpu), duration(R.WallSeconds));
+    return formatv("the program mostly waited: it computed for only {0} of "
+                   "{1}; unless the machine was short of CPUs, look first at "
+                   "its input, disks and locks, with `strace -f -c -w`",
+                   duration(Cpu), duration(R.WallSeconds));
   if (Cpu > MinSeconds && R.SystemSeconds > R.UserSeconds)
     return formatv("{0:P0} of the CPU time was in the kernel (system calls and "
                    "page faults); `strace -f -c` shows the calls",

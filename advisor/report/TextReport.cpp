@@ -25,6 +25,9 @@ constexpr unsigned ContextColumns = 120;
 constexpr size_t MaxDiffLines = 120;
 
 std::string nameOf(const Hotspot &H) {
+  // GCC records no more than this of the name of a lambda.
+  if (H.Function == "operator()")
+    return "lambda or functor";
   return H.Function.empty() ? "(no symbol)"
                             : clipped(shortName(H.Function), NameColumns);
 }
