@@ -68,7 +68,8 @@ class Campaign:
             self._report(name + language.suffix, message, program.only([name]).text())
         for edit, message in outcome.faults.items():
             name = edit.name + language.suffix
-            recipe = shlex.join([*command, name, "-x", "c", str(INPUTS / "harness.c")])
+            harness = shlex.join([COMPILERS[turn].c, "-c", str(INPUTS / "harness.c")])
+            recipe = f"{harness} && {shlex.join([*command, name])} harness.o"
             self._report(name, message, f"// {recipe}\n{comparison_program(sources, [edit])}")
         faults = len(advice.crashes) + len(outcome.faults)
         return Tally(Counter(advice.levels.values()), len(advice.edits), outcome.agreements, faults)
