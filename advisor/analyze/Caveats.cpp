@@ -65,6 +65,28 @@ std::vector<std::string> caveatsOnModules(const Profile &P,
   return Caveats;
 }
 
+/// Only GCC says in the debug info how it optimised.
+std::vector<std::string> caveatsOnUnits(const Profile &P, StringRef Directory) {
+  const auto Shares = inclusiveShares(P, [&](CodeAddress Code) {
+    const Instruction *I = P.instructionAt(Code);
+    return I && I->Unit != NoIndex && I->Samples != 0
+               ? SmallVector<uint32_t>{I->Unit}
+               : SmallVector<uint32_t>{};
+  });
+  for (const auto &[Index, Share] : Shares) {
+    const Unit &U = P.Units[Index];
+    const StringRef Level = StringRef(U.Producer).rsplit(" -O").second;
+    if (Share >= NotableShare && U.File != NoIndex &&
+        StringRef(U.Producer).starts_with("GNU") &&
+        StringRef(U.Producer).contains(" -g") &&
+        (Level.empty() || Level.starts_with("0")))
+      return {formatv("{0} was compiled without optimisation, which hides what "
+                      "edits would gain; add -O2",
+                      pathFrom(Directory, P.Files[U.File].Path))};
+  }
+  return {};
+}
+
 } // namespace
 
 bool isLongEnough(const Profile &P) { return P.totalSamples() >= MinSamples; }
@@ -74,6 +96,7 @@ std::vector<std::string> caveatsOf(const Profile &P, StringRef Directory) {
   if (auto Caveat = caveatOnTime(P))
     Caveats.push_back(std::move(*Caveat));
   append_range(Caveats, caveatsOnModules(P, Directory));
+  append_range(Caveats, caveatsOnUnits(P, Directory));
   return Caveats;
 }
 

@@ -12,15 +12,43 @@ using namespace llvm;
 namespace tma {
 namespace {
 
+/// The one repository that holds all sources, each where the compiler saw it.
+std::optional<std::string> plainRoot(const Profile &P) {
+  std::set<std::string> Roots;
+  for (const Unit &U : P.Units) {
+    if (U.File == NoIndex || !P.Files[U.File].Hash)
+      return std::nullopt;
+    Roots.insert(
+        projectRootAround(sys::path::parent_path(P.Files[U.File].Path)));
+  }
+  if (Roots.size() != 1 || !sys::fs::exists(*Roots.begin() + "/.git"))
+    return std::nullopt;
+  return *Roots.begin();
+}
+
+/// Finding the project reads its build tree, which can take longer than all
+/// else that recording costs. So that is the last resort.
+Expected<std::string> keep(const Profile &P, const Arguments &Args) {
+  if (const std::optional<std::string> Root = plainRoot(P))
+    if (const auto Path = expectedToOptional(keepAt(*Root, P)))
+      return *Path;
+  Expected<Session> S = Session::open(P, Args);
+  if (!S)
+    return S.takeError();
+  for (const std::string &Warning : S->Warnings)
+    tell(Severity::Warning, Warning);
+  return S->keepProfile();
+}
+
 /// Returns the path of the profile.
-Expected<std::string> save(const Session &S, const Arguments &Args) {
+Expected<std::string> save(const Profile &P, const Arguments &Args) {
   if (Args.Output.empty())
-    return S.keepProfile();
-  Error Failure = storeProfile(S.Recorded, Args.Output);
+    return keep(P, Args);
+  Error Failure = storeProfile(P, Args.Output);
   if (!Failure)
     return Args.Output;
   // The run may have taken hours.
-  if (const auto Rescued = expectedToOptional(S.keepProfile()))
+  if (const auto Rescued = expectedToOptional(keep(P, Args)))
     return createStringError(toString(std::move(Failure)) +
                              "\nThe profile is in " + *Rescued + " instead.");
   return Failure;
@@ -34,19 +62,18 @@ Expected<int> recordCommand(const Arguments &Args) {
         "stdout belongs to the program; name a file for the profile with -o");
   if (Error Failure = checkOutput(Args.Output, Args.Operands))
     return Failure;
-  Expected<Session> S = Session::record(Args);
-  if (!S)
-    return S.takeError();
-  Expected<std::string> Path = save(*S, Args);
+  Expected<Profile> Recorded = recordProgram(Args);
+  if (!Recorded)
+    return Recorded.takeError();
+  const Profile &P = *Recorded;
+  Expected<std::string> Path = save(P, Args);
   if (!Path)
     return Path.takeError();
 
-  const Profile &P = S->Recorded;
   const std::string Here = workingDirectory();
   standardError() << Styled(Style::Bold, "tma-advise: ")
                   << printable(describeRun(P.Recorded)) << '\n';
-  append_range(S->Warnings, caveatsOf(P, Here));
-  for (const std::string &Warning : S->Warnings)
+  for (const std::string &Warning : caveatsOf(P, Here))
     tell(Severity::Warning, Warning);
   std::vector<std::string> Next = {"tma-advise", "report"};
   if (expectedToOptional(newestProfile(Here)) != *Path)

@@ -9,7 +9,6 @@
 using namespace llvm;
 
 namespace tma {
-namespace {
 
 Expected<std::string> keepAt(StringRef Root, const Profile &P) {
   Expected<Store> S = Store::create(Root);
@@ -22,14 +21,18 @@ Expected<std::string> keepAt(StringRef Root, const Profile &P) {
   return Path;
 }
 
-} // namespace
+Expected<Profile> recordProgram(const Arguments &Args) {
+  Expected<Profile> Recorded =
+      record({.Program = {.Command = Args.Operands}, .Source = Args.Evidence});
+  // The program's last line may lack its end.
+  if (Recorded && standardError().is_displayed())
+    standardError() << '\n';
+  return Recorded;
+}
 
 Expected<Session> Session::record(const Arguments &Args) {
   std::optional<Expected<Profile>> Recorded;
-  const auto Run = [&] {
-    Recorded.emplace(tma::record(
-        {.Program = {.Command = Args.Operands}, .Source = Args.Evidence}));
-  };
+  const auto Run = [&] { Recorded.emplace(recordProgram(Args)); };
   StartingState Start;
   std::string NoReruns;
   if (!Args.Verify && !Args.Fix)
@@ -38,10 +41,6 @@ Expected<Session> Session::record(const Arguments &Args) {
     NoReruns = toString(std::move(Failure));
   if (!*Recorded)
     return Recorded->takeError();
-
-  // The program's last line may lack its end.
-  if (standardError().is_displayed())
-    standardError() << '\n';
 
   Expected<Session> S = open(std::move(**Recorded), Args);
   if (S) {

@@ -27,4 +27,10 @@ struct Session {
   llvm::Expected<std::string> keepProfile() const;
 };
 
+/// Puts a profile into the `.tma` at \p Root, and returns its path.
+llvm::Expected<std::string> keepAt(llvm::StringRef Root, const Profile &P);
+
+/// Runs the program on the command line.
+llvm::Expected<Profile> recordProgram(const Arguments &Args);
+
 } // namespace tma

@@ -2,6 +2,7 @@
 
 #include "profiler/collect/BurstPacer.h"
 #include "profiler/collect/Child.h"
+#include "profiler/collect/Elbowroom.h"
 #include "profiler/collect/Host.h"
 #include "profiler/collect/Permissions.h"
 #include "profiler/collect/bursts/BurstTracer.h"
@@ -81,6 +82,7 @@ private:
 
   void collectSamples() {
     Timer->collect([this](const Sample &S) { add(S); });
+    Room.leave(BusyCpu);
     Builder.flush();
     for (const pid_t Process : Spaces.takeExited()) {
       if (Tracer)
@@ -101,6 +103,7 @@ private:
     Builder.addSample(Stack, S.Weight);
     Pacer.noteSample(Stack.front(), S.Weight);
     Busy = {S.Process, S.Thread};
+    BusyCpu = S.Cpu;
     ++Interrupts;
   }
 
@@ -174,6 +177,8 @@ private:
   BurstPacer Pacer;
   /// The process and thread sampled last: likely running, and in hot code.
   std::optional<std::pair<pid_t, pid_t>> Busy;
+  int BusyCpu = -1;
+  Elbowroom Room;
   steady_clock::time_point Began = steady_clock::now();
   uint64_t Interrupts = 0;
   uint64_t Bursts = 0;

@@ -3,6 +3,7 @@
 #include "rules/advice/Locations.h"
 #include "rules/advice/Rule.h"
 
+#include "clang/Basic/TargetInfo.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/GlobPattern.h"
 
@@ -57,6 +58,31 @@ bool overlap(const Finding &A, const Finding &B) {
          A.Where.Line <= B.EndLine && B.Where.Line <= A.EndLine;
 }
 
+/// By default, Clang fuses only within one expression, whatever the loops
+/// around it. GCC fuses where it pays, but for strictly standard C.
+bool fusesFreely(const ASTContext &AST, const Profile &P) {
+  const LangOptions &Language = AST.getLangOpts();
+  if (!AST.getTargetInfo().hasFeature("fma") || Language.AllowFPReassoc)
+    return false;
+  if (Language.getDefaultFPContractMode() != LangOptions::FPM_On)
+    return Language.getDefaultFPContractMode() != LangOptions::FPM_Off;
+  const SourceManager &SM = AST.getSourceManager();
+  const std::string Main = pathOf(SM.getMainFileID(), SM);
+  return (Language.CPlusPlus || Language.GNUMode) &&
+         llvm::any_of(P.Units, [&](const Unit &U) {
+           const llvm::StringRef Producer = U.Producer;
+           return U.File != NoIndex && P.Files[U.File].Path == Main &&
+                  Producer.starts_with("GNU") &&
+                  !Producer.contains("-ffp-contract=off") &&
+                  !Producer.contains("-ffast-math") &&
+                  !Producer.contains("-Ofast");
+         });
+}
+
+UnitContext contextOf(ASTContext &AST, const Profile &P, const Options &Opts) {
+  return {AST, P.Host, Opts, fusesFreely(AST, P)};
+}
+
 using SiteList = llvm::ArrayRef<std::unique_ptr<Site>>;
 
 std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
@@ -106,7 +132,7 @@ std::vector<Finding> bestFindings(SiteList Sites, const UnitContext &Unit) {
 
 std::vector<Finding> advise(ASTContext &Context, const Profile &P,
                             const Options &Opts) {
-  return bestFindings(findSites(Context, P), {Context, P.Host, Opts});
+  return bestFindings(findSites(Context, P), contextOf(Context, P, Opts));
 }
 
 void confirm(Finding &F, ASTContext &Other, const Profile &P,
@@ -119,7 +145,7 @@ void confirm(Finding &F, ASTContext &Other, const Profile &P,
   if (!IsInstantiated)
     return;
   std::optional<Finding> Same;
-  for (Finding &Theirs : bestFindings(Sites, {Other, P.Host, Opts}))
+  for (Finding &Theirs : bestFindings(Sites, contextOf(Other, P, Opts)))
     if (Theirs.Rule == F.Rule && Theirs.Where == F.Where)
       Same = std::move(Theirs);
   keepCommonFixes(F, Same);

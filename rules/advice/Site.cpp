@@ -5,6 +5,7 @@
 // evidence.
 #include "rules/advice/Site.h"
 
+#include "profiler/profile/UserCode.h"
 #include "rules/advice/Locations.h"
 
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -144,8 +145,15 @@ public:
       llvm::SmallPtrSet<LoopText *, 8> Active;
       for (const StackNode *Node = &Top; Node; Node = callerOf(*Node))
         Active.insert_range(loopsAround(Node->Code));
-      for (LoopText *Loop : Active)
-        Loop->second.Share += static_cast<double>(Top.Samples) / Total;
+      const double Share = static_cast<double>(Top.Samples) / Total;
+      const bool IsInLibrary = Top.Code.Module != NoIndex &&
+                               isSystemPath(P.Modules[Top.Code.Module].Path) &&
+                               P.instructionAt(Top.Code) &&
+                               !userFrame(P, *P.instructionAt(Top.Code));
+      for (LoopText *Loop : Active) {
+        Loop->second.Share += Share;
+        Loop->second.LibraryShare += IsInLibrary ? Share : 0;
+      }
     }
   }
 

@@ -23,6 +23,8 @@ struct TracedAccess {
 struct Evidence {
   /// Of all samples, with inner loops and callees.
   double Share = 0;
+  /// The part of that which is spent in installed libraries.
+  double LibraryShare = 0;
   /// Those that move with this loop's iterations. An inner loop that the
   /// compiler unrolled completely leaves its accesses here.
   std::vector<TracedAccess> Accesses;
@@ -45,6 +47,9 @@ struct UnitContext {
   clang::ASTContext &AST;
   const Machine &Host;
   const Options &Opts;
+  /// The compiler fuses multiplications and additions wherever it sees fit, and
+  /// the user has not waived exact results.
+  bool FusesFreely = false;
 };
 
 /// Every loop of the user's functions that the profile mentions, with outer

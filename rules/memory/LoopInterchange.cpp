@@ -18,6 +18,8 @@ namespace {
 constexpr uint64_t MinLinesPerPass = 24;
 // With no loop to blame, only a step this long is surely no array of structs.
 constexpr int64_t RowSizedStride = 512;
+// A loop that mostly calls pow() or exp() is not waiting for memory.
+constexpr double MaxLibraryTime = 0.75;
 constexpr size_t MaxFixes = 3;
 constexpr size_t MaxEvidence = 3;
 
@@ -39,11 +41,21 @@ struct Walk {
 
   /// Whether the root of the nest would take one of the jumps along a row.
   bool isCuredBy(const LoopNest &Nest, const Locality &Model) const {
-    return Nest.root().Loop &&
-           llvm::any_of(Jumps, [&](const TracedAccess &Traced) {
-             const Access *Source = Model.sourceOf(Traced, *Hot.Node);
-             return Source &&
-                    Model.walksAlong(Source->Where, *Nest.root().Loop);
+    const auto IsCured = [&](const Access &A) {
+      const bool IsCounted = llvm::is_contained(
+          llvm::map_range(A.When.Loops, std::mem_fn(&CountedLoop::Source)),
+          Hot.Node);
+      const bool Jumps =
+          !IsCounted ||
+          llvm::any_of(A.When.Loops, [&](const CountedLoop *Loop) {
+            return Model.stride(A.Where, *Loop) >= CacheLineBytes;
+          });
+      return Jumps && Model.walksAlong(A.Where, *Nest.root().Loop) &&
+             isWithin(A.Source->getBeginLoc(), Hot.Node,
+                      Nest.AST.getSourceManager());
+    };
+    return Nest.root().Loop && llvm::any_of(Nest.nodes(), [&](const Node &N) {
+             return llvm::any_of(N.Does.Accesses, IsCured);
            });
   }
 
@@ -74,9 +86,10 @@ struct Walk {
       const Access *Source = Model.sourceOf(Traced, *Hot.Node);
       Note Seen = noteAt((Source ? Source->Source : Hot.Node)->getSourceRange(),
                          describe(Traced.Pattern), Nest.AST);
-      if (Notes.size() < MaxEvidence &&
-          !llvm::is_contained(llvm::map_range(Notes, std::mem_fn(&Note::Where)),
-                              Seen.Where))
+      const auto Repeats = [&](const Note &Old) {
+        return Old.Where == Seen.Where || Old.Message == Seen.Message;
+      };
+      if (Notes.size() < MaxEvidence && llvm::none_of(Notes, Repeats))
         Notes.push_back(std::move(Seen));
     }
     return Notes;
@@ -126,6 +139,7 @@ are tested at run time, with the original loops as the fallback.
 
 Assumptions that an edit may need:
   reassociation   one floating-point sum takes its terms in another order
+  fp-contraction  with FMA instructions, GCC may round the new loops differently
   no-overlap      arrays do not overlap, where no cheap test can tell
 )";
   }
@@ -136,7 +150,8 @@ Assumptions that an edit may need:
     llvm::copy_if(
         Hot.Measured.Accesses, std::back_inserter(Slow.Jumps),
         [&](const TracedAccess &A) { return isWasteful(A, Unit.Host); });
-    if (Slow.Jumps.empty())
+    if (Slow.Jumps.empty() ||
+        Hot.Measured.LibraryShare > MaxLibraryTime * Hot.Measured.Share)
       return std::nullopt;
     std::ranges::stable_sort(Slow.Jumps, std::greater(), &TracedAccess::Count);
 
@@ -162,8 +177,9 @@ Assumptions that an edit may need:
   }
 
   static Finding findingFor(const Walk &Slow, const LoopNest &Nest) {
-    Finding F = findingAt(Nest.Where, "the inner loop walks down the columns "
-                                      "of an array that is stored by rows");
+    Finding F =
+        findingAt(Nest.Where, "the inner loop jumps through memory where an "
+                              "outer loop would walk along it");
     F.Evidence = Slow.evidence(Nest);
     return F;
   }

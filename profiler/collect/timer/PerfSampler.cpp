@@ -137,6 +137,7 @@ public:
       Lasting.push_back(std::move(*Slow));
       Opening.push_back(std::move(*Quick));
       Rings.push_back(std::move(*Ring));
+      CpuOfRing.push_back(Cpu);
     }
     return {};
   }
@@ -153,7 +154,7 @@ public:
     for_each(seq(Rings.size()), Offer);
     while (!Fronts.empty()) {
       const auto Oldest = Fronts.extract(Fronts.begin());
-      handle(Oldest.mapped(), Deliver);
+      handle(Oldest.mapped(), CpuOfRing[Oldest.key().second], Deliver);
       Rings[Oldest.key().second].pop();
       Offer(Oldest.key().second);
     }
@@ -168,13 +169,13 @@ public:
   }
 
 private:
-  void handle(ArrayRef<uint8_t> Record,
+  void handle(ArrayRef<uint8_t> Record, int Cpu,
               function_ref<void(const Sample &)> Deliver) {
     const auto &Header = as<perf_event_header>(Record);
     switch (Header.type) {
     case PERF_RECORD_SAMPLE:
       if (as<SampleRecord>(Record).Abi != PERF_SAMPLE_REGS_ABI_NONE)
-        Deliver(decodeSample(Record));
+        Deliver(decodeSample(Record, Cpu));
       break;
     case PERF_RECORD_MMAP2:
       noteMapping(Record);
@@ -207,13 +208,14 @@ private:
     return Time >= SlowSince ? LastingWeight : 1;
   }
 
-  Sample decodeSample(ArrayRef<uint8_t> Record) {
+  Sample decodeSample(ArrayRef<uint8_t> Record, int Cpu) {
     const auto &R = as<SampleRecord>(Record);
     Sample S{R.Process, R.Thread, weightAt(R.Time)};
     for (const auto &[Value, Number] : zip(S.Registers.Values, KernelRegisters))
       Value = R.Registers[popcount(RegisterMask % (uint64_t{1} << Number))];
     if (R.StackRoom != 0 && R.Abi == PERF_SAMPLE_REGS_ABI_64)
       S.Stack = Record.slice(sizeof R, lastWord(Record));
+    S.Cpu = Cpu;
     ++Taken;
     return S;
   }
@@ -234,6 +236,7 @@ private:
   AddressSpaces &Spaces;
   std::vector<PerfEvent> Lasting, Opening;
   std::vector<PerfRing> Rings;
+  std::vector<int> CpuOfRing;
   uint64_t Taken = 0;
   uint64_t Exits = 0;
   uint64_t SlowSince = UINT64_MAX;

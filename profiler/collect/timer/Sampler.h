@@ -29,6 +29,8 @@ struct Sample {
   RegisterFile Registers;
   /// From the stack pointer upwards.
   llvm::ArrayRef<uint8_t> Stack;
+  /// Where it ran; negative if that is not known.
+  int Cpu = -1;
 };
 
 /// It also keeps the AddressSpaces that it was given up to date: when a sample

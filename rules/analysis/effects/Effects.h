@@ -87,6 +87,9 @@ struct Effects {
   std::vector<Failure> Failures;
   /// What is not understood, and so may do anything.
   std::vector<Note> Obstacles;
+  /// With both, a compiler may fuse operations, and so round differently.
+  bool MultipliesFloats = false;
+  bool AddsFloats = false;
 };
 
 /// Where the code computes a symbol, and so where a fix may do the same.

@@ -86,13 +86,25 @@ Value Evaluator::call(const CallExpr &E) {
                        "this is a virtual call, so its effects are not known");
   if (!isLambdaCallOperator(Method))
     return inlineCall(*Callee, Object, Args);
+  const CXXRecordDecl &Closure = *Method->getParent();
   // A lambda that is kept elsewhere may be from another call or iteration.
   const bool IsLocal =
       Object.Steps.empty() && Object.Declared && Vars.isLocal(Object.Declared);
-  if ((!IsLocal && Method->getParent()->capture_size() != 0) ||
-      !capturesAreCurrent(*Method->getParent(), Function, Vars))
-    obstacle("this calls a lambda whose captures cannot be followed");
-  return inlineCall(*Callee, ThisObject, Args);
+  if (IsLocal && capturesAreCurrent(Closure, Function, Vars))
+    return inlineCall(*Callee, ThisObject, Args);
+
+  llvm::DenseMap<const ValueDecl *, FieldDecl *> Fields;
+  FieldDecl *OfThis = nullptr;
+  Closure.getCaptureFields(Fields, OfThis);
+  BindingMap Captured;
+  for (const auto &[Var, Field] : Fields)
+    Captured[Var] = referent(Object.field(Field), Field->getType());
+  Place Enclosing;
+  if (OfThis)
+    Enclosing = OfThis->getType()->isPointerType()
+                    ? contents(Object.field(OfThis), OfThis->getType()).Target
+                    : Object.field(OfThis);
+  return inlineCall(*Callee, Enclosing, Args, Captured);
 }
 
 void Evaluator::construct(const Place &Where, const CXXConstructExpr &E) {
@@ -119,7 +131,7 @@ void Evaluator::runInitializers(const CXXConstructorDecl &Constructor) {
 }
 
 Value Evaluator::inlineCall(const FunctionDecl &Callee, const Place &Object,
-                            Arguments Args) {
+                            Arguments Args, const BindingMap &Captured) {
   const QualType Type = Callee.getReturnType();
   const FunctionDecl *Definition = nullptr;
   if (!Callee.hasBody(Definition) || Definition->isWeak() ||
@@ -145,6 +157,8 @@ Value Evaluator::inlineCall(const FunctionDecl &Callee, const Place &Object,
   for (const auto [Parameter, Home] :
        llvm::zip(Definition->parameters(), Homes))
     Bindings[Parameter] = Home;
+  for (const auto &[Var, Home] : Captured)
+    Bindings[Var] = Home;
   const llvm::SaveAndRestore OwnThis(ThisObject, Object);
 
   Callees.push_back(Definition);

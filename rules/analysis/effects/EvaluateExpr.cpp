@@ -80,8 +80,10 @@ Value Evaluator::dispatch(const Expr *E) {
     return cast(*Cast);
   if (const auto *Unary = dyn_cast<UnaryOperator>(E))
     return unary(*Unary);
-  if (const auto *Binary = dyn_cast<BinaryOperator>(E))
+  if (const auto *Binary = dyn_cast<BinaryOperator>(E)) {
+    noteRounding(Binary->getOpcode(), Binary->getRHS()->getType());
     return Binary->isAssignmentOp() ? assign(*Binary) : binary(*Binary);
+  }
   if (const auto *Choice = dyn_cast<ConditionalOperator>(E))
     return conditional(*Choice, /*Reads=*/false);
   if (const auto *Call = dyn_cast<CallExpr>(E))

@@ -158,6 +158,10 @@ bool Evaluator::addLimits(CountedLoop &Loop, const Expr *Test) {
     });
     if ((Simple + Counter * Direction).mentions(Loop.Counter))
       return false;
+    // With `i <= last`, a counter that wraps may never pass its limit.
+    Loop.MayRunAway |= wraps(Loop.Counter->Type, AST) && Direction > 0 &&
+                       Simple.constantTerm() >= 0 &&
+                       !(Simple + Counter).folded().asConstant();
     addFlattened(Simple, Loop.Bounds);
   }
   return !Limits.empty();

@@ -218,6 +218,9 @@ bool Evaluator::reduce(const Stmt *S) {
   if (IsPrivate || !IsRepeatable)
     return false;
 
+  if (U->Operator == Reduction::Add || U->Operator == Reduction::Multiply)
+    noteRounding(U->Operator == Reduction::Add ? BO_Add : BO_Mul,
+                 U->ComputedAs);
   const size_t First = Out->Accesses.size();
   if (U->Operand && U->Operand->isGLValue())
     read(U->Operand);

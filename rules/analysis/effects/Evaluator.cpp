@@ -47,6 +47,16 @@ void Evaluator::obstacle(const llvm::Twine &Predicate) {
       noteAt(Current->getSourceRange(), Predicate.str(), AST));
 }
 
+void Evaluator::noteRounding(BinaryOperatorKind Op, QualType Type) {
+  if (BinaryOperator::isCompoundAssignmentOp(Op))
+    Op = BinaryOperator::getOpForCompoundAssignment(Op);
+  if (!Type->hasFloatingRepresentation())
+    return;
+
+  Out->MultipliesFloats |= Op == BO_Mul;
+  Out->AddsFloats |= BinaryOperator::isAdditiveOp(Op) || Type->isComplexType();
+}
+
 void Evaluator::failIf(const Conjunction &Condition) {
   Out->Failures.push_back({Current, Now});
   llvm::append_range(Out->Failures.back().When.Domain, Condition);

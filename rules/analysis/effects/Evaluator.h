@@ -102,6 +102,7 @@ private:
               std::optional<Reduction> Reduces = std::nullopt);
   Place referent(const Place &Reference, clang::QualType Type);
   Polynomial noted(Polynomial Atom);
+  void noteRounding(clang::BinaryOperatorKind Op, clang::QualType Type);
   void failIf(const Conjunction &Condition);
   void obstacle(const llvm::Twine &Predicate);
 
@@ -143,7 +144,7 @@ private:
   Value call(const clang::CallExpr &E);
   void construct(const Place &Where, const clang::CXXConstructExpr &E);
   Value inlineCall(const clang::FunctionDecl &Callee, const Place &Object,
-                   Arguments Args);
+                   Arguments Args, const BindingMap &Captured = BindingMap());
   /// A call that is an obstacle. Its arguments still show what the loop walks.
   Value unknownCall(clang::QualType Type, Arguments Args,
                     const llvm::Twine &Why);

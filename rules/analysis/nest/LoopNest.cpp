@@ -29,7 +29,8 @@ Conjunction unsignedStrides(const std::deque<Node> &Nodes) {
 LoopNest::LoopNest(const Site &Root, const Variables &Vars,
                    const UnitContext &Unit)
     : Where(Root), AST(Unit.AST), Vars(Vars),
-      Aliases(AST, Vars, Unit.Opts.StrictAliasing) {
+      Aliases(AST, Vars, Unit.Opts.StrictAliasing),
+      FusesFreely(Unit.FusesFreely) {
   untilSettled(Known, [&] {
     Nodes.clear();
     Words = std::make_unique<Vocabulary>(AST);

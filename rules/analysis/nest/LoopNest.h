@@ -61,6 +61,7 @@ public:
   const clang::ASTContext &AST;
   const Variables &Vars;
   const Aliasing Aliases;
+  const bool FusesFreely;
   Foresight Known;
   SymbolTable &symbols() const { return Words->Symbols; }
   Solver &solver() const { return *Solve; }

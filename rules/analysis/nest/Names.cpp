@@ -65,6 +65,9 @@ llvm::Error checkNames(const LoopNest &Nest, const LoopSet &Crossed) {
         Use && Use->isImplicitAccess())
       Names.push_back(Use->getMemberDecl());
   });
+  for (const auto &[Name, Var] : Inside)
+    llvm::copy_if(Nest.AST.getTranslationUnitDecl()->lookup(Var->getDeclName()),
+                  std::back_inserter(Names), llvm::IsaPred<TypeDecl>);
   for (const NamedDecl *Outer : Names)
     for (const auto &[Name, Inner] :
          llvm::make_range(Inside.equal_range(Outer->getNameAsString()))) {

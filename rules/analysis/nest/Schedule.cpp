@@ -77,7 +77,14 @@ private:
             sideOf(Upper, Root.Counter) == -1 &&
             (Lower + Upper).mentions(Loop.Counter))
           Own.push_back(Lower + Upper);
-    if (!isPlain(Loop, Own, Both) || !isPlain(Root, Inner, Both))
+    // Of two limits, one may be INT_MAX for "none", to which nothing can be
+    // added.
+    const bool HasOneLimit =
+        llvm::count_if(Root.Bounds, [&](const Polynomial &Bound) {
+          return sideOf(Bound, Root.Counter) != Root.Increment;
+        }) == 1;
+    if (!HasOneLimit || !isPlain(Loop, Own, Both) ||
+        !isPlain(Root, Inner, Both))
       return Nest.refuse(Loop.Source,
                          "the bounds of this loop depend on '" +
                              Root.Counter->Name +
@@ -101,11 +108,22 @@ private:
            });
   }
 
+  /// Whether dropping the bound would leave a variable unused.
+  bool hasSoleUse(const Polynomial &Bound) const {
+    const auto Uses = usesIn(Nest.Where.Function->getBody());
+    return Bound.anySymbol([&](const Symbol &S) {
+      return S.Where.Declared && Nest.Vars.isLocal(S.Where.Declared) &&
+             llvm::count(llvm::map_range(Uses, variableOf), S.Where.Declared) ==
+                 1;
+    });
+  }
+
   Conjunction tightest(Conjunction Bounds, const Symbol *Counter,
                        const Conjunction &Around) const {
     for (size_t Index = Bounds.size(); Index-- > 0;) {
       const Polynomial &Loose = Bounds[Index];
-      if (llvm::any_of(Bounds, [&](const Polynomial &Other) {
+      if (!hasSoleUse(Loose) &&
+          llvm::any_of(Bounds, [&](const Polynomial &Other) {
             return &Other != &Loose &&
                    sideOf(Other, Counter) == sideOf(Loose, Counter) &&
                    Nest.solver().implies(Around, Loose - Other);

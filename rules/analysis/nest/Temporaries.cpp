@@ -48,6 +48,18 @@ bool isPlainValue(QualType Type, const ASTContext &AST) {
          });
 }
 
+/// An object without a name can be changed through a variable that is not.
+bool makesObject(const Stmt *Code) {
+  bool Found = false;
+  forEachStmt(Code, [&](const Stmt *S) {
+    const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(S);
+    Found |= isa<CompoundLiteralExpr>(S) ||
+             (Temporary && Temporary->getExtendingDecl() &&
+              !Temporary->getType().isConstQualified());
+  });
+  return Found;
+}
+
 bool intersect(const VarSet &A, llvm::ArrayRef<const VarDecl *> B) {
   return llvm::any_of(B, [&](const VarDecl *Var) { return A.contains(Var); });
 }
@@ -75,15 +87,8 @@ bool Temporaries::isDefinition(const Node &Statement, const VarSet &Locals,
     return !Nest.Known.Changed.contains({Level.Source, Var}) ||
            llvm::none_of(Level.Children, Shares);
   };
-  // An object without a name could be changed through the variable.
-  bool MakesObject = false;
-  forEachStmt(Statement.Source, [&](const Stmt *S) {
-    const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(S);
-    MakesObject |= isa<CompoundLiteralExpr>(S) ||
-                   (Temporary && Temporary->getExtendingDecl() &&
-                    !Temporary->getType().isConstQualified());
-  });
-  if (Defined.empty() || MakesObject || !llvm::all_of(Defined, IsSettled) ||
+  if (Defined.empty() || makesObject(Statement.Source) ||
+      !llvm::all_of(Defined, IsSettled) ||
       assignedIn(Statement.Source).size() != (IsAssignment ? 1 : 0) ||
       llvm::any_of(namedIn(Statement.Source), [&](const VarDecl *Var) {
         return Mutable.contains(Var) && !llvm::is_contained(Defined, Var);
@@ -141,6 +146,7 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
   // A pointer is as good as a number if it cannot point to another local.
   const bool IsPlainPointer = Type->isObjectPointerType() &&
                               !Type->getPointeeType()->isArrayType() &&
+                              !makesObject(Nest.root().Source) &&
                               llvm::all_of(Mutable, [&](const VarDecl *Local) {
                                 return Nest.Vars.isUnaliased(Local);
                               });

@@ -58,7 +58,8 @@ llvm::Error Expander::prepareArrays() {
 std::string Expander::homeOf(const Expansion &Each) {
   return Each.FinalStore
              ? Spell.operand(Each.home())
-             : formatv("{0}[{1}]", Each.Var->getName(), ArrayIndex).str();
+             : formatv("{0}[{1}]", ArrayNames.lookup(Each.Var), ArrayIndex)
+                   .str();
 }
 
 llvm::Error Expander::rename(const Expansion &Each, Touchups &Changes) {
@@ -76,6 +77,15 @@ llvm::Error Expander::rename(const Expansion &Each, Touchups &Changes) {
 llvm::Error Expander::prepare(llvm::ArrayRef<Expansion> All,
                               Touchups &Changes) {
   Expansions = All;
+  // An array must not hide a variable from outside that it stands for.
+  for (const Expansion &Each : All)
+    if (!ArrayNames.contains(Each.Var))
+      ArrayNames[Each.Var] =
+          Nest.isDeclaredInside(Each.Var)
+              ? Each.Var->getNameAsString()
+              : Text.freshName(Each.Var->getNameAsString() + "_" +
+                                   Nest.root().Loop->Counter->Name,
+                               Whole);
   if (llvm::Error Refused = prepareArrays())
     return Refused;
   for (const Expansion &Each : Expansions)
@@ -91,7 +101,7 @@ std::vector<std::string> Expander::declarationsAt(const Node *Level) const {
       const std::string Type = Spell.typeOf(*Each.Var);
       Lines.push_back(formatv("{0}{1}{2}[{3}];", Type,
                               Type.ends_with('*') ? "" : " ",
-                              Each.Var->getName(), ArrayLength));
+                              ArrayNames.lookup(Each.Var), ArrayLength));
     }
   return Lines;
 }

@@ -38,6 +38,7 @@ private:
   Speller &Spell;
   Span Whole;
   llvm::ArrayRef<Expansion> Expansions;
+  llvm::DenseMap<const clang::VarDecl *, std::string> ArrayNames;
   std::string ArrayLength, ArrayIndex;
   std::string StripBegin, StripEnd;
 };

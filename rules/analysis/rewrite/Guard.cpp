@@ -26,7 +26,8 @@ std::vector<StringRef> namesOf(const Place &Where) {
   if (Where.Declared)
     Names.push_back(Where.Declared->getName());
   for (const Step &S : llvm::reverse(Where.Steps))
-    if (S.Member) {
+    if (S.Member && !S.Member->getName().starts_with("_M_") &&
+        !S.Member->getName().empty()) {
       Names.push_back(S.Member->getName());
       break;
     }
@@ -151,7 +152,9 @@ void Guard::addMerge(const Extent &First, const Extent &Second) {
 bool Guard::add(const Preconditions &Needs) {
   for (const Polynomial &Condition : Needs.conditions())
     Conditions.push_back(Spell.test(Condition));
-  Sizes = Conditions;
+  for (const std::string &Test : Conditions)
+    addOnce(Sizes,
+            StringRef(Test).contains("long") ? "the sizes allow it" : Test);
   for (const auto &[AnyRow, Length] : Needs.rowLengths()) {
     const Polynomial Rows =
         Nest.symbols().length(AnyRow.prefix(AnyRow.Steps.size() - 1));
@@ -206,11 +209,12 @@ bool Guard::add(const Separations &Apart) {
       std::swap(First, Second);
     const Extent &A = Apart.Extents[First];
     const Extent &B = Apart.Extents[Second];
-    addOnce(Overlaps,
-            First == Second
-                ? "the rows of '" + shortName(A.Storage) + "' are distinct"
-                : "'" + shortName(A.Storage) + "' and '" +
-                      shortName(B.Storage) + "' do not overlap");
+    const std::pair<std::string, std::string> Names =
+        std::minmax(shortName(A.Storage), shortName(B.Storage));
+    addOnce(Overlaps, First == Second
+                          ? "the rows of '" + Names.first + "' are distinct"
+                          : "'" + Names.first + "' and '" + Names.second +
+                                "' do not overlap");
     if (B.Rows) {
       addAscending(A);
       addAscending(B);

@@ -209,6 +209,17 @@ private:
           quoted(*Agreed.Reassociated, Nest) +
           " is accumulated in another order, so its last bits may change");
     }
+    const auto Any = [&](bool Effects::*Operation) {
+      return llvm::any_of(Nest.nodes(),
+                          [&](const Node &N) { return N.Does.*Operation; });
+    };
+    if (Nest.FusesFreely && Any(&Effects::MultipliesFloats) &&
+        Any(&Effects::AddsFloats)) {
+      Result.Assumptions.emplace_back("fp-contraction");
+      Reasons.emplace_back("the compiler may fuse other multiplications and "
+                           "additions than before, which changes the last "
+                           "bits; -ffp-contract=off rules that out");
+    }
     if (AssumesApart) {
       Result.Assumptions.emplace_back("no-overlap");
       Reasons.push_back(Agreed.Untestable
@@ -233,14 +244,19 @@ private:
                    : HasFallback               ? Safety::Guarded
                                                : Safety::Proven;
 
-    std::vector<std::string> Extras;
-    for (const Expansion &Each : Locals.Expansions)
-      Extras.push_back(
-          ("'" + Each.Var->getName() +
-           (Each.FinalStore ? "' kept in its destination" : "' as an array"))
-              .str());
-    if (!Extras.empty())
-      Result.Title += ", with " + llvm::join(Extras, ", ");
+    for (const bool IsArray : {true, false}) {
+      std::vector<std::string> Names;
+      for (const Expansion &Each : Locals.Expansions)
+        if (const std::string Name = "'" + Each.Var->getNameAsString() + "'";
+            !Each.FinalStore == IsArray && !llvm::is_contained(Names, Name))
+          Names.push_back(Name);
+      const bool IsOne = Names.size() == 1;
+      if (!Names.empty())
+        Result.Title += ", with " + llvm::join(Names, " and ") +
+                        (IsArray ? IsOne ? " as an array" : " as arrays"
+                         : IsOne ? " kept in its destination"
+                                 : " kept in their destinations");
+    }
   }
 
   const LoopNest &Nest;

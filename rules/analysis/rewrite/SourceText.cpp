@@ -23,20 +23,31 @@ bool ownsItsSemicolon(const Stmt *S) {
   return isa<CompoundStmt, DeclStmt, NullStmt>(S);
 }
 
+size_t widthOf(StringRef Margin) {
+  constexpr size_t TabStop = 8;
+  size_t Width = 0;
+  for (const char C : Margin)
+    Width += C == '\t' ? TabStop - Width % TabStop : 1;
+  return Width;
+}
+
 /// Each line after the first gets \p Add in place of \p Remove.
 std::string shifted(StringRef Code, StringRef Remove, StringRef Add,
                     StringRef LineEnd) {
-  std::string Result;
-  for (const StringRef Whole : llvm::split(Code, '\n')) {
-    StringRef Line = Whole.rtrim('\r');
-    if (Whole.begin() != Code.begin()) {
-      Result += LineEnd;
-      Line = Line.drop_front(std::ranges::mismatch(Line, Remove).in1 -
-                             Line.begin());
-      if (!Line.empty())
-        Result += Add;
-    }
-    Result += Line;
+  std::string Result = Code.split('\n').first.rtrim('\r').str();
+  for (const StringRef Line : llvm::drop_begin(llvm::split(Code, '\n'))) {
+    Result += LineEnd;
+    StringRef Margin = Line.take_while(isHorizontalWhitespace);
+    const StringRef Rest = Line.drop_front(Margin.size()).rtrim('\r');
+    if (Rest.empty())
+      continue;
+    // Where tabs and spaces are mixed, only the width can be kept.
+    const size_t Width =
+        widthOf(Margin) - std::min(widthOf(Margin), widthOf(Remove));
+    const bool IsRegular = Margin.consume_front(Remove) &&
+                           !(Add.ends_with(" ") && Margin.contains('\t'));
+    Result += Add.str() + (IsRegular ? Margin.str() : std::string(Width, ' ')) +
+              Rest.str();
   }
   return Result;
 }

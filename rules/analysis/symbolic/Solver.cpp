@@ -262,6 +262,12 @@ std::optional<Polynomial> Solver::findUpperBound(const Polynomial &Value,
                          /*KeepNames=*/true);
   std::optional<Polynomial> Best;
   Conjunction Tried;
+  // Such a limit may be LONG_MAX, which no guard can multiply.
+  const auto HasWide = [&](const Polynomial &Bound) {
+    return Bound.anySymbol([&](const Symbol &S) {
+      return S.Kind == Symbol::Stored && Symbols.isWide(S.Type);
+    });
+  };
   for (const Polynomial &Face : Question.faces(
            Question.forgetVarying(Question.solutions(), Top.asSymbol()))) {
     const Polynomial Candidate = Face + Top;
@@ -274,8 +280,12 @@ std::optional<Polynomial> Solver::findUpperBound(const Polynomial &Value,
 
     const bool IsTighter = Best && implies(Region, *Best - Candidate);
     const bool IsLooser = Best && implies(Region, Candidate - *Best);
-    if (!Best ||
-        (IsTighter == IsLooser ? Candidate.size() < Best->size() : IsTighter))
+    if (Best && !IsTighter && !IsLooser &&
+        (Candidate.size() == Best->size() || HasWide(Candidate) ||
+         HasWide(*Best)))
+      Best = Symbols.apply(Symbol::Min, {*Best, Candidate}, {});
+    else if (!Best || (IsTighter == IsLooser ? Candidate.size() < Best->size()
+                                             : IsTighter))
       Best = Candidate;
   }
   return Best;

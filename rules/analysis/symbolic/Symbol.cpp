@@ -54,6 +54,9 @@ Polynomial SymbolTable::length(const Place &Container) {
 Polynomial SymbolTable::apply(Symbol::SymbolKind Kind,
                               std::vector<Polynomial> Operands, QualType Type,
                               llvm::StringRef Name) {
+  if ((Kind == Symbol::Min || Kind == Symbol::Max) &&
+      Operands[0] == Operands[1])
+    return Operands[0];
   return intern({.Kind = Kind,
                  .Operands = std::move(Operands),
                  .Type = Type.isNull() ? Type : plain(Type),

@@ -106,7 +106,7 @@ int countersSeenLater(int n, int m) {
 }
 
 void siblings(double *restrict a, double *restrict spread, int n, int m) {
-  // CHECK: [[@LINE+1]]: proven: {{.*}}'mean' as an array, 'square' kept
+  // CHECK: [[@LINE+1]]: proven: {{.*}}'mean' as an array, with 'square' kept
   for (int j = 0; j < m; j++) {
     double mean = 0, square = 0;
     for (int i = 0; i < n; i++)
@@ -149,6 +149,14 @@ void triangle(int n) {
   for (int j = 0; j < n; j++)
     for (int i = j + 1; i < n; i++)
       Y[j] += A[i][j];
+}
+
+void gram(int n) {
+  for (int a = 0; a < n; a++)
+    // CHECK: [[@LINE+1]]: proven
+    for (int b = a; b < n; b++)
+      for (int s = 0; s < n; s++)
+        C[a][b] += A[s][a] * A[s][b];
 }
 
 void band(int n, int reach) {
@@ -241,7 +249,7 @@ void cube(double *a, int n, int m, int p) {
 }
 
 void narrowIndex(double *a, unsigned n, unsigned m) {
-  // CHECK: [[@LINE+1]]: guarded: {{.*}}4294967296
+  // CHECK: [[@LINE+1]]: guarded: {{.*}}the sizes allow it
   for (unsigned j = 0; j < m; j++)
     for (unsigned i = 0; i < n; i++)
       a[i * m + j] = a[i * m + j] / 3 + j;
@@ -301,6 +309,7 @@ int main(void) {
     walkingPointer(R, P, n, m);
     siblings(P, R, n, m);
     triangle(n);
+    gram(n);
     band(n, 3);
     blocked(P, n);
     namedParts(P, n);

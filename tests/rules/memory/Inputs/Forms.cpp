@@ -191,7 +191,7 @@ struct Moments {
 };
 
 void structAccumulators(Table &t, size_t rows, size_t cols) {
-  // CHECK: [[@LINE+1]]: proven: {{.*}}'moments' as an array, 'wave' as an array
+  // CHECK: [[@LINE+1]]: proven: {{.*}}'moments' and 'wave' as arrays
   for (size_t c = 0; c < cols; ++c) {
     Moments moments{1, 0};
     std::complex<double> wave = 2;
@@ -212,6 +212,13 @@ bool anyLarge(const Table &t, size_t cols) {
     for (size_t r = 0, rows = t.size(); r < rows; ++r)
       found = t[r][c] > 140 || found;
   return found;
+}
+
+template <typename Function> void transform(Table &t, size_t cols, Function f) {
+  // CHECK: [[@LINE+1]]: proven
+  for (size_t c = 0; c < cols; ++c)
+    for (auto &row : t)
+      row[c] = f(row[c]);
 }
 
 void inLambda(Table &t, size_t cols) {
@@ -246,6 +253,7 @@ int main() {
     }
     firstRowAsBound(t, n && m ? other : Table(), n ? m : 0);
     inLambda(t, m);
+    transform(t, m, [n](double x) { return x + n; });
     structAccumulators(t, n, m);
     puts(anyLarge(t, m) ? "large" : "small");
     Matrix<double> a(n, m), b(m, 3), out(n, m);

@@ -376,6 +376,13 @@ void unboundedBand(int band) {
       A[i][j] += 1;
 }
 
+void sentinelLimit(double *to, const double *from, long n, long limit) {
+  // CHECK: [[@LINE+1]]: guarded
+  for (long j = 0; j < n && j <= limit; j++)
+    for (long i = 0; i < n; i++)
+      to[i * n + j] = from[i * n + j] + 1;
+}
+
 void overlappingArguments(double *to, const double *from, int n) {
   // CHECK: [[@LINE+1]]: guarded
   for (int j = 0; j < n; j++)
@@ -422,6 +429,7 @@ int main() {
   }
   static double pool[2 * N * N];
   overlappingArguments(pool + N - 1, pool, N);
+  sentinelLimit(pool + N - 1, pool, N, __LONG_MAX__);
   sharedRows(rows);
   unboundedBand(2'147'483'647);
   factorInArray(A[3][2]);
