@@ -73,6 +73,8 @@ struct Access {
   /// For an access within a callee, the call.
   const clang::Stmt *Source = nullptr;
   Occasion When;
+  /// It adds an element to a vector, and so may run out of memory.
+  bool Appends = false;
 };
 
 /// A throw, a failed assertion, or a value that leaves the range in which it is

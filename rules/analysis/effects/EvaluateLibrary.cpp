@@ -109,8 +109,13 @@ Evaluator::elementsOf(const Place &Container, QualType Type) {
   QualType Element = Arguments[0].getAsType();
   if (Name == "unique_ptr" && Element->isArrayType())
     Element = AST.getAsArrayType(Element)->getElementType();
-  return std::pair(Container.indexed(Step::Owned, Element),
-                   noted(Symbols.length(Container)));
+  const Place First = Container.indexed(Step::Owned, Element);
+  if (Known.ResizesVector && Known.isWritten(First))
+    return std::pair(First, Symbols.unknown());
+  // This vector could be the one that grows, which only a guard can rule out.
+  if (Known.ResizesVector && Element->isArithmeticType())
+    record(First, Element, /*Writes=*/false);
+  return std::pair(First, noted(Symbols.length(Container)));
 }
 
 std::optional<Value> Evaluator::libraryMethod(const CXXMethodDecl &Method,
@@ -123,6 +128,15 @@ std::optional<Value> Evaluator::libraryMethod(const CXXMethodDecl &Method,
   const auto &[First, Length] = *Elements;
   const llvm::StringRef Name = nameOf(Method);
 
+  const bool IsNumberVector =
+      containerName(Method.getFunctionObjectParameterType()) == "vector" &&
+      First.type()->isArithmeticType();
+  if (IsNumberVector && Name == "push_back" && Object.Root != Place::Private) {
+    read(Args[0]);
+    record(offset(First, Symbols.unknown()), First.type(), /*Writes=*/true);
+    Out->Accesses.back().Appends = Known.ResizesVector = true;
+    return Value{};
+  }
   if (Args.size() == 1 && Args[0]->getType()->isIntegerType() &&
       (Name == "[]" || Name == "at")) {
     const Polynomial Index = modular(Args[0]);

@@ -28,9 +28,10 @@ struct Foresight {
   /// A loop, and the declaration or expression of a private object it changes.
   std::set<std::pair<const clang::Stmt *, const void *>> Changed;
   std::set<const clang::Stmt *> LeftEarly;
+  bool ResizesVector = false;
 
   size_t size() const {
-    return Written.size() + Changed.size() + LeftEarly.size();
+    return Written.size() + Changed.size() + LeftEarly.size() + ResizesVector;
   }
   bool isWritten(const Place &Where) const;
 };

@@ -43,6 +43,28 @@ llvm::Error keepFinalCounters(const LoopNest &Nest, Preconditions &Needs) {
                          "' may be used after the loops, and could be another");
 }
 
+/// Should a vector fail to grow, nothing else may show how far the nest got.
+llvm::Error checkAppends(const LoopNest &Nest) {
+  std::vector<const Access *> Writes;
+  for (const Node &N : Nest.nodes())
+    for (const Access &A : N.Does.Accesses)
+      if (A.Writes)
+        Writes.push_back(&A);
+  const auto Append = std::ranges::find(Writes, true, &Access::Appends);
+  if (Append == Writes.end())
+    return llvm::Error::success();
+  const auto VectorOf = [](const Access *A) {
+    return A->Where.prefix(A->Where.Steps.size() - 1);
+  };
+  if (!VectorOf(*Append).varies() && llvm::all_of(Writes, [&](const Access *A) {
+        return A->Appends && VectorOf(A) == VectorOf(*Append);
+      }))
+    return llvm::Error::success();
+  return Nest.refuse((*Append)->Source,
+                     "this may run out of memory, and what else has been "
+                     "written by then depends on the order");
+}
+
 /// Whether this is a local such as `size_t last = n - 1`.
 bool mayHaveWrapped(const Symbol &S, const LoopNest &Nest) {
   const VarDecl *Var = S.Where.Steps.empty() ? S.Where.Declared : nullptr;
@@ -164,6 +186,8 @@ llvm::Error checkMovable(const LoopNest &Nest, Preconditions &Needs) {
         return Nest.refuse(
             F.Source, "this may throw, abort or go out of range, and which "
                       "iterations have run by then depends on their order");
+  if (llvm::Error Refused = checkAppends(Nest))
+    return Refused;
   return keepFinalCounters(Nest, Needs);
 }
 

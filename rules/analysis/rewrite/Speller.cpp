@@ -18,6 +18,12 @@ bool isBase(const Step &S) { return S.Kind == Step::Field && !S.Member; }
 
 Place parentOf(const Place &P) { return P.prefix(P.Steps.size() - 1); }
 
+/// `A > B` or `A >= B`, whichever needs no `+ 1` that could overflow.
+Polynomial exceeds(const Polynomial &A, const Polynomial &B) {
+  const Polynomial Excess = A - B;
+  return Excess.constantTerm() < 0 ? Excess : Excess - 1;
+}
+
 /// After promotion.
 bool isUnsigned(const Symbol &S, const ASTContext &AST) {
   return !S.Type.isNull() && S.Type->isUnsignedIntegerOrEnumerationType() &&
@@ -259,9 +265,9 @@ std::string Speller::computed(const Symbol &S) {
                ? fail()
                : select(S.Where, "size()");
   case Symbol::Max:
-    return Choice(Op[0] - Op[1] - 1, Op[0], Op[1]);
+    return Choice(exceeds(Op[0], Op[1]), Op[0], Op[1]);
   case Symbol::Min:
-    return Choice(Op[1] - Op[0] - 1, Op[0], Op[1]);
+    return Choice(exceeds(Op[1], Op[0]), Op[0], Op[1]);
   case Symbol::Select:
     return Choice(Op[0], Op[1], Op[2]);
   case Symbol::Wrapped:

@@ -21,6 +21,16 @@ std::vector<double> columnSums(const Table &t) {
   return sums;
 }
 
+void appendMeans(const Table &t, size_t cols, std::vector<double> &means) {
+  // CHECK: [[@LINE+1]]: guarded
+  for (size_t c = 0; c < cols; ++c) {
+    double sum = 0;
+    for (size_t r = 0; r < t.size(); ++r)
+      sum += t[r][c] + t[r].back();
+    means.push_back(sum / 3);
+  }
+}
+
 void intoArgument(const Table &t, std::vector<double> &sums) {
   // CHECK: [[@LINE+1]]: guarded
   for (size_t c = 0; c < sums.size(); ++c)
@@ -247,6 +257,13 @@ int main() {
     intoArgument(t, sums);
     if (n > 1)
       intoArgument(t, t[1]);
+    std::vector<double> means;
+    appendMeans(t, m, means);
+    Table grown = t;
+    if (n > 0)
+      appendMeans(grown, m, grown[0]);
+    print(grown);
+    print({means});
     if (n <= m) {
       tableProduct(t, Table(t), other);
       tableProduct(t, t, t);

@@ -167,10 +167,29 @@ void hiddenCounter() {
 }
 
 void appending(std::vector<double> &out) {
-  // CHECK: [[@LINE+1]]: advice: this calls 'push_back'
+  // CHECK: [[@LINE+1]]: advice: different iterations may write the same
   for (int j = 0; j < N; j++)
     for (int i = 0; i < N; i++)
       out.push_back(A[i][j]);
+}
+
+void growingBound(std::vector<double> &out) {
+  // CHECK: [[@LINE+1]]: advice
+  for (int j = 0; j < N; j++) {
+    double sum = 0;
+    for (size_t i = 0; i < out.size() % N; i++)
+      sum += A[i][j];
+    out.push_back(sum);
+  }
+}
+
+void appendingAndWriting(std::vector<int> &out) {
+  // CHECK: [[@LINE+1]]: advice: this may run out of memory
+  for (int j = 0; j < N; j++) {
+    for (int i = 0; i < N; i++)
+      A[i][j] += 1;
+    out.push_back(j);
+  }
 }
 
 void volatileSum() {
