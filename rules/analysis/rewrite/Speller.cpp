@@ -251,6 +251,9 @@ std::string Speller::computed(const Symbol &S) {
     const Arithmetic In = HasProduct && !isAllWide(Polynomial::of(&S))
                               ? "long"
                               : arithmeticFor(Polynomial::of(&S));
+    // Two symbols can have one spelling: a variable, and its unsigned value.
+    if (sum(Then, In) == sum(Else, In))
+      return "(" + sum(Then, In) + ")";
     return "(" + test(Condition) + " ? " + sum(Then, In) + " : " +
            sum(Else, In) + ")";
   };
@@ -286,11 +289,7 @@ std::string Speller::computed(const Symbol &S) {
 
 std::string Speller::symbol(const Symbol &S, Arithmetic In) {
   // SIZE_MAX for "no limit" would turn negative.
-  const auto MayBeHuge = [&](const Symbol &Part) {
-    return Part.Kind == Symbol::Wrapped && Nest.symbols().isWide(Part.Type) &&
-           !Nest.solver().implies({}, Part.Operands.front());
-  };
-  if (In == "long" && Polynomial::of(&S).anySymbol(MayBeHuge))
+  if (In == "long" && mayBeHuge(Polynomial::of(&S)))
     return fail();
   // The user's own words are best, but for a plain variable they may be a cast.
   const Origin *From = Nest.originOf(&S);
@@ -326,6 +325,13 @@ Speller::Arithmetic Speller::arithmeticFor(const Polynomial &Number) const {
   };
   Scan(Number);
   return (HasUnsigned && HasSigned) || HasNarrowUnsigned ? "long" : "";
+}
+
+bool Speller::mayBeHuge(const Polynomial &Number) const {
+  return Number.anySymbol([&](const Symbol &S) {
+    return S.Kind == Symbol::Wrapped && Nest.symbols().isWide(S.Type) &&
+           !Nest.solver().implies({}, S.Operands.front());
+  });
 }
 
 bool Speller::isAllWide(const Polynomial &Number) const {
@@ -407,6 +413,19 @@ std::string Speller::comparison(const Polynomial &Condition,
   if (((MayOverflow(Greater) || MayOverflow(Less)) && !isAllWide(Condition)) ||
       (AnyUnsigned && Less == 0 && !IsStrict))
     In = "long";
+  // Subtracting from the other side is safe where adding to INT_MAX is not.
+  for (auto [Side, Other] :
+       {std::pair(&Greater, &Less), std::pair(&Less, &Greater)}) {
+    const Coefficient Added = Side->constantTerm();
+    if (Added <= 0 || Side->size() == 0)
+      continue;
+    if (mayBeHuge(*Side))
+      return fail();
+    if (!AnyUnsigned || !In.empty()) {
+      *Side += -Added;
+      *Other += -Added;
+    }
+  }
   const std::string Equal = IsStrict ? " " : "= ";
   return GreaterFirst ? sum(Greater, In) + " >" + Equal + sum(Less, In)
                       : sum(Less, In) + " <" + Equal + sum(Greater, In);

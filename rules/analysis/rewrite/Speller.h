@@ -40,6 +40,7 @@ private:
   /// The type in which to compute; empty for that of the operands.
   using Arithmetic = llvm::StringRef;
   Arithmetic arithmeticFor(const Polynomial &Number) const;
+  bool mayBeHuge(const Polynomial &Number) const;
   bool isAllWide(const Polynomial &Number) const;
   std::string sum(const Polynomial &Number, Arithmetic In);
   std::string symbol(const Symbol &S, Arithmetic In);

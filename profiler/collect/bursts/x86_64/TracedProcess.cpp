@@ -62,13 +62,23 @@ std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
   return std::nullopt;
 }
 
-/// The total and the writable size, which all but the rarest changes to the
-/// mappings alter. Far quicker to read than the mappings themselves.
-std::string readFootprint(pid_t Thread) {
+/// Whether the total and the writable size, which all but the rarest changes
+/// alter, are still those of the mappings. Far quicker than reading them again.
+bool areCurrent(ArrayRef<Mapping> Mappings, pid_t Thread) {
+  constexpr uint64_t PageBytes = 4096;
+  uint64_t Total = 0;
+  uint64_t Writable = 0;
+  for (const Mapping &M : Mappings) {
+    const uint64_t Pages =
+        M.Path == "[vsyscall]" ? 0 : (M.End - M.Start) / PageBytes;
+    Total += Pages;
+    Writable += M.Writable && !M.Shared ? Pages : 0;
+  }
   const std::string Sizes = readProcFile(procPath(Thread, "statm"));
   SmallVector<StringRef, 7> Fields;
   SplitString(Sizes, Fields);
-  return Fields.size() > 5 ? (Fields[0] + " " + Fields[5]).str() : "";
+  return Fields.size() > 5 && Fields[0] == utostr(Total) &&
+         Fields[5] == utostr(Writable);
 }
 
 bool hasAddressSpaceLimit(pid_t Thread) {
@@ -151,7 +161,7 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
 
 /// Catches up with the process, and says whether to stop the thread now.
 bool TracedProcess::prepare(pid_t Thread) {
-  Footprint = readFootprint(Thread);
+
   const ProgramCode::Change Change = Code.refresh(Thread);
   IsStale |= Change.Invalidates;
   inspect(Thread, Change.Added);
@@ -198,7 +208,7 @@ std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
   StoppedThread &Thread = **Stopped;
   const scope_exit Account([&] { Held += Watch.cost(Thread.stopsSoFar()); });
   if (!canRedirect(Thread) || !Code.isTranslatable(Thread.registers().pc()) ||
-      readFootprint(Id) != Footprint)
+      !areCurrent(Code.mappings(), Id))
     return std::nullopt;
   if (!IsWarm) {
     Ahead = leadsOfThread(Thread.registers(), Code);

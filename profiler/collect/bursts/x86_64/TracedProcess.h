@@ -39,8 +39,6 @@ private:
   std::optional<x86::CodeCache> Cache;
   std::optional<std::string> Refusal;
 
-  /// The size of its address space when its mappings were last read.
-  std::string Footprint;
   /// It would notice our memory, so that is mapped for one burst at a time.
   bool WatchesItsMemory = false;
   /// The tracer has been here before, and has translated ahead.
