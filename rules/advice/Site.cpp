@@ -173,10 +173,12 @@ private:
   std::vector<LoopText *> loopsContaining(const Instruction &I) const {
     std::vector<LoopText *> Found;
     for (const Frame &At : I.Frames) {
-      auto Loop = Loops.upper_bound({At.File, {At.Line + 1, 0}, {}});
-      while (Loop != Loops.begin() && (--Loop)->first.File == At.File)
-        if (Loop->first.contains(At))
-          Found.push_back(&*Loop);
+      const auto Earlier =
+          llvm::make_range(Loops.lower_bound({At.File, {}, {}}),
+                           Loops.upper_bound({At.File, {At.Line + 1, 0}, {}}));
+      for (LoopText &Loop : llvm::reverse(Earlier))
+        if (Loop.first.contains(At))
+          Found.push_back(&Loop);
     }
     return Found;
   }

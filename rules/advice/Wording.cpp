@@ -8,9 +8,8 @@ namespace {
 std::string inUnits(uint64_t Bytes) {
   if (Bytes < 1024)
     return formatv("{0} bytes", Bytes);
-  const bool IsMega = Bytes >= 1024 * 1024;
-  const double Amount =
-      static_cast<double>(Bytes) / (IsMega ? 1024 * 1024 : 1024);
+  const bool IsMega = Bytes >= 1 << 20;
+  const double Amount = static_cast<double>(Bytes) / (IsMega ? 1 << 20 : 1024);
   const std::string Digits = formatv(Amount < 10 ? "{0:f1}" : "{0:f0}", Amount);
   llvm::StringRef Number = Digits;
   Number.consume_back(".0");

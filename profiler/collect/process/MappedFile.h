@@ -28,7 +28,7 @@ public:
   bool mentions(llvm::ArrayRef<llvm::StringRef> Texts) const;
   /// Where a writable section lies in the process. If the file has no section
   /// headers, all the places where it might.
-  std::vector<llvm::AddressRange> locateData(llvm::StringRef Section) const;
+  std::vector<llvm::AddressRange> locateData(llvm::StringRef Name) const;
 
   /// It is the process's executable, not a library.
   bool isProgram() const { return IsProgram; }

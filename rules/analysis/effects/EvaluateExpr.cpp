@@ -221,7 +221,7 @@ Place Evaluator::offset(Place Pointer, const Polynomial &Elements) {
 }
 
 Place Evaluator::dereference(const Expr *Pointer, const Polynomial &Index) {
-  const Place Target = offset(place(Pointer), Index);
+  Place Target = offset(place(Pointer), Index);
   const size_t Depth = Target.Steps.size();
   const bool IsPlainSubscript =
       Pointer->IgnoreParenImpCasts()->getType()->isArrayType();

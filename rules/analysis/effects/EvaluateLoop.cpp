@@ -31,7 +31,7 @@ std::optional<int64_t> incrementOf(const Expr *E, const VarDecl *Counter,
   if (!Size || *Size == 0 || !llvm::isInt<24>(*Size))
     return std::nullopt;
   if (llvm::is_contained({BO_Add, BO_AddAssign}, Step->getOpcode()))
-    return *Size;
+    return Size;
   if (llvm::is_contained({BO_Sub, BO_SubAssign}, Step->getOpcode()))
     return -*Size;
   return std::nullopt;

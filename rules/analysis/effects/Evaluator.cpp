@@ -103,6 +103,7 @@ Value Evaluator::contents(const Place &Where, QualType Type) {
   }
   if (Where.Root == Place::Unknown || Known.isWritten(Where)) {
     std::vector<Polynomial> Indices;
+    Indices.reserve(Where.Steps.size());
     for (const Step &S : Where.Steps)
       Indices.push_back(S.Index);
     return unknownValue(Type, std::move(Indices));

@@ -69,7 +69,7 @@ public:
   void run(const clang::Stmt *S);
   /// Evaluates the header, and leaves the body to \p RunBody, which is told
   /// whether the loop is a counted one.
-  void runLoop(const clang::Stmt *Loop,
+  void runLoop(const clang::Stmt *Source,
                llvm::function_ref<void(const CountedLoop *)> RunBody);
   /// The exact value of an integer expression.
   Polynomial integer(const clang::Expr *E);

@@ -10,7 +10,7 @@ Place holderOf(const Place &Where) {
 
 /// The one class object that a place is in, if it is not one of an array.
 std::optional<Place> objectAround(const Place &Where) {
-  const Place Object = Where.prefix(Where.storageDepth());
+  Place Object = Where.prefix(Where.storageDepth());
   if (Object.varies() || !Object.type()->isRecordType() ||
       Object.storageDepth() != Object.pointerDepth())
     return std::nullopt;

@@ -244,7 +244,7 @@ std::string Guard::around(StringRef Then, StringRef Else) {
   std::vector<std::string> Clauses = Ranges;
   if (Clauses.size() > 1)
     for (std::string &Clause : Clauses)
-      Clause = "(" + Clause + ")";
+      Clause = formatv("({0})", Clause);
   const std::string Reason =
       Else.empty()
           ? ""

@@ -255,8 +255,9 @@ std::string SourceText::freshName(StringRef Stem, Span Within) {
   }
 }
 
-Edit SourceText::replace(Span Old, std::string New) const {
-  return {pathOf(File, SM), Old.Begin, Old.End - Old.Begin, std::move(New)};
+Edit SourceText::replace(Span Old, std::string Replacement) const {
+  return {pathOf(File, SM), Old.Begin, Old.End - Old.Begin,
+          std::move(Replacement)};
 }
 
 Edit SourceText::replaceWithBlock(Span Old, StringRef Code) const {

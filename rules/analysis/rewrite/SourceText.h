@@ -54,7 +54,7 @@ public:
   /// A name that starts with \p Stem and clashes with none that is in use.
   std::string freshName(llvm::StringRef Stem, Span Within);
 
-  Edit replace(Span Old, std::string Text) const;
+  Edit replace(Span Old, std::string Replacement) const;
   /// For the body of a statement that has no braces yet.
   Edit replaceWithBlock(Span Old, llvm::StringRef Code) const;
   /// Takes the chosen variables out of a declaration.

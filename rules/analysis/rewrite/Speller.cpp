@@ -248,9 +248,12 @@ std::string Speller::computed(const Symbol &S) {
       return Each.size() > 1 ||
              (Each.size() == 1 && Each.terms().begin()->first.size() > 1);
     });
-    const Arithmetic In = HasProduct && !isAllWide(Polynomial::of(&S))
-                              ? "long"
-                              : arithmeticFor(Polynomial::of(&S));
+    const bool HasNegative =
+        Then.asConstant().value_or(0) < 0 || Else.asConstant().value_or(0) < 0;
+    const Arithmetic In =
+        HasNegative || (HasProduct && !isAllWide(Polynomial::of(&S)))
+            ? "long"
+            : arithmeticFor(Polynomial::of(&S));
     // Two symbols can have one spelling: a variable, and its unsigned value.
     if (sum(Then, In) == sum(Else, In))
       return "(" + sum(Then, In) + ")";

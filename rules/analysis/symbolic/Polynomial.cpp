@@ -131,9 +131,12 @@ Polynomial Polynomial::folded() const {
 }
 
 Polynomial &Polynomial::operator+=(const Polynomial &Other) {
-  for (const auto &[Product, Factor] : Other.Terms)
-    if ((Terms[Product] += Factor) == 0)
+  for (const auto &[Product, Factor] : Other.Terms) {
+    Coefficient &Sum = Terms[Product];
+    Sum += Factor;
+    if (Sum == 0)
       Terms.erase(Product);
+  }
   return *this;
 }
 

@@ -73,8 +73,9 @@ public:
     Clauses.push_back({Conditions});
     llvm::SmallPtrSet<const Symbol *, 16> Defined;
     // Definitions add clauses, which may bring further symbols.
-    for (size_t Next = 0; Next < Clauses.size(); ++Next)
-      for (const Conjunction &Case : Cases(Clauses[Next]))
+    size_t Next = 0;
+    while (Next < Clauses.size())
+      for (const Conjunction &Case : Cases(Clauses[Next++]))
         for (const Polynomial &Each : Case)
           for (const Polynomial Linear = linear(Each);
                const auto &[Product, Factor] : Linear.terms())
