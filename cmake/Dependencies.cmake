@@ -3,6 +3,7 @@ find_package(Clang CONFIG REQUIRED NO_DEFAULT_PATH HINTS ${LLVM_LIBRARY_DIR}/cma
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(PFM_LIBRARY libpfm.a REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 # Only the shared libraries: a second LLVM in one process registers its options twice.

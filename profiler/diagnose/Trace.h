@@ -20,6 +20,8 @@ struct Trace {
 
   Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve);
 
+  pid_t Process = 0;
+  pid_t Thread = 0;
   std::vector<Stretch> Stretches;
   /// Their instructions are addresses in the module of their stretch.
   std::vector<DataAccess> Accesses;

@@ -2,11 +2,21 @@
 // holds the source positions of everything measured, so it can be read after
 // the binary is gone. Its size follows the amount of hot code, not the length
 // of the run. Code addresses are ELF virtual addresses within a module.
+//
+// Each struct's fields() gives the numbers under which its members are stored.
+// A number is never reused, and its meaning never changes.
 #pragma once
+
+#include "profiler/profile/CodeAddress.h"
+#include "profiler/profile/Counts.h"
+#include "profiler/profile/Events.h"
+#include "profiler/profile/Machine.h"
+#include "profiler/profile/Sharing.h"
+#include "profiler/profile/TopDown.h"
+#include "profiler/profile/Waiting.h"
 
 #include "llvm/ADT/StringRef.h"
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,11 +25,6 @@
 
 namespace tma {
 
-constexpr unsigned CacheLineBytes = 64;
-
-/// The value of an index that refers to nothing.
-constexpr uint32_t NoIndex = UINT32_MAX;
-
 struct SourceFile {
   /// Absolute, without dots or symbolic links where the file exists.
   std::string Path;
@@ -27,6 +32,12 @@ struct SourceFile {
   std::optional<uint64_t> Hash;
   /// The file was already different from what the compiler saw.
   bool ChangedSinceBuild = false;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Path);
+    Field(2, Self.Hash);
+    Field(3, Self.ChangedSinceBuild);
+  }
 };
 
 uint64_t hashSource(llvm::StringRef Contents);
@@ -37,6 +48,13 @@ struct Frame {
   uint32_t File = NoIndex;     ///< Into Profile::Files.
   uint32_t Line = 0;           ///< 0 if unknown.
   uint32_t Column = 0;         ///< 0 if unknown.
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Function);
+    Field(2, Self.File);
+    Field(3, Self.Line);
+    Field(4, Self.Column);
+  }
 };
 
 /// A translation unit, as the debug info describes it.
@@ -44,6 +62,12 @@ struct Unit {
   uint32_t File = NoIndex; ///< Into Profile::Files.
   std::string Directory;   ///< Where the compiler ran.
   std::string Producer;    ///< The compiler, and its flags if it kept them.
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.File);
+    Field(2, Self.Directory);
+    Field(3, Self.Producer);
+  }
 };
 
 /// How an instruction moves through memory as its innermost loop iterates.
@@ -72,6 +96,52 @@ struct AccessPattern {
   uint64_t Span = 0;
   /// The distinct cache lines seen in all bursts, in bytes: a lower bound.
   uint64_t Footprint = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Kind);
+    Field(2, Self.Reads);
+    Field(3, Self.Writes);
+    Field(4, Self.Stride);
+    Field(5, Self.BytesUsedPerLine);
+    Field(6, Self.Span);
+    Field(7, Self.Footprint);
+  }
+};
+
+/// What some code did in the whole run. Modelled.
+struct Work {
+  double Instructions = 0;
+  /// Floating-point operations: one for each lane, two if it is fused.
+  double Flops = 0;
+  /// Moved to or from main memory.
+  double MemoryBytes = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Instructions);
+    Field(2, Self.Flops);
+    Field(3, Self.MemoryBytes);
+  }
+};
+
+/// How often a load misses the last cache, or a branch is mispredicted.
+struct Misses {
+  /// Of all the run's misses of this kind.
+  double Share = 0;
+  /// Of the instruction's executions.
+  std::optional<double> Rate;
+  /// What one costs, on average.
+  std::optional<double> Cycles;
+  /// The hardware samples behind it, if any.
+  uint64_t Samples = 0;
+  Basis How = Basis::Modelled;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Share);
+    Field(2, Self.Rate);
+    Field(3, Self.Cycles);
+    Field(4, Self.Samples);
+    Field(5, Self.How);
+  }
 };
 
 struct Instruction {
@@ -86,6 +156,31 @@ struct Instruction {
   /// For a call in a loop: how the callee, such as an accessor that was not
   /// inlined, moves through memory as this loop iterates. Most frequent first.
   std::vector<AccessPattern> CalleeAccesses;
+
+  /// The sampled time that it causes, as modelled. Unlike Samples, a stall is
+  /// with the load or branch to blame, not with the instruction after it. This
+  /// and Does include nearby instructions that have no entry of their own.
+  TimeSplit Time;
+  Work Does;
+  std::optional<Misses> L3Misses;
+  std::optional<Misses> Mispredicts;
+  /// For a conditional branch, how many of the Traced executions took it.
+  uint64_t Taken = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Frames);
+    Field(2, Self.Unit);
+    Field(3, Self.Loop);
+    Field(4, Self.Samples);
+    Field(5, Self.Traced);
+    Field(6, Self.Accesses);
+    Field(7, Self.CalleeAccesses);
+    Field(8, Self.Time);
+    Field(9, Self.Does);
+    Field(10, Self.L3Misses);
+    Field(11, Self.Mispredicts);
+    Field(12, Self.Taken);
+  }
 };
 
 /// A natural loop of the machine code.
@@ -98,6 +193,14 @@ struct MachineLoop {
   /// The branch that closes the loop, or else one that leaves it. It is in
   /// Module::Instructions if any instruction within the loop is.
   uint64_t Latch = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Header);
+    Field(2, Self.Parent);
+    Field(3, Self.Entries);
+    Field(4, Self.Iterations);
+    Field(5, Self.Latch);
+  }
 };
 
 /// An executable or shared library.
@@ -109,12 +212,14 @@ struct Module {
   /// sampled call. A caller's key lies within its call instruction.
   std::map<uint64_t, Instruction> Instructions;
   std::vector<MachineLoop> Loops;
-};
 
-struct CodeAddress {
-  uint32_t Module = NoIndex; ///< Into Profile::Modules; none for JIT code.
-  uint64_t Address = 0;
-  auto operator<=>(const CodeAddress &) const = default;
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Path);
+    Field(2, Self.BuildId);
+    Field(3, Self.HasDebugInfo);
+    Field(4, Self.Instructions);
+    Field(5, Self.Loops);
+  }
 };
 
 /// A node of the tree of sampled call stacks. Callers precede their callees.
@@ -122,13 +227,12 @@ struct StackNode {
   CodeAddress Code;
   uint32_t Caller = NoIndex; ///< Into Profile::Stacks.
   uint64_t Samples = 0;      ///< Those whose stack ends here.
-};
 
-/// The machine that the program ran on.
-struct Machine {
-  std::string Cpu;
-  uint64_t L1DataBytes = uint64_t{32} << 10;
-  uint64_t L2Bytes = uint64_t{512} << 10;
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Code);
+    Field(2, Self.Caller);
+    Field(3, Self.Samples);
+  }
 };
 
 struct Run {
@@ -147,6 +251,22 @@ struct Run {
   uint64_t FullBursts = 0;
   /// What the recording lacks, each a sentence with the cause and the cure.
   std::vector<std::string> Limitations;
+  Waiting Waits;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Command);
+    Field(2, Self.Directory);
+    Field(3, Self.WallSeconds);
+    Field(4, Self.UserSeconds);
+    Field(5, Self.SystemSeconds);
+    Field(6, Self.ExitStatus);
+    Field(7, Self.TimerInterrupts);
+    Field(8, Self.LostSamples);
+    Field(9, Self.Bursts);
+    Field(10, Self.FullBursts);
+    Field(11, Self.Limitations);
+    Field(12, Self.Waits);
+  }
 };
 
 struct Profile {
@@ -159,10 +279,28 @@ struct Profile {
   std::vector<std::string> Functions; ///< Mangled names.
   std::vector<SourceFile> Files;
   std::vector<Unit> Units;
+  /// What was sampled. The first is the event behind Stacks; if there is none,
+  /// that is the timer.
+  std::vector<SampledEvent> Events;
+  Counts Counted;
+  Sharing Shared;
 
   uint64_t totalSamples() const;
   /// Null if the profile holds nothing about that address.
   const Instruction *instructionAt(CodeAddress Code) const;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Recorded);
+    Field(2, Self.Host);
+    Field(3, Self.Modules);
+    Field(4, Self.Stacks);
+    Field(5, Self.Functions);
+    Field(6, Self.Files);
+    Field(7, Self.Units);
+    Field(8, Self.Events);
+    Field(9, Self.Counted);
+    Field(10, Self.Shared);
+  }
 };
 
 } // namespace tma

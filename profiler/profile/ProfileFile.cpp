@@ -1,6 +1,6 @@
 #include "profiler/profile/ProfileFile.h"
 
-#include "profiler/profile/Schema.h"
+#include "profiler/profile/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Compression.h"

@@ -5,9 +5,7 @@
 //
 // A struct takes part by listing its fields once, for reading and writing:
 //
-//   template <> struct wire::Schema<Point> {
-//     static void fields(auto &P, auto Field) { Field(1, P.X); Field(2, P.Y); }
-//   };
+//   static void fields(auto &P, auto Field) { Field(1, P.X); Field(2, P.Y); }
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
@@ -21,7 +19,9 @@
 
 namespace tma::wire {
 
-template <typename T> struct Schema;
+template <typename T> struct Schema {
+  static void fields(auto &Value, auto Field) { T::fields(Value, Field); }
+};
 
 template <typename Key, typename Value> struct Schema<std::pair<Key, Value>> {
   static void fields(auto &Entry, auto Field) {

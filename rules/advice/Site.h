@@ -19,6 +19,13 @@ struct TracedAccess {
   uint64_t Count = 0;
 };
 
+/// A load that misses the last cache, at its place in the source loop.
+struct MissingLoad {
+  unsigned Line = 0;
+  unsigned Column = 0;
+  Misses Seen;
+};
+
 /// What the profile says about a source loop, in all its compiled copies.
 struct Evidence {
   /// Of all samples, with inner loops and callees.
@@ -30,6 +37,8 @@ struct Evidence {
   std::vector<TracedAccess> Accesses;
   /// The iterations of a typical pass, or a lower bound if it is a long one.
   std::optional<double> Trips;
+  /// Those of this loop and its callees, but not of its inner loops.
+  std::vector<MissingLoad> L3Misses;
 };
 
 /// A source loop in one instantiation of its function.

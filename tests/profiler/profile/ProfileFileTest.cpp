@@ -1,6 +1,6 @@
 #include "profiler/profile/ProfileFile.h"
 
-#include "profiler/profile/Schema.h"
+#include "profiler/profile/Wire.h"
 #include "tests/profiler/Scratch.h"
 
 #include "llvm/ADT/StringExtras.h"
