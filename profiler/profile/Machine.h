@@ -28,6 +28,19 @@ struct MachineLimits {
   double MemoryBytesPerSecond = 12e9;
   /// In double precision, with the widest vectors.
   double PeakFlops = 48e9;
+  double L1BytesPerSecond = 160e9;
+  /// Where latency was seen to rise, whatever the CPU advertises.
+  uint64_t L1Bytes = uint64_t{32} << 10;
+  uint64_t L2Bytes = uint64_t{512} << 10;
+  /// How many independent scattered loads from memory take as long as one.
+  double OverlappingMisses = 10;
+  /// The width of the vectors behind PeakFlops.
+  uint32_t VectorBits = 256;
+  /// The hardware threads that read at once to reach the bandwidth below.
+  uint32_t Threads = 1;
+  double AllThreadsBytesPerSecond = 12e9;
+  /// The machine was too busy, or memory too short, to trust every figure.
+  bool Rough = false;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.CyclesPerSecond);
@@ -42,6 +55,14 @@ struct MachineLimits {
     Field(10, Self.L3BytesPerSecond);
     Field(11, Self.MemoryBytesPerSecond);
     Field(12, Self.PeakFlops);
+    Field(13, Self.L1BytesPerSecond);
+    Field(14, Self.L1Bytes);
+    Field(15, Self.L2Bytes);
+    Field(16, Self.OverlappingMisses);
+    Field(17, Self.VectorBits);
+    Field(18, Self.Threads);
+    Field(19, Self.AllThreadsBytesPerSecond);
+    Field(20, Self.Rough);
   }
 };
 
