@@ -55,8 +55,8 @@ const Description &describe(Bucket B) {
 
 std::optional<Bucket> parentOf(Bucket B) { return describe(B).Parent; }
 
-bool isWithin(Bucket B, Bucket Outer) {
-  return B == Outer || (parentOf(B) && isWithin(*parentOf(B), Outer));
+bool isPartOf(Bucket B, Bucket Outer) {
+  return B == Outer || (parentOf(B) && isPartOf(*parentOf(B), Outer));
 }
 
 llvm::StringRef nameOf(Bucket B) { return describe(B).Name; }
@@ -73,7 +73,7 @@ double totalOf(const TimeSplit &Time) {
 double timeIn(const TimeSplit &Time, Bucket Outer) {
   double Sum = 0;
   for (const auto &[B, Amount] : Time)
-    Sum += isWithin(B, Outer) ? Amount : 0;
+    Sum += isPartOf(B, Outer) ? Amount : 0;
   return Sum;
 }
 

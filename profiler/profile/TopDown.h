@@ -52,7 +52,7 @@ constexpr unsigned BucketCount = static_cast<unsigned>(Bucket::Unexplained) + 1;
 /// Nothing for a bucket of the first level.
 std::optional<Bucket> parentOf(Bucket B);
 /// Whether \p B is \p Outer or a part of it.
-bool isWithin(Bucket B, Bucket Outer);
+bool isPartOf(Bucket B, Bucket Outer);
 /// "memory_bound"
 llvm::StringRef nameOf(Bucket B);
 
