@@ -33,7 +33,7 @@ public:
     return Value;
   }
 
-  void skip(uint64_t Bytes) { array(Bytes); }
+  void skip(uint64_t Bytes) { std::ignore = array(Bytes); }
 
   /// A string that is padded with zeros to this size.
   llvm::StringRef text(uint64_t Bytes) {

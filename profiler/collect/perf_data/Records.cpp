@@ -81,7 +81,7 @@ void readBranches(uint64_t Format, Fields &In, SampleRecord &S) {
   In.skip(wordsOf(Format, PERF_SAMPLE_BRANCH_HW_INDEX));
   S.Branches = In.array<BranchEntry>(Count);
   if (Format & BranchCounters)
-    In.array<Word>(Count);
+    In.skip(S.Branches.size() * sizeof(Word));
 }
 
 void readStack(Fields &In, SampleRecord &S) {
