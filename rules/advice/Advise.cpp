@@ -79,11 +79,12 @@ bool fusesFreely(const ASTContext &AST, const Profile &P) {
          });
 }
 
-UnitContext contextOf(ASTContext &AST, const Profile &P, const Options &Opts) {
-  return {AST, P.Host, Opts, fusesFreely(AST, P)};
-}
-
 using SiteList = llvm::ArrayRef<std::unique_ptr<Site>>;
+
+UnitContext contextOf(ASTContext &AST, const Profile &P, const Options &Opts,
+                      SiteList Sites) {
+  return {AST, P.Host, Opts, fusesFreely(AST, P), P, Sites};
+}
 
 std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
   llvm::MapVector<SourceLocation, std::vector<const Site *>> ByText;
@@ -132,7 +133,8 @@ std::vector<Finding> bestFindings(SiteList Sites, const UnitContext &Unit) {
 
 std::vector<Finding> advise(ASTContext &Context, const Profile &P,
                             const Options &Opts) {
-  return bestFindings(findSites(Context, P), contextOf(Context, P, Opts));
+  const auto Sites = findSites(Context, P);
+  return bestFindings(Sites, contextOf(Context, P, Opts, Sites));
 }
 
 void confirm(Finding &F, ASTContext &Other, const Profile &P,
@@ -145,7 +147,7 @@ void confirm(Finding &F, ASTContext &Other, const Profile &P,
   if (!IsInstantiated)
     return;
   std::optional<Finding> Same;
-  for (Finding &Theirs : bestFindings(Sites, contextOf(Other, P, Opts)))
+  for (Finding &Theirs : bestFindings(Sites, contextOf(Other, P, Opts, Sites)))
     if (Theirs.Rule == F.Rule && Theirs.Where == F.Where)
       Same = std::move(Theirs);
   keepCommonFixes(F, Same);

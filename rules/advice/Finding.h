@@ -2,6 +2,8 @@
 // they outlive the AST that they came from.
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +45,8 @@ enum class Safety {
   Advice,
 };
 
+class Plan;
+
 struct Fix {
   /// What it does, as an order: "make 'j' the innermost loop".
   std::string Title;
@@ -53,6 +57,26 @@ struct Fix {
   std::vector<std::string> Assumptions;
   /// They do not overlap, and all refer to the original files.
   std::vector<Edit> Edits;
+  /// For a fix that spans units, what will yield the edits; see Plan.h. No fix
+  /// in a report still has one.
+  std::shared_ptr<Plan> Pending;
+};
+
+/// A picture of a record, and of what the hot code wants from it.
+struct StructMap {
+  struct Field {
+    std::string Name;
+    uint64_t Offset = 0;
+    uint64_t Bytes = 0;
+    /// The share of the visited records in which the hot code uses it.
+    double Use = 0;
+  };
+  std::string Name;
+  uint64_t Bytes = 0;
+  /// By offset. What lies between them is padding.
+  std::vector<Field> Fields;
+  /// The part of the fetched cache lines that the hot code does not use.
+  double Waste = 0;
 };
 
 struct Finding {
@@ -65,6 +89,7 @@ struct Finding {
   double Share = 0;
   std::string Message;
   std::vector<Note> Evidence;
+  std::optional<StructMap> Map;
   /// Alternatives, the most promising first.
   std::vector<Fix> Fixes;
   /// Why there is no fix.

@@ -15,6 +15,9 @@ public:
   /// What `tma-advise explain` prints.
   virtual llvm::StringRef explanation() const = 0;
 
+  /// Whether check() also takes the sites that are no loops.
+  virtual bool checksLooplessSites() const { return false; }
+
   /// Called for each instantiation of the site's code.
   virtual std::optional<Finding> check(const Site &Hot,
                                        const UnitContext &Unit) const = 0;

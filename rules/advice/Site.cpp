@@ -14,6 +14,8 @@
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <cmath>
+
 using namespace clang;
 
 namespace tma {
@@ -34,6 +36,13 @@ struct TextSpan {
       return Begin.first <= At.Line && At.Line <= End.first;
     const LineAndColumn Position{At.Line, At.Column};
     return Begin <= Position && Position <= End;
+  }
+
+  /// Where in this text an instruction is; line 0 if that is not known.
+  Frame frameOf(const Instruction &I) const {
+    const auto At =
+        llvm::find_if(I.Frames, [&](const Frame &F) { return contains(F); });
+    return At == I.Frames.end() ? Frame{} : *At;
   }
 };
 
@@ -164,7 +173,70 @@ public:
           addAccesses({static_cast<uint32_t>(Index), Address});
   }
 
+  void addCosts() {
+    const std::map<CodeAddress, Payers> Callers = callingLoops();
+    for (const auto [Index, M] : llvm::enumerate(P.Modules))
+      for (const auto &[Address, I] : M.Instructions) {
+        const CodeAddress Code{static_cast<uint32_t>(Index), Address};
+        if (!I.L3Misses && I.Time.empty())
+          continue;
+        if (!loopsAround(Code).empty())
+          addCost(I, {{Code, 1}});
+        else if (Callers.contains(Code))
+          addCost(I, Callers.at(Code));
+        else if (Callers.contains(outermostFunction(Code)))
+          addCost(I, Callers.at(outermostFunction(Code)));
+      }
+  }
+
 private:
+  /// Instructions within loops, each with a weight.
+  using Payers = std::map<CodeAddress, double>;
+
+  /// A key for all the code of the function that holds an instruction.
+  CodeAddress outermostFunction(CodeAddress Code) const {
+    const Instruction *I = P.instructionAt(Code);
+    return {NoIndex,
+            I && !I->Frames.empty() ? I->Frames.back().Function : NoIndex};
+  }
+
+  /// For code outside loops, the nearest calls in loops that led to it. As few
+  /// of a function's instructions are sampled, the function has an entry too.
+  std::map<CodeAddress, Payers> callingLoops() {
+    std::map<CodeAddress, Payers> Callers;
+    for (const StackNode &Top : P.Stacks) {
+      const StackNode *Node = Top.Samples ? &Top : nullptr;
+      while (Node && loopsAround(Node->Code).empty())
+        Node = callerOf(*Node);
+      if (Node == &Top || Top.Samples == 0)
+        continue;
+      for (const CodeAddress Key : {Top.Code, outermostFunction(Top.Code)})
+        Callers[Key][Node ? Node->Code : CodeAddress{}] +=
+            static_cast<double>(Top.Samples);
+    }
+    Callers.erase({NoIndex, NoIndex});
+    return Callers;
+  }
+
+  void addCost(const Instruction &I, const Payers &Shared) {
+    double Total = 0;
+    for (const auto &[Code, Weight] : Shared)
+      Total += Weight;
+    for (const auto &[Code, Weight] : Shared) {
+      if (loopsAround(Code).empty())
+        continue;
+      auto &[Span, Measured] = *loopsAround(Code).front();
+      accumulate(Measured.Time, I.Time, Weight / Total);
+      if (!I.L3Misses)
+        continue;
+      const Frame At = Span.frameOf(*P.instructionAt(Code));
+      Misses Part = *I.L3Misses;
+      Part.Share *= Weight / Total;
+      Part.Samples = std::llround(double(Part.Samples) * Weight / Total);
+      Measured.L3Misses.push_back({At.Line, At.Column, Part});
+    }
+  }
+
   const StackNode *callerOf(const StackNode &Node) const {
     return Node.Caller == NoIndex ? nullptr : &P.Stacks[Node.Caller];
   }
@@ -213,10 +285,7 @@ private:
     if (Owners.empty())
       return;
     auto &[Span, Measured] = *Owners.front();
-    const std::vector<Frame> &Frames = Traced.Frames;
-    const auto At =
-        llvm::find_if(Frames, [&](const Frame &F) { return Span.contains(F); });
-    const Frame Position = At == Frames.end() ? Frame{} : *At;
+    const Frame Position = Span.frameOf(Traced);
     for (const AccessPattern &Pattern : llvm::concat<const AccessPattern>(
              Traced.Accesses, Traced.CalleeAccesses)) {
       Measured.Accesses.push_back(
@@ -236,6 +305,10 @@ private:
 
 } // namespace
 
+bool Site::isLoop() const {
+  return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(Node);
+}
+
 std::vector<std::unique_ptr<Site>> findSites(ASTContext &AST,
                                              const Profile &P) {
   LoopCollector Collector(AST.getSourceManager(), P);
@@ -247,6 +320,7 @@ std::vector<std::unique_ptr<Site>> findSites(ASTContext &AST,
   Attribution Measurements(P, Texts);
   Measurements.addSamples();
   Measurements.addTraces();
+  Measurements.addCosts();
 
   std::vector<std::unique_ptr<Site>> Sites;
   for (auto &[Loop, Span] : Collector.Loops) {

@@ -39,9 +39,14 @@ struct Evidence {
   std::optional<double> Trips;
   /// Those of this loop and its callees, but not of its inner loops.
   std::vector<MissingLoad> L3Misses;
+  /// What the modelled time of the same code goes to. Empty if there is no
+  /// model, as for an imported recording.
+  TimeSplit Time;
 };
 
-/// A source loop in one instantiation of its function.
+/// A source loop in one instantiation of its function. Or else code that
+/// repeats without one: a call of a library's algorithm, or the body of a
+/// recursive function. Such a site is among no Children.
 struct Site {
   const clang::Stmt *Node = nullptr;
   const clang::FunctionDecl *Function = nullptr;
@@ -49,6 +54,8 @@ struct Site {
   const Site *Parent = nullptr;
   std::vector<const Site *> Children;
   Evidence Measured;
+
+  bool isLoop() const;
 };
 
 /// What all sites of a translation unit have in common.
@@ -59,10 +66,13 @@ struct UnitContext {
   /// The compiler fuses multiplications and additions wherever it sees fit, and
   /// the user has not waived exact results.
   bool FusesFreely = false;
+  const Profile &Recorded;
+  /// Hot or not, with outer ones before inner ones.
+  llvm::ArrayRef<std::unique_ptr<Site>> Sites;
 };
 
-/// Every loop of the user's functions that the profile mentions, with outer
-/// loops before inner ones.
+/// Every site in the user's functions that the profile mentions, with outer
+/// ones before inner ones.
 std::vector<std::unique_ptr<Site>> findSites(clang::ASTContext &AST,
                                              const Profile &P);
 
