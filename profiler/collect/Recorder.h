@@ -10,6 +10,7 @@ namespace tma {
 
 enum class EvidenceSource {
   Auto,     ///< The best that works here.
+  Hardware, ///< Counters as well, or else an error.
   Software, ///< Timer samples and bursts.
   Timer,    ///< Timer samples alone.
 };
@@ -17,6 +18,8 @@ enum class EvidenceSource {
 struct RecordOptions {
   Launch Program;
   EvidenceSource Source = EvidenceSource::Auto;
+  /// Further events to count and sample, by their names in libpfm4.
+  std::vector<std::string> Events;
 };
 
 /// Records the program, with its threads and children, until it ends. However
