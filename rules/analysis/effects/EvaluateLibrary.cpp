@@ -50,21 +50,18 @@ std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {
       llvm::is_contained({"move", "forward", "as_const", "addressof"}, Name))
     return evaluate(E.getArg(0));
 
-  const bool IsSelection =
-      IsStd && Type->isArithmeticType() && E.isGLValue() &&
-      (Name == "clamp"
-           ? E.getNumArgs() == 3
-           : (Name == "min" || Name == "max") && E.getNumArgs() == 2);
-  if (IsSelection) {
+  if (const std::optional<Selection> Picks = selectionOf(E);
+      Picks && Type->isArithmeticType()) {
     llvm::SmallVector<Polynomial, 3> Operands;
     for (const Expr *Argument : E.arguments())
       if (const std::optional<Polynomial> Number = read(Argument).Integer)
         Operands.push_back(exact(*Number, Type));
     Value Result;
     if (Operands.size() == E.getNumArgs()) {
-      Result.Integer = Symbols.apply(Name == "min" ? Symbol::Min : Symbol::Max,
-                                     {Operands[0], Operands[1]}, {});
-      if (Name == "clamp")
+      Result.Integer =
+          Symbols.apply(Picks == Selection::Min ? Symbol::Min : Symbol::Max,
+                        {Operands[0], Operands[1]}, {});
+      if (Picks == Selection::Clamp)
         Result.Integer =
             Symbols.apply(Symbol::Min, {*Result.Integer, Operands[2]}, {});
     }

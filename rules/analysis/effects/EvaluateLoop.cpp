@@ -93,13 +93,10 @@ bool canWrap(const Polynomial &Value) {
 std::vector<const VarDecl *> Evaluator::temporariesOf(const Stmt *Loop) const {
   std::vector<const VarDecl *> Temporaries;
   const Stmt *Body = bodyOf(Loop);
-  const auto CountUses = [](const Stmt *S, const VarDecl *Var) {
-    return llvm::count(llvm::map_range(usesIn(S), variableOf), Var);
-  };
   for (const VarDecl *Var : assignedIn(Body))
     if (!llvm::is_contained(Temporaries, Var) && !Vars.isLiveIn(Var, Loop) &&
         !Vars.isLiveAfter(Var, Loop) &&
-        CountUses(Loop, Var) == CountUses(Body, Var))
+        countUses(Var, Loop) == countUses(Var, Body))
       Temporaries.push_back(Var);
   return Temporaries;
 }

@@ -109,16 +109,15 @@ std::optional<Update> assignedUpdate(const Expr *Target, const Expr *Result,
         Choice->getCond(), KeepsIfFalse, AST);
   }
   const auto *Call = dyn_cast<CallExpr>(bare(Result));
-  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-  if (!Callee || !Callee->isInStdNamespace() || Call->getNumArgs() != 2 ||
-      !Callee->getIdentifier() ||
-      (Callee->getName() != "min" && Callee->getName() != "max"))
+  const std::optional<Selection> Picks =
+      Call ? selectionOf(*Call) : std::nullopt;
+  if (!Picks || Picks == Selection::Clamp)
     return std::nullopt;
   const bool IsFirst = areSame(Call->getArg(0), Target, AST);
   if (!IsFirst && !areSame(Call->getArg(1), Target, AST))
     return std::nullopt;
   return Update{Target,
-                Callee->getName() == "min" ? Reduction::Min : Reduction::Max,
+                Picks == Selection::Min ? Reduction::Min : Reduction::Max,
                 Call->getArg(IsFirst ? 1 : 0), Call->getType()};
 }
 

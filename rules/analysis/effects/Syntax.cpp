@@ -59,6 +59,10 @@ std::vector<const DeclRefExpr *> usesIn(const Stmt *Root) {
   return Uses;
 }
 
+size_t countUses(const Decl *Var, const Stmt *Root) {
+  return llvm::count(llvm::map_range(usesIn(Root), variableOf), Var);
+}
+
 std::vector<const VarDecl *> assignedIn(const Stmt *Root) {
   std::vector<const VarDecl *> Assigned;
   forEachStmt(Root, [&](const Stmt *S) {
@@ -81,6 +85,19 @@ llvm::StringRef containerName(QualType Type) {
   const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
       Type.isNull() ? nullptr : Type->getAsCXXRecordDecl());
   return Class && Class->isInStdNamespace() ? Class->getName() : "";
+}
+
+std::optional<Selection> selectionOf(const CallExpr &Call) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee || !Callee->isInStdNamespace() || !Callee->getIdentifier() ||
+      !Call.isGLValue())
+    return std::nullopt;
+  const llvm::StringRef Name = Callee->getName();
+  if (Call.getNumArgs() == 3 && Name == "clamp")
+    return Selection::Clamp;
+  if (Call.getNumArgs() == 2 && (Name == "min" || Name == "max"))
+    return Name == "min" ? Selection::Min : Selection::Max;
+  return std::nullopt;
 }
 
 bool isWithin(SourceLocation Loc, const Stmt *Outer, const SourceManager &SM) {

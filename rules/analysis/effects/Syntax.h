@@ -19,6 +19,9 @@ const clang::VarDecl *variableOf(const clang::Expr *E);
 /// Every use of a variable in \p Root, also in types, in source order.
 std::vector<const clang::DeclRefExpr *> usesIn(const clang::Stmt *Root);
 
+/// How often \p Root names \p Var.
+size_t countUses(const clang::Decl *Var, const clang::Stmt *Root);
+
 /// The variables that \p Root assigns to by name.
 std::vector<const clang::VarDecl *> assignedIn(const clang::Stmt *Root);
 
@@ -27,6 +30,11 @@ const clang::Expr *assignmentTarget(const clang::Stmt *S);
 
 /// "vector" for a std::vector; empty for a type that is no standard template.
 llvm::StringRef containerName(clang::QualType Type);
+
+/// The functions of <algorithm> that return one of their arguments.
+enum class Selection { Min, Max, Clamp };
+/// Nothing for the overloads that take a comparison or a list.
+std::optional<Selection> selectionOf(const clang::CallExpr &Call);
 
 bool isWithin(clang::SourceLocation Loc, const clang::Stmt *Outer,
               const clang::SourceManager &SM);

@@ -8,12 +8,6 @@ using namespace clang;
 namespace tma::analysis {
 namespace {
 
-bool isStdSelection(const CallExpr &Call) {
-  const FunctionDecl *Callee = Call.getDirectCallee();
-  return Callee && Callee->isInStdNamespace() && Callee->getIdentifier() &&
-         llvm::is_contained({"min", "max", "clamp"}, Callee->getName());
-}
-
 /// Sorts the uses of variables into plain reads, assignments and the rest.
 class UseSorter {
 public:
@@ -55,7 +49,7 @@ private:
     const auto *Call = dyn_cast<CallExpr>(S);
     const auto *Binary = dyn_cast<BinaryOperator>(S);
     const bool PassesOn = isa<ConditionalOperator, ExprWithCleanups>(S) ||
-                          (Call && isStdSelection(*Call)) ||
+                          (Call && selectionOf(*Call)) ||
                           (Binary && Binary->isCommaOp());
     return PassesOn && Harmless.contains(S);
   }

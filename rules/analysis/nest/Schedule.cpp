@@ -110,11 +110,9 @@ private:
 
   /// Whether dropping the bound would leave a variable unused.
   bool hasSoleUse(const Polynomial &Bound) const {
-    const auto Uses = usesIn(Nest.Where.Function->getBody());
     return Bound.anySymbol([&](const Symbol &S) {
       return S.Where.Declared && Nest.Vars.isLocal(S.Where.Declared) &&
-             llvm::count(llvm::map_range(Uses, variableOf), S.Where.Declared) ==
-                 1;
+             countUses(S.Where.Declared, Nest.Where.Function->getBody()) == 1;
     });
   }
 

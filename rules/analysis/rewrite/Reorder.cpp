@@ -185,12 +185,9 @@ private:
   void removeUnusedVariables() {
     const Stmt *Body = Nest.Where.Function->getBody();
     const auto IsUnused = [&](const Decl *D) {
-      const auto Uses = [&](const Stmt *In) {
-        return llvm::count(llvm::map_range(usesIn(In), variableOf), D);
-      };
       return llvm::any_of(Locals.Expansions, [&](const Expansion &Each) {
         return Each.Var == D && !Nest.isDeclaredInside(D) &&
-               Uses(Body) == Uses(Each.Level->Loop->Body) &&
+               countUses(D, Body) == countUses(D, Each.Level->Loop->Body) &&
                !(Each.Var->hasInit() &&
                  Each.Var->getInit()->HasSideEffects(Nest.AST));
       });
