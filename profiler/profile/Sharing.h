@@ -23,8 +23,10 @@ struct LineUse {
   uint32_t Thread = 0;
   ByteMask Read = 0;
   ByteMask Written = 0;
-  /// Those that were traced or sampled.
+  /// Those that were traced or sampled while the line was fought over.
   uint64_t Accesses = 0;
+  /// Of those, the ones for whose very bytes another thread contended.
+  uint64_t TrueAccesses = 0;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Code);
@@ -33,6 +35,7 @@ struct LineUse {
     Field(4, Self.Read);
     Field(5, Self.Written);
     Field(6, Self.Accesses);
+    Field(7, Self.TrueAccesses);
   }
 };
 
