@@ -1,6 +1,6 @@
 """Ratios of wall times that hold up on a noisy machine.
 
-Each round runs both commands in random order, so drift affects them alike. The result is the
+Each round runs all commands in random order, so drift affects them alike. The result is the
 median of the rounds' ratios, with an interval that assumes nothing about their distribution.
 """
 
@@ -57,15 +57,26 @@ def median_interval(values: Sequence[float]) -> tuple[float, float, float]:
     return ordered[trimmed], ordered[-1 - trimmed], confidence(trimmed)
 
 
+def race(
+    commands: Sequence[Command], directory: Path, rounds: int, rest: float = 0
+) -> list[list[float]]:
+    """Each command's time in each round, with `rest` idle seconds before each run."""
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for side in random.sample(range(len(commands)), len(commands)):
+            time.sleep(rest)
+            times[side].append(wall_seconds(commands[side], directory))
+    return times
+
+
+def ratio_of(subject: Sequence[float], baseline: Sequence[float]) -> Ratio:
+    ratios = [after / before for before, after in zip(baseline, subject)]
+    return Ratio(statistics.median(ratios), *median_interval(ratios), statistics.median(baseline))
+
+
 def compare(
     baseline: Command, subject: Command, directory: Path, rounds: int, rest: float = 0
 ) -> Ratio:
-    """The subject's time over the baseline's, with `rest` idle seconds before each run."""
-    commands = (baseline, subject)
-    times: tuple[list[float], list[float]] = ([], [])
-    for _ in range(rounds):
-        for side in random.sample((0, 1), 2):
-            time.sleep(rest)
-            times[side].append(wall_seconds(commands[side], directory))
-    ratios = [after / before for before, after in zip(*times)]
-    return Ratio(statistics.median(ratios), *median_interval(ratios), statistics.median(times[0]))
+    """The subject's time over the baseline's."""
+    before, after = race((baseline, subject), directory, rounds, rest)
+    return ratio_of(after, before)

@@ -1,42 +1,60 @@
-"""check.py COMPILER SCRATCH [EXAMPLE...]: the advice on the examples is right, and only there."""
+"""The advice on a rule's examples is right, and is given only where the bottleneck is."""
 
+import argparse
 import json
-import sys
 from pathlib import Path
 
-from bench.interchange.examples import SOURCES, Example, Failure
+from bench.examples.catalog import select
+from bench.examples.trial import COMPILERS, Failure, Trial
 
 # Silence proves nothing if the run was too short to judge.
 ENOUGH_SECONDS = 0.2
 
 
-def expect_no_interchange(example: Example, program: Path) -> None:
-    for multiple in (1, 4, 16, 64):
-        report = example.advise(program, str(multiple)).report
+def expect_silence(trial: Trial, program: Path) -> None:
+    rule, scales = trial.example.rule, trial.example.mentions("rounds_to_run")
+    for arguments in [[str(multiple)] for multiple in (1, 4, 16, 64)] if scales else [[]]:
+        report = trial.advise("--rules", rule, program, *arguments).report
         if report["run"]["user_seconds"] >= ENOUGH_SECONDS:
             break
     # A busy machine makes the program wait, which does not stop the advice.
     doubts = [warning for warning in report.get("warnings", []) if "waited" not in warning]
     was_judged = report["evidence"] != "timer" and not doubts
-    if not was_judged or any(found["rule"] == "loop-interchange" for found in report["findings"]):
-        raise Failure(f"{program.name} has a finding or warning:\n{json.dumps(report, indent=2)}")
+    if report["findings"] or (scales and not was_judged):
+        raise Failure(f"{program} has a finding or warning:\n{json.dumps(report, indent=2)}")
 
 
-def check(example: Example) -> None:
-    expect_no_interchange(example, example.build("small", "-DSMALL"))
-    advice = example.advise(example.build("original"))
-    example.safe_finding(advice)
-    expect_no_interchange(example, example.build_fixed(advice))
+def check(trial: Trial) -> None:
+    if trial.example.mentions("SMALL"):
+        expect_silence(trial, trial.build("small", "-DSMALL"))
+    advice = trial.advise("--rules", trial.example.rule, trial.build("original"))
+    trial.expected_finding(advice)
+    if not trial.example.is_advice:
+        trial.apply_first_fixes()
+        expect_silence(trial, trial.build_edited("fixed", advice))
+    if patch := trial.example.manual_edit:
+        trial.apply_manual_edit(patch)
 
 
-def main(compiler: str, scratch: str, *names: str) -> None:
-    for name in names or SOURCES:
-        try:
-            check(Example(name, compiler, ["tma-advise"], Path(scratch).resolve()))
-            print(f"passed: {name}", flush=True)
-        except Failure as failure:
-            print(f"FAILED: {name}: {failure}", flush=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scratch", type=Path)
+    parser.add_argument("rule")
+    parser.add_argument("names", nargs="*", help="default: all of the rule's examples")
+    parser.add_argument("--compilers", nargs="+", choices=COMPILERS, help="default: by turns")
+    arguments = parser.parse_args()
+    failures = []
+    for index, example in enumerate(select(arguments.names or [arguments.rule])):
+        for compiler in arguments.compilers or [list(COMPILERS)[index % len(COMPILERS)]]:
+            directory = arguments.scratch.resolve() / f"{example.name}-{compiler}"
+            try:
+                check(Trial(example, compiler, Path("tma-advise"), directory))
+                print(f"passed: {directory.name}", flush=True)
+            except Failure as failure:
+                failures.append(f"FAILED: {directory.name}: {failure}")
+    if failures:
+        raise SystemExit("\n".join(failures))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,7 +1,7 @@
 /*
  * Totals the water over an elevation map for a range of sea levels.
  */
-#include "support.h"
+#include "../support.h"
 
 #ifdef SMALL
 #define MAP_COLS 80

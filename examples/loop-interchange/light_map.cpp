@@ -1,5 +1,5 @@
 // A game's light map: each lamp brightens the part of its square on the map.
-#include "support.h"
+#include "../support.h"
 
 #include <algorithm>
 #include <vector>

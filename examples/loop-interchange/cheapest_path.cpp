@@ -1,6 +1,6 @@
 // A contest solution: the cheapest path through a grid, moving right or down,
 // asked again after each change of one cell.
-#include "support.h"
+#include "../support.h"
 
 #include <algorithm>
 #include <vector>

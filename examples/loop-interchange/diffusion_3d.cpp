@@ -1,6 +1,6 @@
 // Explicit diffusion on a 3-D grid, with loops in the order x, y, z although x
 // is the contiguous axis.
-#include "support.h"
+#include "../support.h"
 
 #include <utility>
 #include <vector>

@@ -1,6 +1,6 @@
 // Simulates share prices one path at a time, in a table that is stored one day
 // at a time.
-#include "support.h"
+#include "../support.h"
 
 #include <vector>
 

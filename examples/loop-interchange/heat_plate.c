@@ -1,6 +1,6 @@
 /* Jacobi relaxation of a heated plate, ported line by line from Fortran, where
    the first subscript is the one that should vary fastest. */
-#include "support.h"
+#include "../support.h"
 
 #ifdef SMALL
 #define N 30

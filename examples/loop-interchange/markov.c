@@ -1,6 +1,6 @@
 /* The steady state of a Markov chain by power iteration, in textbook C89: rows
    allocated one by one, indices from 1, and every variable declared first. */
-#include "support.h"
+#include "../support.h"
 
 #ifdef SMALL
 #define NSTATE 40

@@ -1,6 +1,6 @@
 // Fades one frame into another. The caller may pass any two buffers, so only a
 // test at run time can show that they are apart.
-#include "support.h"
+#include "../support.h"
 
 #ifdef SMALL
 enum { FRAME_W = 48, FRAME_H = 36, FRAMES = 250000 };

@@ -1,5 +1,5 @@
 // Ripples on a pond, by the wave equation on fixed-size grids.
-#include "support.h"
+#include "../support.h"
 
 #include <array>
 #include <memory>

@@ -1,5 +1,5 @@
 // The vertical half of a Gaussian blur on an 8-bit image, column by column.
-#include "support.h"
+#include "../support.h"
 
 #include <vector>
 

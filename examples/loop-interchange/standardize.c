@@ -1,6 +1,6 @@
 // Scales each feature of a data set to mean 0 and variance 1, as is done before
 // training a model. Samples are rows, so each feature takes three column walks.
-#include "support.h"
+#include "../support.h"
 
 #include <math.h>
 

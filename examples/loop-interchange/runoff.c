@@ -1,5 +1,5 @@
 // Rain runs down a hillside: each cell passes on part of what reaches it.
-#include "support.h"
+#include "../support.h"
 
 #ifdef SMALL
 #define SLOPE_WIDTH 40

@@ -1,5 +1,5 @@
 // The matrix product as it is defined: a row times a column.
-#include "support.h"
+#include "../support.h"
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 // Finds each household's highest meter reading. A record holds the readings of
 // all households at one time.
-#include "support.h"
+#include "../support.h"
 
 #include <algorithm>
 #include <vector>
