@@ -14,12 +14,16 @@ void AddressSpace::splitAt(uint64_t Address) {
   Upper.Start = Address;
 }
 
-void AddressSpace::map(pid_t Process, const Mapping &M) {
+void AddressSpace::map(const Mapping &M, Binaries::File *File) {
   splitAt(M.Start);
   splitAt(M.End);
   Regions.erase(Regions.upper_bound(M.Start), Regions.upper_bound(M.End));
-  Regions.emplace(M.End, Region{M.Start, M.FileOffset, Files->open(Process, M),
+  Regions.emplace(M.End, Region{M.Start, M.FileOffset, File,
                                 M.Path.starts_with(SystemVSegment)});
+}
+
+void AddressSpace::map(pid_t Process, const Mapping &M) {
+  map(M, Files->open(Process, M));
 }
 
 const AddressSpace::Region *AddressSpace::regionAt(uint64_t Address) const {
@@ -41,6 +45,10 @@ AddressSpace &AddressSpaces::of(pid_t Process, pid_t Thread) {
   // By thread, because the main one may have exited.
   return Known != Spaces.end() ? Known->second
                                : reset(Process, readMappings(Thread));
+}
+
+AddressSpace &AddressSpaces::known(pid_t Process) {
+  return Spaces.try_emplace(Process, Files).first->second;
 }
 
 AddressSpace &AddressSpaces::reset(pid_t Process, ArrayRef<Mapping> Mappings) {

@@ -21,7 +21,8 @@ public:
 
   explicit AddressSpace(Binaries &Files) : Files(&Files) {}
 
-  /// Replaces what was there.
+  /// These replace what was there.
+  void map(const Mapping &M, Binaries::File *File);
   void map(pid_t Process, const Mapping &M);
 
   /// Null if there is no code at the address.
@@ -43,6 +44,8 @@ public:
 
   /// A process that was not seen to begin is read from /proc.
   AddressSpace &of(pid_t Process, pid_t Thread);
+  /// Such a process begins empty.
+  AddressSpace &known(pid_t Process);
   AddressSpace &reset(pid_t Process, llvm::ArrayRef<Mapping> Mappings = {});
   void fork(pid_t Parent, pid_t Child);
   void exit(pid_t Process);

@@ -22,12 +22,6 @@ constexpr off_t MaxCopiedBytes = off_t{4} << 20;
 /// Files are stamped by a clock that moves only with the kernel's tick.
 constexpr std::chrono::milliseconds FileClockLag(20);
 
-bool isFile(StringRef Path) {
-  return Path.starts_with("/") && !Path.starts_with("//") &&
-         !Path.starts_with("/memfd:") && !Path.starts_with(SystemVSegment) &&
-         Path != "/dev/zero";
-}
-
 /// Every 64-bit process has the same one.
 std::unique_ptr<MemoryBuffer> ownVdso() {
   const std::vector<Mapping> Own = readMappings(getpid());
@@ -44,6 +38,13 @@ sys::TimePoint<> timeOf(timespec Time) {
 }
 
 } // namespace
+
+bool Binaries::isBackedByFile(StringRef Path) {
+  return Path == Vdso ||
+         (Path.starts_with("/") && !Path.starts_with("//") &&
+          !Path.starts_with("/memfd:") && !Path.starts_with(SystemVSegment) &&
+          Path != "/dev/zero");
+}
 
 Binaries::File &Binaries::find(pid_t Process, const Mapping &M) {
   for (const std::string &Route :
@@ -89,7 +90,7 @@ Binaries::File &Binaries::find(pid_t Process, const Mapping &M) {
 }
 
 Binaries::File *Binaries::open(pid_t Process, const Mapping &M) {
-  if (!isFile(M.Path) && M.Path != Vdso)
+  if (!isBackedByFile(M.Path))
     return nullptr;
   File &F = find(Process, M);
   // The executable is mapped first, and is a module even without samples.
@@ -98,7 +99,7 @@ Binaries::File *Binaries::open(pid_t Process, const Mapping &M) {
   return &F;
 }
 
-void Binaries::use(File &F) {
+void Binaries::parse(File &F) {
   const bool WasRead = F.Bytes != nullptr;
   if (WasRead)
     F.Image = ElfImage::create(std::move(F.Bytes), F.Modified);
@@ -111,13 +112,21 @@ void Binaries::use(File &F) {
     Limitations.push_back("Code in " + F.Path +
                           " has no names or lines, because it is not an ELF "
                           "file for x86-64; build it for that target.");
+}
+
+void Binaries::use(File &F) {
+  if (F.Module != NoIndex)
+    return;
+  if (F.Load)
+    F.Load(F);
+  else
+    parse(F);
   F.Module = Builder.addModule(F.Path, F.Image);
   Images.push_back(F.Image.get());
 }
 
 CodeAddress Binaries::codeAt(File &F, uint64_t Offset) {
-  if (F.Module == NoIndex)
-    use(F);
+  use(F);
   return {F.Module, F.Image ? F.Image->addressAtOffset(Offset).value_or(0) : 0};
 }
 

@@ -6,6 +6,7 @@
 #include "profiler/collect/process/ProcFs.h"
 #include "profiler/diagnose/ProfileBuilder.h"
 
+#include <functional>
 #include <map>
 
 namespace tma {
@@ -23,14 +24,18 @@ public:
     /// These two once it is used.
     uint32_t Module = NoIndex;
     std::shared_ptr<const ElfImage> Image;
+    /// If set, it finds Image on first use, and accounts for its absence.
+    std::function<void(File &)> Load;
   };
 
   explicit Binaries(ProfileBuilder &Builder) : Builder(Builder) {}
 
+  static bool isBackedByFile(llvm::StringRef Path);
   /// Null if no file backs the code, as with a JIT compiler's.
   File *open(pid_t Process, const Mapping &M);
 
-  /// Makes the file a module of the profile.
+  /// These two make the file a module of the profile.
+  void use(File &F);
   CodeAddress codeAt(File &F, uint64_t Offset);
   /// Null if the file could not be read.
   const ElfImage *image(uint32_t Module) const { return Images[Module]; }
@@ -39,7 +44,7 @@ public:
 
 private:
   File &find(pid_t Process, const Mapping &M);
-  void use(File &F);
+  void parse(File &F);
 
   ProfileBuilder &Builder;
   llvm::sys::TimePoint<> Began = std::chrono::system_clock::now();
