@@ -1,0 +1,67 @@
+// Decides which threads to take bursts from. A line that two threads fight
+// over shows only if one is traced, then the other, and then the first again.
+#pragma once
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <optional>
+#include <set>
+#include <sys/types.h>
+#include <utility>
+
+namespace tma {
+
+class ThreadPicker {
+public:
+  struct Thread {
+    pid_t Process = 0;
+    pid_t Id = 0;
+    auto operator<=>(const Thread &) const = default;
+  };
+
+  void noteSample(Thread Running) {
+    Sampled.insert(Running);
+    Last = Running;
+  }
+
+  void forget(pid_t Process) {
+    std::erase_if(Sampled, [&](Thread T) { return T.Process == Process; });
+    if (Last && Last->Process == Process)
+      Last.reset();
+  }
+
+  bool hasCandidate() const { return Last.has_value(); }
+
+  /// The threads to trace now, in order. The first was sampled last, so it is
+  /// likely running, and in hot code.
+  llvm::SmallVector<Thread, 3> pick() {
+    const Thread First = *std::exchange(Last, std::nullopt);
+    const std::optional<Thread> Other = neighbourOf(First);
+    Sampled.clear();
+    if (Other)
+      return {First, *Other, First};
+    return {First};
+  }
+
+private:
+  /// Threads that were started one after the other tend to have their data
+  /// side by side. The one above and the one below take turns.
+  std::optional<Thread> neighbourOf(Thread T) {
+    llvm::SmallVector<Thread, 2> Near;
+    const auto At = Sampled.find(T);
+    if (At != Sampled.begin() && std::prev(At)->Process == T.Process)
+      Near.push_back(*std::prev(At));
+    if (std::next(At) != Sampled.end() && std::next(At)->Process == T.Process)
+      Near.push_back(*std::next(At));
+    if (Near.empty())
+      return std::nullopt;
+    return Near[Turn++ % Near.size()];
+  }
+
+  /// Since the last pick.
+  std::set<Thread> Sampled;
+  std::optional<Thread> Last;
+  unsigned Turn = 0;
+};
+
+} // namespace tma
