@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/profile/Counts.h"
+#include "profiler/profile/Events.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -29,19 +30,8 @@ struct NamedCount {
 std::vector<CoreCounts> interpretCounts(llvm::StringRef CpuId,
                                         llvm::ArrayRef<NamedCount> Counts);
 
-/// What a sample of an event says about its instruction.
-enum class EventMeaning : uint8_t {
-  Other,
-  Time, ///< Cycles, or a clock.
-  Instructions,
-  L3Miss,       ///< A load that missed the last cache.
-  BranchMiss,   ///< A mispredicted branch.
-  MemoryAccess, ///< A load or store, whose data_src tells where it hit.
-  IbsOp,        ///< Any operation; data_src or the raw registers tell the rest.
-};
-
 /// By name, or else by the type and config of its perf_event_attr.
-EventMeaning meaningOfEvent(llvm::StringRef CpuId, llvm::StringRef Name,
-                            uint32_t Type, uint64_t Config);
+EventRole roleOfEvent(llvm::StringRef CpuId, llvm::StringRef Name,
+                      uint32_t Type, uint64_t Config);
 
 } // namespace tma
