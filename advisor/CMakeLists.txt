@@ -3,7 +3,7 @@ tma_library(tma_edit PCH Support FOLDERS edit)
 tma_library(tma_report PCH Support FOLDERS report
   LINKS tma_edit tma_profile nlohmann_json::nlohmann_json)
 tma_library(tma_store PCH Support FOLDERS store LINKS tma_report)
-tma_library(tma_analyze PCH Clang FOLDERS analyze LINKS tma_report tma_project tma_rules)
+tma_library(tma_analyze PCH Clang FOLDERS analyze LINKS tma_collect tma_report tma_project tma_rules)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tma-advise ${cli_sources})
 target_link_libraries(tma-advise PRIVATE tma_analyze tma_store tma_collect tma_verify tma_apply

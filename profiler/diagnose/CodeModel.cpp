@@ -26,8 +26,9 @@ void CodeModel::addModule(std::string Path,
 CodeModel::Function &CodeModel::decode(uint32_t Module, uint64_t Start,
                                        ArrayRef<uint8_t> Code) {
   std::vector<MachineLoop> &Loops = P.Modules[Module].Loops;
-  Function &F = Functions.emplace_back(Function{
-      FlowGraph(Start, Code), Module, uint32_t(Loops.size()), NextNumber});
+  Function &F =
+      Functions.emplace_back(Function{FlowGraph(Start, Code), Code, Module,
+                                      uint32_t(Loops.size()), NextNumber});
   const FlowGraph &G = F.Graph;
   NextNumber += G.steps().size();
   F.TracedChange.resize(G.steps().size() + 1);

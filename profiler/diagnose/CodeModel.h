@@ -16,6 +16,7 @@ class CodeModel {
 public:
   struct Function {
     FlowGraph Graph;
+    llvm::ArrayRef<uint8_t> Code;
     uint32_t Module;
     uint32_t FirstLoop; ///< Into Module::Loops.
     /// Its steps are numbered from here, across all functions.
@@ -24,6 +25,11 @@ public:
     std::vector<int64_t> TracedChange;
     /// For each step, its traced accesses, until there are enough to keep it.
     std::vector<uint8_t> Accesses;
+
+    llvm::ArrayRef<uint8_t> bytesOf(uint32_t Step) const {
+      return Code.slice(Graph.steps()[Step].Offset,
+                        Graph.addressOf(Step + 1) - Graph.addressOf(Step));
+    }
   };
 
   /// Fills in P's modules, functions, files and units.

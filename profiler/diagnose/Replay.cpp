@@ -12,11 +12,19 @@ namespace {
 using Flow = FlowGraph::Flow;
 using Function = CodeModel::Function;
 
+/// A loop that is running. Its whole iterations so far span these steps of the
+/// path.
+struct OpenLoop {
+  uint32_t Loop;
+  uint32_t FirstTop = NoIndex;
+  uint32_t LastTop = NoIndex;
+};
+
 /// One call of a function, as far as the trace shows it.
 struct Activation {
   Function *Running = nullptr;
   /// Outermost first.
-  SmallVector<uint32_t, 4> Loops;
+  SmallVector<OpenLoop, 4> Loops;
   CodeAddress ReturnsTo;
   /// The way here from the innermost loop among the callers: its first call,
   /// and a hash of all its calls.
@@ -31,7 +39,8 @@ class Replayer {
 public:
   Replayer(CodeModel &Code, AccessTally &Tally) : Code(Code), Passes(Tally) {}
 
-  void run(const Trace &T) {
+  Path run(const Trace &T) {
+    Walked.Process = T.Process;
     // The burst itself stands in for any loop that began before it.
     Passes.enter(NoIndex, 0);
     ArrayRef<DataAccess> Accesses = T.Accesses;
@@ -42,6 +51,7 @@ public:
     while (!Stack.empty())
       popActivation();
     Passes.leave();
+    return std::move(Walked);
   }
 
 private:
@@ -67,11 +77,13 @@ private:
       if (const bool AtTop = Step == G.firstStepOf(Block);
           AtTop || Step == First)
         reach(Block, AtTop);
+      Walked.Steps.push_back({F, Step});
       for (;
            !Accesses.empty() && Accesses[0].Instruction < G.addressOf(Step + 1);
            Accesses = Accesses.drop_front())
         access(*F, Step, Accesses[0]);
     }
+    Walked.Steps.back().Jumps = true;
     ++F->TracedChange[First];
     --F->TracedChange[Step];
     leaveBy(*F, Step - 1);
@@ -80,16 +92,20 @@ private:
   void reach(uint32_t Block, bool AtTop) {
     Activation &A = Stack.back();
     const FlowGraph &G = A.Running->Graph;
-    while (!A.Loops.empty() && !G.isWithin(Block, A.Loops.back())) {
-      A.Loops.pop_back();
-      Passes.leave();
-    }
-    const uint32_t Current = A.Loops.empty() ? NoIndex : A.Loops.back();
+    while (!A.Loops.empty() && !G.isWithin(Block, A.Loops.back().Loop))
+      leaveLoop();
+    const uint32_t Current = A.Loops.empty() ? NoIndex : A.Loops.back().Loop;
     if (AtTop && Current != NoIndex && G.loops()[Current].Header == Block) {
       ++Code.loop(*A.Running, Current).Iterations;
       Passes.iterate();
     }
     enterLoops(G.blocks()[Block].Loop, Current);
+    if (AtTop && !A.Loops.empty() &&
+        G.loops()[A.Loops.back().Loop].Header == Block) {
+      OpenLoop &Open = A.Loops.back();
+      Open.LastTop = Walked.Steps.size();
+      Open.FirstTop = std::min(Open.FirstTop, Open.LastTop);
+    }
   }
 
   void enterLoops(uint32_t Loop, uint32_t Current) {
@@ -101,7 +117,7 @@ private:
     ++Counts.Entries;
     ++Counts.Iterations;
     Passes.enter(A.call(), A.context());
-    A.Loops.push_back(Loop);
+    A.Loops.push_back({Loop});
   }
 
   void access(Function &F, uint32_t Step, const DataAccess &D) {
@@ -111,6 +127,8 @@ private:
       if (++Seen == AccessTally::MinAccesses)
         Code.instruction(Number);
     }
+    ++Walked.Steps.back().Accesses;
+    Walked.Accesses.push_back(D);
     const Activation &A = Stack.back();
     Passes.access({{Number, A.call(), D.Operand},
                    A.context() + D.Lane,
@@ -138,9 +156,17 @@ private:
       Found = Stack.back().ReturnsTo == Target;
   }
 
+  void leaveLoop() {
+    const OpenLoop Left = Stack.back().Loops.pop_back_val();
+    if (Left.FirstTop < Left.LastTop)
+      Walked.Loops.push_back(
+          {Stack.back().Running, Left.Loop, Left.FirstTop, Left.LastTop});
+    Passes.leave();
+  }
+
   void leaveLoops() {
-    for (auto &Loops = Stack.back().Loops; !Loops.empty(); Loops.pop_back())
-      Passes.leave();
+    while (!Stack.back().Loops.empty())
+      leaveLoop();
   }
 
   void popActivation() {
@@ -152,12 +178,13 @@ private:
   LoopPasses Passes;
   std::vector<Activation> Stack;
   bool Returning = false;
+  Path Walked;
 };
 
 } // namespace
 
-void replay(const Trace &T, CodeModel &Code, AccessTally &Tally) {
-  Replayer(Code, Tally).run(T);
+Path replay(const Trace &T, CodeModel &Code, AccessTally &Tally) {
+  return Replayer(Code, Tally).run(T);
 }
 
 } // namespace tma

@@ -84,7 +84,7 @@ std::optional<Walk> findWalk(const Stream &S, uint32_t Index) {
 }
 
 /// The bytes of each cache line that a set of streams touched.
-class LineUse {
+class LineCoverage {
 public:
   void add(const Stream &S) {
     for (const Stream::Touch &T : S.Touches)
@@ -173,7 +173,7 @@ Judgement judgeGroup(ArrayRef<Walk> Group, ArrayRef<const Stream *> Streams) {
   if (P.Kind == Shape::Sequential || std::abs(P.Stride) <= CacheLineBytes) {
     P.BytesUsedPerLine = divideNearest(Covered * CacheLineBytes, Step);
   } else {
-    LineUse Lines;
+    LineCoverage Lines;
     for (const Walk &W : Group)
       Lines.add(*Streams[W.Index]);
     P.BytesUsedPerLine = Lines.bytesPerLine(*Streams[J.Leader]);
@@ -189,7 +189,7 @@ AccessPattern judgeAlone(const Stream &S, Shape Kind, uint32_t BytesPerLine) {
 }
 
 /// Steps of varying length that stay near, such as a parser's, are sequential.
-AccessPattern judgeIrregular(const Stream &S, const LineUse &Lines) {
+AccessPattern judgeIrregular(const Stream &S, const LineCoverage &Lines) {
   SmallVector<int64_t, 32> Distances;
   for (const auto &[Before, After] : zip(S.Touches, drop_begin(S.Touches)))
     Distances.push_back(std::abs(int64_t(After.Address - Before.Address)));
@@ -237,7 +237,7 @@ judgeStreams(ArrayRef<const Stream *> Streams) {
   }
 
   // Addresses cannot tell which of these are copies, so all of them may be.
-  LineUse Lines;
+  LineCoverage Lines;
   for (const uint32_t Index : Irregular)
     Lines.add(*Streams[Index]);
   for (const uint32_t Index : Irregular)

@@ -10,8 +10,8 @@ Trace::Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve)
   auto Next = Accesses.begin();
   const auto AddStretch = [&](uint64_t First, uint64_t Last) {
     Stretch &S = Stretches.emplace_back(Stretch{.First = Resolve(First)});
-    const uint64_t Bias = First - S.First.Address;
-    S.Last = Last - Bias;
+    S.Bias = First - S.First.Address;
+    S.Last = Last - S.Bias;
     // Within a stretch accesses only move forward through the code.
     std::tuple Before(uint64_t{0}, uint8_t{0}, uint8_t{0});
     for (; Next != Accesses.end(); ++Next, ++S.Accesses) {
@@ -20,7 +20,7 @@ Trace::Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve)
           Next->Instruction > Last)
         break;
       Before = Place;
-      Next->Instruction -= Bias;
+      Next->Instruction -= S.Bias;
     }
   };
 

@@ -16,6 +16,8 @@ struct Trace {
     uint64_t Last = 0;
     /// How many of the trace's accesses they made.
     uint32_t Accesses = 0;
+    /// What the loader added to the module's addresses.
+    uint64_t Bias = 0;
   };
 
   Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve);
