@@ -21,10 +21,10 @@ perf_event_attr userTimer(std::chrono::nanoseconds Period) {
 }
 
 ErrorOr<PerfEvent> PerfEvent::open(perf_event_attr Attributes, pid_t Thread,
-                                   int Cpu) {
+                                   int Cpu, int Leader) {
   Attributes.size = sizeof Attributes;
   const long Descriptor = syscall(SYS_perf_event_open, &Attributes, Thread, Cpu,
-                                  /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC);
+                                  Leader, PERF_FLAG_FD_CLOEXEC);
   if (Descriptor < 0)
     return errnoAsErrorCode();
   return PerfEvent(static_cast<int>(Descriptor));

@@ -15,7 +15,7 @@ namespace tma {
 class PerfEvent {
 public:
   static llvm::ErrorOr<PerfEvent> open(perf_event_attr Attributes, pid_t Thread,
-                                       int Cpu);
+                                       int Cpu, int Leader = -1);
   PerfEvent(PerfEvent &&Other) noexcept
       : Descriptor(std::exchange(Other.Descriptor, -1)) {}
   ~PerfEvent();
