@@ -2,6 +2,8 @@
 
 #include "profiler/diagnose/Replay.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 #include <sched.h>
 
 using namespace llvm;
@@ -37,20 +39,46 @@ void ProfileBuilder::addTrace(Trace T) {
   });
 }
 
+void ProfileBuilder::addBranchTrace(Trace T) {
+  constexpr size_t Batch = 1024;
+  BranchTraces.push_back(std::move(T));
+  if (BranchTraces.size() == Batch)
+    replayBranchTraces();
+}
+
+void ProfileBuilder::replayBranchTraces() {
+  // A file is read faster than it is replayed, and must not pile up here.
+  if (BranchesReplayed.valid())
+    BranchesReplayed.wait();
+  const auto Traces =
+      std::make_shared<std::vector<Trace>>(std::exchange(BranchTraces, {}));
+  BranchesReplayed = Worker.async([this, Traces] {
+    for (const Trace &T : std::exchange(*Traces, {}))
+      replay(T, Code, Tally);
+  });
+}
+
+void ProfileBuilder::locate(ArrayRef<CodeAddress> Places) {
+  Worker.async([this, Places = Places.vec()] {
+    for (const CodeAddress Place : Places)
+      if (Place.Module != NoIndex)
+        Code.instructionAt(Place);
+  });
+}
+
 void ProfileBuilder::flush() {
   const auto New = ArrayRef(Stacks.nodes()).drop_front(FlushedNodes);
   if (New.empty())
     return;
   FlushedNodes += New.size();
-  Worker.async([this, Nodes = New.vec()] {
-    for (const StackNode &Node : Nodes)
-      if (Node.Code.Module != NoIndex)
-        Code.instructionAt(Node.Code);
-  });
+  locate(map_to_vector(New, std::mem_fn(&StackNode::Code)));
 }
 
 Profile ProfileBuilder::finish() {
+  if (Stacks.nodes().empty())
+    Events.supplyStacks(Stacks);
   flush();
+  replayBranchTraces();
   Worker.wait();
   P.Stacks = Stacks.nodes();
   for (const StackNode &Node : P.Stacks)
@@ -59,7 +87,9 @@ Profile ProfileBuilder::finish() {
   Tally.store([&](uint32_t Number) -> Instruction & {
     return Code.instruction(Number);
   });
+  P.Events = Events.store(Code);
   Code.finish();
+  Events.storeBranchRates(P);
   return std::move(P);
 }
 

@@ -5,6 +5,7 @@
 
 #include "profiler/diagnose/AccessTally.h"
 #include "profiler/diagnose/CodeModel.h"
+#include "profiler/diagnose/EventTally.h"
 #include "profiler/diagnose/StackTree.h"
 #include "profiler/diagnose/Trace.h"
 
@@ -24,6 +25,13 @@ public:
   /// The stack is innermost first, and not empty.
   void addSample(llvm::ArrayRef<CodeAddress> Stack, uint64_t Weight);
   void addTrace(Trace T);
+  /// A few dozen branches that the hardware recorded, with no accesses.
+  void addBranchTrace(Trace T);
+  /// Gives these instructions entries in the profile, though no samples.
+  void locate(llvm::ArrayRef<CodeAddress> Places);
+  /// For the samples of other events. They stand in for the timer's if there
+  /// are none of those.
+  EventTally &events() { return Events; }
 
   /// Starts on the source positions of the samples added since the last call.
   void flush();
@@ -34,12 +42,17 @@ public:
   Profile finish();
 
 private:
+  void replayBranchTraces();
+
   // These belong to the worker.
   Profile P;
   CodeModel Code{P};
   AccessTally Tally;
 
   StackTree Stacks;
+  EventTally Events;
+  std::vector<Trace> BranchTraces;
+  std::shared_future<void> BranchesReplayed;
   size_t FlushedNodes = 0;
   uint32_t Modules = 0;
   std::atomic<unsigned> WaitingTraces = 0;

@@ -39,12 +39,13 @@ uint32_t StackTree::nodeFor(ArrayRef<CodeAddress> OutermostFirst,
   return Node;
 }
 
-void StackTree::add(ArrayRef<CodeAddress> Stack, uint64_t Samples) {
+uint32_t StackTree::add(ArrayRef<CodeAddress> Stack, uint64_t Samples) {
   const auto Path = withoutCycles(Stack);
   uint32_t Node = nodeFor(Path, Nodes.size() < Capacity);
   if (Node == NoIndex)
     Node = nodeFor(ArrayRef(Path).take_back(FramesWhenFull), /*MayGrow=*/true);
   Nodes[Node].Samples += Samples;
+  return Node;
 }
 
 } // namespace tma

@@ -12,8 +12,8 @@ class StackTree {
 public:
   explicit StackTree(size_t Capacity = 100'000) : Capacity(Capacity) {}
 
-  /// The stack is innermost first, and not empty.
-  void add(llvm::ArrayRef<CodeAddress> Stack, uint64_t Samples);
+  /// The stack is innermost first, and not empty. Returns its node.
+  uint32_t add(llvm::ArrayRef<CodeAddress> Stack, uint64_t Samples);
 
   const std::vector<StackNode> &nodes() const { return Nodes; }
 

@@ -24,6 +24,7 @@ bool isSystemPath(llvm::StringRef Path) {
                                                   "/nix/store/",
                                                   "/opt/rh/",
                                                   "/opt/intel/",
+                                                  "[kernel]",
                                                   "[vdso]"};
   // Toolchains and package managers, wherever they were unpacked.
   static constexpr llvm::StringLiteral Folders[] = {

@@ -21,8 +21,6 @@ struct BranchEntry {
   Word From, To, Flags;
 
   bool wasMispredicted() const { return Flags & 1; }
-  /// Some CPUs and filters do not say how the prediction went.
-  bool hasVerdict() const { return Flags & 3; }
   /// AMD also records branches on a path that was then abandoned.
   bool wasAbandoned() const { return (Flags >> 24 & 3) == 1; }
 };
@@ -62,6 +60,8 @@ struct SampleRecord {
   uint64_t Weight = 0;
   /// A perf_mem_data_src.
   uint64_t DataSource = 0;
+  /// What a record of Arm's SPE says, which is in a trace and not a sample.
+  std::optional<bool> Mispredicted;
 };
 
 struct MapRecord {

@@ -11,8 +11,11 @@ namespace tma::perf {
 struct Event {
   std::string Name;
   perf_event_attr Attributes = {};
-  /// Operation means AMD's ibs_op, whose raw data is read if there is any.
   EventRole Role = EventRole::Other;
+  /// Tells apart the events of one name in one recording.
+  unsigned Copy = 0;
+  /// It was recorded on x86, whose stacks the Unwinder can read.
+  bool IsX86 = true;
 };
 
 class SampleFeed {
@@ -23,14 +26,22 @@ public:
   /// Returns the number by which add() knows the event. Events of one name,
   /// such as one for each CPU, are one event of the profile.
   uint32_t addEvent(const Event &E);
-  /// Space is as it was when the sample was taken.
-  void add(uint32_t Number, const SampleRecord &S, const AddressSpace &Space);
+  /// Space is as it was when the sample was taken. All code in the kernel is
+  /// the one place that is given.
+  void add(uint32_t Number, const SampleRecord &S, const AddressSpace &Space,
+           CodeAddress Kernel = {});
 
 private:
   struct Source {
     Event Sampled;
     uint32_t InProfile;
   };
+
+  void addCallers(const Event &E, const SampleRecord &S,
+                  const AddressSpace &Space,
+                  llvm::SmallVectorImpl<CodeAddress> &Stack);
+  void addBranches(const Source &From, const SampleRecord &S,
+                   const AddressSpace &Space);
 
   ProfileBuilder &Builder;
   Unwinder &Stacks;
