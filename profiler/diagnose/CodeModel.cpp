@@ -32,6 +32,7 @@ CodeModel::Function &CodeModel::decode(uint32_t Module, uint64_t Start,
   const FlowGraph &G = F.Graph;
   NextNumber += G.steps().size();
   F.TracedChange.resize(G.steps().size() + 1);
+  F.Jumps.resize(G.steps().size());
   F.Accesses.resize(G.steps().size());
   for (const FlowGraph::Loop &L : G.loops())
     Loops.push_back(
@@ -90,8 +91,12 @@ void CodeModel::finish() {
                      Traced.begin());
     auto &Instructions = P.Modules[F.Module].Instructions;
     for (auto I = Instructions.lower_bound(F.Graph.addressOf(0));
-         I != Instructions.end() && F.Graph.contains(I->first); ++I)
-      I->second.Traced = Traced[F.Graph.stepAt(I->first)];
+         I != Instructions.end() && F.Graph.contains(I->first); ++I) {
+      const uint32_t Step = F.Graph.stepAt(I->first);
+      I->second.Traced = Traced[Step];
+      if (F.Graph.steps()[Step].Leaves == FlowGraph::Flow::Branch)
+        I->second.Taken = F.Jumps[Step];
+    }
   }
   for (const auto &[M, B] : zip(P.Modules, Binaries))
     if (B.Symbols && B.Symbols->missesSplitDwarf())

@@ -23,6 +23,8 @@ public:
     uint32_t FirstNumber;
     /// For each step, its traced executions less those of the step before.
     std::vector<int64_t> TracedChange;
+    /// For each step, how often a stretch of a trace ended there.
+    std::vector<uint32_t> Jumps;
     /// For each step, its traced accesses, until there are enough to keep it.
     std::vector<uint8_t> Accesses;
 
@@ -50,7 +52,7 @@ public:
     return P.Modules[F.Module].Loops[F.FirstLoop + Loop];
   }
 
-  /// Sets Instruction::Traced, and notes the debug info that was missing.
+  /// Sets Instruction::Traced and Taken, and notes the debug info that was missing.
   void finish();
 
 private:

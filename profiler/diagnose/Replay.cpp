@@ -84,6 +84,7 @@ private:
         access(*F, Step, Accesses[0]);
     }
     Walked.Steps.back().Jumps = true;
+    ++F->Jumps[Step - 1];
     ++F->TracedChange[First];
     --F->TracedChange[Step];
     leaveBy(*F, Step - 1);

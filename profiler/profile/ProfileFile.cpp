@@ -1,5 +1,6 @@
 #include "profiler/profile/ProfileFile.h"
 
+#include "profiler/profile/Validity.h"
 #include "profiler/profile/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -11,8 +12,6 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
-
-#include <cmath>
 
 using namespace llvm;
 
@@ -30,51 +29,6 @@ struct Header {
   support::ulittle32_t PayloadBytes; ///< Before compression.
   support::ulittle64_t Checksum;     ///< Of all that follows the header.
 };
-
-bool isIndex(uint32_t Index, size_t Count) {
-  return Index == NoIndex || Index < Count;
-}
-
-bool isValid(const AccessPattern &A) {
-  return A.Kind >= AccessPattern::Shape::Fixed &&
-         A.Kind <= AccessPattern::Shape::Scattered &&
-         A.BytesUsedPerLine <= CacheLineBytes;
-}
-
-bool isValid(const Instruction &Code, const Module &M, const Profile &P) {
-  const auto IsValidFrame = [&](const Frame &F) {
-    return isIndex(F.Function, P.Functions.size()) &&
-           isIndex(F.File, P.Files.size());
-  };
-  const auto IsValidAccess = [](const AccessPattern &A) { return isValid(A); };
-  return isIndex(Code.Unit, P.Units.size()) &&
-         isIndex(Code.Loop, M.Loops.size()) &&
-         all_of(Code.Frames, IsValidFrame) &&
-         all_of(Code.Accesses, IsValidAccess) &&
-         all_of(Code.CalleeAccesses, IsValidAccess);
-}
-
-// Parents and callers come first, which rules out cycles.
-bool isValid(const Profile &P) {
-  for (const Module &M : P.Modules) {
-    for (const auto &[Index, Loop] : enumerate(M.Loops))
-      if (!isIndex(Loop.Parent, Index))
-        return false;
-    for (const Instruction &Code : make_second_range(M.Instructions))
-      if (!isValid(Code, M, P))
-        return false;
-  }
-  for (const auto &[Index, Node] : enumerate(P.Stacks))
-    if (!isIndex(Node.Caller, Index) ||
-        !isIndex(Node.Code.Module, P.Modules.size()))
-      return false;
-  const Run &R = P.Recorded;
-  for (const double Seconds : {R.WallSeconds, R.UserSeconds, R.SystemSeconds})
-    if (!std::isfinite(Seconds) || Seconds < 0)
-      return false;
-  return all_of(P.Units,
-                [&](const Unit &U) { return isIndex(U.File, P.Files.size()); });
-}
 
 std::string encode(const Profile &P) {
   wire::Writer Payload;

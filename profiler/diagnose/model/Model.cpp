@@ -91,7 +91,6 @@ Spot &Model::spotAt(const Path::Step &Step) {
 
 void Model::predict(Execution &E, uint32_t Number, uint32_t Next, bool IsWarm) {
   Spot &S = *E.At;
-  S.Taken += E.Jumps && S.Leaves == Flow::Branch;
   // Returns follow a stack of their calls, which is all but always right.
   if (is_contained({Flow::Branch, Flow::Indirect, Flow::Call}, S.Leaves)) {
     const bool IsRight = Predictor->predicts(Number, Next);
@@ -232,14 +231,6 @@ void Model::finish(Profile &P) {
     }
   apportion(to_vector_of<SampledRegion, 0>(make_second_range(Sampled)),
             Limits.value_or(MachineLimits{}), Code, P);
-
-  for (const Spot &S : Spots)
-    if (S.Taken && P.instructionAt(S.Code)) {
-      // Only the start of a long burst is simulated.
-      Instruction &I = Code.instructionAt(S.Code);
-      I.Taken = std::llround(double(I.Traced) * double(S.Taken) /
-                             double(S.Executions));
-    }
 }
 
 } // namespace tma::model

@@ -25,7 +25,7 @@ public:
   void addSample(pid_t Thread, CodeAddress At, const RegisterValues &Values,
                  uint32_t Milliseconds);
 
-  /// Sets Time, Does and Taken, and those misses that hardware has not. The
+  /// Sets Time and Does, and those misses that hardware has not. The
   /// profile must have its samples and its shared lines.
   void finish(Profile &P);
 

@@ -24,7 +24,6 @@ struct Spot {
   Region *Owner = nullptr;
 
   uint64_t Executions = 0;
-  uint64_t Taken = 0;
   /// The executions that came after the predictor had met it often enough.
   uint64_t Predictions = 0;
   uint64_t Mispredicts = 0;
