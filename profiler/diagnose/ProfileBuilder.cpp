@@ -34,7 +34,7 @@ void ProfileBuilder::addSample(ArrayRef<CodeAddress> Stack, uint64_t Weight) {
 void ProfileBuilder::addTrace(Trace T) {
   ++WaitingTraces;
   Worker.async([this, T = std::make_shared<Trace>(std::move(T))] {
-    replay(*T, Code, Tally);
+    Simulated.addPath(replay(*T, Code, Tally));
     --WaitingTraces;
   });
 }
@@ -66,7 +66,23 @@ void ProfileBuilder::locate(ArrayRef<CodeAddress> Places) {
   });
 }
 
+void ProfileBuilder::addRegisters(pid_t Thread, CodeAddress At,
+                                  const model::RegisterValues &Values,
+                                  uint32_t Weight) {
+  UntilFlush.emplace_back(
+      [=, this] { Simulated.addSample(Thread, At, Values, Weight); });
+}
+
+void ProfileBuilder::setLimits(const MachineLimits &Limits) {
+  Worker.async([this, Limits] { Simulated.setLimits(Limits); });
+}
+
 void ProfileBuilder::flush() {
+  if (!UntilFlush.empty())
+    Worker.async([Tasks = std::exchange(UntilFlush, {})] {
+      for (const auto &Task : Tasks)
+        Task();
+    });
   const auto New = ArrayRef(Stacks.nodes()).drop_front(FlushedNodes);
   if (New.empty())
     return;
@@ -88,6 +104,7 @@ Profile ProfileBuilder::finish() {
     return Code.instruction(Number);
   });
   P.Events = Events.store(Code);
+  Simulated.finish(P);
   Code.finish();
   Events.storeBranchRates(P);
   return std::move(P);

@@ -8,6 +8,7 @@
 #include "profiler/diagnose/EventTally.h"
 #include "profiler/diagnose/StackTree.h"
 #include "profiler/diagnose/Trace.h"
+#include "profiler/diagnose/model/Model.h"
 
 #include "llvm/Support/ThreadPool.h"
 
@@ -25,6 +26,11 @@ public:
   /// The stack is innermost first, and not empty.
   void addSample(llvm::ArrayRef<CodeAddress> Stack, uint64_t Weight);
   void addTrace(Trace T);
+  /// Those of a timer sample, from which the model reads loop counters.
+  void addRegisters(pid_t Thread, CodeAddress At,
+                    const model::RegisterValues &Values, uint32_t Weight);
+  /// The sooner the model has them, the less is left for the end.
+  void setLimits(const MachineLimits &Limits);
   /// A few dozen branches that the hardware recorded, with no accesses.
   void addBranchTrace(Trace T);
   /// Gives these instructions entries in the profile, though no samples.
@@ -48,11 +54,14 @@ private:
   Profile P;
   CodeModel Code{P};
   AccessTally Tally;
+  model::Model Simulated{Code};
 
   StackTree Stacks;
   EventTally Events;
   std::vector<Trace> BranchTraces;
   std::shared_future<void> BranchesReplayed;
+  /// Tasks that are too small to wake the worker for.
+  std::vector<std::function<void()>> UntilFlush;
   size_t FlushedNodes = 0;
   uint32_t Modules = 0;
   std::atomic<unsigned> WaitingTraces = 0;

@@ -38,7 +38,7 @@ struct IbsRegisters {
 /// AMD serves a precise `cycles` with IBS too.
 const IbsRegisters *ibsRegistersOf(const Event &E, const SampleRecord &S) {
   const bool MayBeIbs =
-      E.Role == EventRole::Operation ||
+      E.Role != EventRole::Other ||
       (E.Attributes.precise_ip && E.Attributes.type != PERF_TYPE_TRACEPOINT);
   return MayBeIbs ? Fields(S.Raw).array<IbsRegisters>(1).data() : nullptr;
 }
