@@ -25,14 +25,18 @@ struct CounterOptions {
 
 class Counters {
 public:
-  /// \p Process has not called exec yet. Fails if a named event cannot be
+  /// Tests the PMU and chooses events. It may be called on any thread, and does
+  /// not yet use \p Feed or \p Spaces. Fails if a named event cannot be
   /// counted, or if the use is Full and there is no PMU to trust. Otherwise,
   /// without a PMU, the result does nothing.
   static llvm::Expected<std::unique_ptr<Counters>>
-  open(pid_t Process, const CounterOptions &Options, perf::SampleFeed &Feed,
-       AddressSpaces &Spaces, pmu::Kernel &System = pmu::linuxKernel());
+  prepare(const CounterOptions &Options, perf::SampleFeed &Feed,
+          AddressSpaces &Spaces, pmu::Kernel &System = pmu::linuxKernel());
   virtual ~Counters() = default;
 
+  /// Counts a thread and those that it goes on to start, from now or from its
+  /// next exec.
+  virtual void attach(pid_t Thread, bool FromExec) = 0;
   /// The timer saw a thread use so many milliseconds. Busy ones get sampled.
   virtual void noteRunning(pid_t Thread, uint32_t Milliseconds) = 0;
   /// Feeds the samples from before a moment of CLOCK_MONOTONIC, in nanoseconds.
