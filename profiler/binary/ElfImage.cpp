@@ -15,10 +15,11 @@ StringRef contentsOf(object::SectionRef Section) {
 std::unique_ptr<ElfImage> ElfImage::create(std::unique_ptr<MemoryBuffer> Bytes,
                                            sys::TimePoint<> Modified) {
   if (!Bytes->getBuffer().starts_with(ELF::ElfMagic) ||
-      object::getElfArchType(Bytes->getBuffer()).first != ELF::ELFCLASS64)
+      object::getElfArchType(Bytes->getBuffer()) !=
+          std::pair<uint8_t, uint8_t>(ELF::ELFCLASS64, ELF::ELFDATA2LSB))
     return nullptr;
   auto Object = expectedToOptional(object::ELF64LEObjectFile::create(*Bytes));
-  if (!Object || Object->getArch() != Triple::x86_64)
+  if (!Object)
     return nullptr;
   return std::unique_ptr<ElfImage>(
       new ElfImage(std::move(Bytes), std::move(*Object), Modified));
@@ -70,6 +71,8 @@ std::optional<uint64_t> ElfImage::addressAtOffset(uint64_t Offset) const {
 }
 
 ArrayRef<uint8_t> ElfImage::code(AddressRange Range) const {
+  if (Object.getArch() != Triple::x86_64)
+    return {};
   for (const auto &S : CodeSegments)
     if (Range.start() >= S.p_vaddr && Range.end() - S.p_vaddr <= S.p_filesz)
       return arrayRefFromStringRef(Bytes->getBuffer().substr(

@@ -1,4 +1,4 @@
-// An executable or shared library for x86-64. It never changes once created,
+// An executable or shared library. It never changes once created,
 // so threads may share it.
 #pragma once
 
@@ -12,8 +12,8 @@ namespace tma {
 
 class ElfImage {
 public:
-  /// The buffer's identifier is the image's path. Null unless it is an
-  /// ELF file for x86-64.
+  /// The buffer's identifier is the image's path. Null unless it is a
+  /// 64-bit, little-endian ELF file.
   static std::unique_ptr<ElfImage>
   create(std::unique_ptr<llvm::MemoryBuffer> Bytes,
          llvm::sys::TimePoint<> Modified = {});
@@ -29,7 +29,8 @@ public:
   std::optional<llvm::object::SectionRef> section(llvm::StringRef Name) const;
   /// The address of the code that lies at this offset in the file.
   std::optional<uint64_t> addressAtOffset(uint64_t Offset) const;
-  /// Empty unless all of the range is code.
+  /// Empty unless all of the range is x86-64 code, the only kind that is
+  /// decoded.
   llvm::ArrayRef<uint8_t> code(llvm::AddressRange Range) const;
 
 private:

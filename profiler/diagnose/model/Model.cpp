@@ -127,7 +127,8 @@ void Model::addPath(const Path &Traced) {
     Execution &E = S.Executions.emplace_back(
         Execution{.At = &spotAt(Step), .Jumps = Step.Jumps});
     ++E.At->Executions;
-    if (const LineTouch Fetch = fetchOf(E.At->Code, *Step.In);
+    if (const LineTouch Fetch = fetchOf(
+            {Step.In->Module, E.At->Code.Address + E.At->Bytes - 1}, *Step.In);
         S.Fetches.empty() || S.Fetches.back().Line != Fetch.Line) {
       S.Fetches.push_back(Fetch);
       ++E.Fetches;

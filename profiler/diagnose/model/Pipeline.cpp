@@ -17,7 +17,8 @@ constexpr Cycles RealCore = {0, 0, 0, 1};
 constexpr double UsableWindow = 0.6;
 constexpr unsigned StoreQueue = 56;
 constexpr float FetchQueueCycles = 8;
-constexpr float JumpCycles = 1;
+/// A fetch ends at a jump, or with its line.
+constexpr float FetchCycles = 1;
 /// A jump in code that has outgrown the nearest branch target buffer.
 constexpr float FarJumpCycles = 3;
 constexpr float DecodeCycles = 0.25;
@@ -133,11 +134,13 @@ private:
     Fetched = later(Fetched, Dispatched - FetchQueueCycles);
 
     float Feeding = CodeFrom == Level::First ? 0 : DecodeCycles;
-    if (Previous && Previous->Jumps) {
-      const float Least = CodeFrom == Level::First ? JumpCycles : FarJumpCycles;
+    if (Previous && (Previous->Jumps || E.Fetches)) {
+      const float Least = Previous->Jumps && CodeFrom != Level::First
+                              ? FarJumpCycles
+                              : FetchCycles;
       blame(Previous->At, Bucket::FetchBandwidth, Least);
-      Fetched = later(Fetched, (LastJump + Least) * FrontendCores);
-      LastJump = Fetched;
+      Fetched = later(Fetched, (LastFetch + Least) * FrontendCores);
+      LastFetch = Fetched;
     }
     Fetched += (Waiting + Feeding) * FrontendCores;
     blame(Current, Bucket::InstructionCache, Waiting);
@@ -288,7 +291,7 @@ private:
   Spot *Current = nullptr;
   const Execution *Previous = nullptr;
 
-  Cycles Fetched{}, LastJump{}, Dispatched{}, Retired{}, Committed{};
+  Cycles Fetched{}, LastFetch{}, Dispatched{}, Retired{}, Committed{};
   Level CodeFrom = Level::First;
   std::array<Cycles, 8 * sizeof(RegisterSet)> Ready{};
   std::vector<Cycles> PortFree;
