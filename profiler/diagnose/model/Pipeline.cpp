@@ -17,8 +17,9 @@ constexpr Cycles RealCore = {0, 0, 0, 1};
 constexpr double UsableWindow = 0.6;
 constexpr unsigned StoreQueue = 56;
 constexpr float FetchQueueCycles = 8;
-/// A fetch ends at a jump, or with its line.
 constexpr float FetchCycles = 1;
+/// Also for a return or an indirect jump.
+constexpr float CallCycles = 2;
 /// A jump in code that has outgrown the nearest branch target buffer.
 constexpr float FarJumpCycles = 3;
 constexpr float DecodeCycles = 0.25;
@@ -134,19 +135,33 @@ private:
     Fetched = later(Fetched, Dispatched - FetchQueueCycles);
 
     float Feeding = CodeFrom == Level::First ? 0 : DecodeCycles;
-    if (Previous && (Previous->Jumps || E.Fetches)) {
-      const float Least = Previous->Jumps && CodeFrom != Level::First
-                              ? FarJumpCycles
-                              : FetchCycles;
-      blame(Previous->At, Bucket::FetchBandwidth, Least);
-      Fetched = later(Fetched, (LastFetch + Least) * FrontendCores);
-      LastFetch = Fetched;
-    }
+    if (Previous && (Previous->Jumps || E.Fetches))
+      startFetch();
     Fetched += (Waiting + Feeding) * FrontendCores;
     blame(Current, Bucket::InstructionCache, Waiting);
     blame(Current, Bucket::FetchBandwidth, Feeding);
     if (Previous && Previous->IsMispredicted)
       blame(Previous->At, Bucket::BranchMispredicts, 1);
+  }
+
+  /// A fetch ends at a jump or with its line. No layout of the code makes a
+  /// jump free, so even the ideal core pays for one.
+  void startFetch() {
+    Cycles Least = FetchCycles * FrontendCores;
+    if (Previous->Jumps) {
+      const bool IsDirect =
+          is_contained({FlowGraph::Flow::Branch, FlowGraph::Flow::Jump},
+                       Previous->At->Leaves);
+      Least = Cycles{} + (IsDirect ? FetchCycles : CallCycles);
+      if (CodeFrom != Level::First)
+        Least = later(Least, FarJumpCycles * FrontendCores);
+      blame(Previous->At, Bucket::Ports,
+            LastFetch[Ideal] + Least[Ideal] - Dispatched[Ideal]);
+    }
+    blame(Previous->At, Bucket::FetchBandwidth,
+          Least[WithFrontend] - Least[Ideal]);
+    Fetched = later(Fetched, LastFetch + Least);
+    LastFetch = Least > 0 ? Fetched : LastFetch;
   }
 
   Cycles readyTime(RegisterSet Needed) const {
