@@ -61,10 +61,19 @@ size_t commentLength(StringRef Code) {
 
 } // namespace
 
-SourceText::SourceText(const ASTContext &AST, const Stmt &Loop)
+SourceText::SourceText(const ASTContext &AST, SourceLocation Near)
     : AST(AST), SM(AST.getSourceManager()),
-      File(SM.getFileID(SM.getExpansionLoc(Loop.getBeginLoc()))),
+      File(SM.getFileID(SM.getExpansionLoc(Near))),
       Text(SM.getBufferData(File)) {
+  const unsigned Start = SM.getFileOffset(SM.getExpansionLoc(Near));
+  if (Text.substr(startOfLine(Start)).detectEOL() == "\r\n")
+    LineEnd = "\r\n";
+  if (const StringRef Margin = marginAt(Start); !Margin.empty())
+    Indent = Margin.take_front(Margin.starts_with("\t") ? 1 : 4);
+}
+
+SourceText::SourceText(const ASTContext &AST, const Stmt &Loop)
+    : SourceText(AST, Loop.getBeginLoc()) {
   learnStyle(Loop);
 }
 
@@ -73,17 +82,12 @@ void SourceText::learnStyle(const Stmt &Loop) {
     return SM.getFileOffset(SM.getExpansionLoc(S->getBeginLoc()));
   };
   const unsigned Start = OffsetOf(&Loop);
-  LineEnd =
-      Text.substr(startOfLine(Start)).detectEOL() == "\r\n" ? "\r\n" : "\n";
   const Stmt *First = bodyOf(&Loop);
   if (isa<CompoundStmt>(First) && !First->children().empty())
     First = *First->child_begin();
   if (StringRef Inner = marginAt(OffsetOf(First));
       Inner.consume_front(marginAt(Start)) && !Inner.empty())
     Indent = Inner;
-  else if (!marginAt(Start).empty())
-    Indent =
-        marginAt(Start).take_front(marginAt(Start).starts_with("\t") ? 1 : 4);
 
   const Stmt *Braces = nullptr;
   forEachStmt(&Loop, [&](const Stmt *S) {

@@ -22,6 +22,9 @@ class SourceText {
 public:
   /// Takes its file and its style from \p Loop.
   SourceText(const clang::ASTContext &AST, const clang::Stmt &Loop);
+  /// Takes its file, line ends and indentation from the line of \p Near, which
+  /// is best one level deep, as a field is.
+  SourceText(const clang::ASTContext &AST, clang::SourceLocation Near);
 
   /// Nothing if it is only a part of a macro's body, or in another file.
   std::optional<Span> spanOf(clang::SourceRange Range) const;
@@ -33,6 +36,8 @@ public:
   llvm::StringRef operator[](Span S) const {
     return Text.slice(S.Begin, S.End);
   }
+  llvm::StringRef marginAt(unsigned Offset) const;
+  unsigned startOfLine(unsigned Offset) const;
   /// The comments that follow an offset on its line, with the space before.
   Span commentAfter(unsigned Offset) const;
   /// The comments between two pieces of code, each on a line of its own.
@@ -69,8 +74,6 @@ public:
                std::vector<Edit> &Edits) const;
 
 private:
-  llvm::StringRef marginAt(unsigned Offset) const;
-  unsigned startOfLine(unsigned Offset) const;
   /// Calls \p Visit with each token of the span, macros unexpanded.
   void lex(Span Code,
            llvm::function_ref<void(const clang::Token &, Span)> Visit) const;
