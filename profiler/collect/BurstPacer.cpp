@@ -57,14 +57,15 @@ void BurstPacer::noteAttempt(Duration Now, Duration Held, const Trace *Seen) {
       visit({S.First.Module, Index * SpotBytes});
 }
 
-BurstPacer::Duration BurstPacer::due() const {
+BurstPacer::Duration BurstPacer::due(bool AfterSeveral) const {
+  const int Stretch = AfterSeveral ? 2 : 1;
   if (Bursts < OpeningBursts && Attempts < 2 * OpeningBursts)
-    return Last + ShortestPause;
+    return Last + Stretch * ShortestPause;
   const Duration Pause =
       Unknown
           ? ShortestPause
           : std::clamp<Duration>(Last / Slowing, ShortestPause, LongestPause);
-  return std::max(Last + Pause, (Spent - Allowance) * CostParts);
+  return std::max(Last + Stretch * Pause, (Spent - Allowance) * CostParts);
 }
 
 } // namespace tma

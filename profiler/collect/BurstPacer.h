@@ -20,8 +20,9 @@ public:
   /// attempts so far have cost the program.
   void noteAttempt(Duration Now, Duration Held, const Trace *Seen);
 
-  /// When the next attempt should be made, given the samples so far.
-  Duration due() const;
+  /// When the next attempt should be made, given the samples so far. Attempts
+  /// that are made together are followed by a longer pause.
+  Duration due(bool AfterSeveral = false) const;
 
 private:
   /// A short run of code.

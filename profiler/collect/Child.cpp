@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <fcntl.h>
+#include <filesystem>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -155,6 +156,14 @@ Child::~Child() {
     sigaction(Signal, &Action, nullptr);
 }
 
+std::string Child::file() const {
+  const ErrorOr<std::string> Found = sys::findProgramByName(fileToRun(Program));
+  std::error_code Ignored;
+  return std::filesystem::canonical(std::filesystem::path(Program.Directory) /
+                                        (Found ? *Found : ""),
+                                    Ignored);
+}
+
 Error Child::start() {
   Started = steady_clock::now();
   send(Channel, "", 1, MSG_NOSIGNAL);
@@ -165,15 +174,17 @@ Error Child::start() {
 }
 
 bool Child::endsWithin(nanoseconds Time) {
+  if (Ended)
+    return true;
   // Where there are no pidfds this just sleeps.
   pollfd Exit = {.fd = PidDescriptor, .events = POLLIN};
   const timespec Limit = {Time / 1s, Time % 1s / 1ns};
   ppoll(&Exit, 1, &Limit, nullptr);
-  Ended = steady_clock::now();
   siginfo_t Info = {};
-  return waitid(P_PID, Process, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         Info.si_code == CLD_EXITED || Info.si_code == CLD_KILLED ||
-         Info.si_code == CLD_DUMPED;
+  if (waitid(P_PID, Process, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+      is_contained({CLD_EXITED, CLD_KILLED, CLD_DUMPED}, Info.si_code))
+    Ended = steady_clock::now();
+  return Ended.has_value();
 }
 
 void Child::reap(Run &Into) {
@@ -183,9 +194,15 @@ void Child::reap(Run &Into) {
   sys::RetryAfterSignal(-1, wait4, Process, &Status, 0, &Usage);
   Into.ExitStatus =
       WIFSIGNALED(Status) ? 128 + WTERMSIG(Status) : WEXITSTATUS(Status);
-  Into.WallSeconds = duration<double>(Ended - Started).count();
+  Into.WallSeconds =
+      duration<double>(Ended.value_or(Started) - Started).count();
   Into.UserSeconds = toSeconds(Usage.ru_utime);
   Into.SystemSeconds = toSeconds(Usage.ru_stime);
+  constexpr uint64_t BlockBytes = 512;
+  Into.Waits.MinorFaults = Usage.ru_minflt;
+  Into.Waits.MajorFaults = Usage.ru_majflt;
+  Into.Waits.BytesRead = Usage.ru_inblock * BlockBytes;
+  Into.Waits.BytesWritten = Usage.ru_oublock * BlockBytes;
 }
 
 } // namespace tma

@@ -18,12 +18,14 @@ public:
   static llvm::Expected<std::unique_ptr<Child>> fork(const Launch &Program);
   ~Child();
 
+  /// The file that it is about to run, with no symbolic links.
+  std::string file() const;
   pid_t id() const { return Process; }
   llvm::Error start();
 
   /// Whether it ends within this time.
   bool endsWithin(std::chrono::nanoseconds Time);
-  /// Once it has ended: sets the exit status and the times.
+  /// Once it has ended: sets the exit status and the totals.
   void reap(Run &Into);
 
 private:
@@ -35,7 +37,8 @@ private:
   int Channel;
   int PidDescriptor;
   std::map<int, struct sigaction> OldActions;
-  std::chrono::steady_clock::time_point Started, Ended;
+  std::chrono::steady_clock::time_point Started;
+  std::optional<std::chrono::steady_clock::time_point> Ended;
 };
 
 } // namespace tma

@@ -42,6 +42,10 @@ Refusal explainPtraceFailure(std::error_code Failure) {
 
 } // namespace
 
+std::string sentence(const Refusal &R) {
+  return R.Cure.empty() ? R.Cause : R.Cause + " (`" + R.Cure + "` allows it)";
+}
+
 Refusal explainPerfFailure(std::error_code Failure) {
   if (const int Level = kernelSetting("perf_event_paranoid");
       Failure == std::errc::permission_denied && Level > 2)

@@ -14,6 +14,9 @@ struct Refusal {
   std::string Cure;
 };
 
+/// The cause, with the cure in brackets.
+std::string sentence(const Refusal &R);
+
 /// Why perf_event_open cannot take timer samples of a child, if it cannot.
 std::optional<Refusal> probePerfEvents();
 

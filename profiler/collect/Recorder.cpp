@@ -1,17 +1,24 @@
+// The kernel may take 20 ms over the first event that it opens, which is 2% of
+// a short run. So that is done on a thread of its own, and unless it is quick,
+// the program starts meanwhile and is joined when it is already running.
 #include "profiler/collect/Recorder.h"
 
 #include "profiler/collect/BurstPacer.h"
 #include "profiler/collect/Child.h"
+#include "profiler/collect/Descriptors.h"
 #include "profiler/collect/Elbowroom.h"
-#include "profiler/collect/Host.h"
-#include "profiler/collect/Permissions.h"
+#include "profiler/collect/Shortfalls.h"
+#include "profiler/collect/ThreadPicker.h"
 #include "profiler/collect/bursts/BurstTracer.h"
+#include "profiler/collect/machine/MeasuredHost.h"
 #include "profiler/collect/timer/PerfSampler.h"
 #include "profiler/collect/timer/StopSampler.h"
 #include "profiler/collect/timer/Unwinder.h"
+#include "profiler/collect/waiting/WaitRecorder.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
+
+#include <future>
 
 using namespace llvm;
 using namespace std::chrono;
@@ -19,9 +26,10 @@ using namespace std::chrono;
 namespace tma {
 namespace {
 
-/// Samples may miss this much of the CPU time before that is worth a mention.
-constexpr double TolerableShare = 0.25;
-constexpr double TolerableSeconds = 0.25;
+/// How long the program's start is put off for the sake of its first moments.
+constexpr auto LongestDelay = 1ms;
+/// A shorter run is not worth measuring the machine for.
+constexpr uint64_t SamplesWorthModelling = 50;
 
 std::string directoryOf(const Launch &Program) {
   SmallString<256> Real;
@@ -31,90 +39,168 @@ std::string directoryOf(const Launch &Program) {
   return std::string(Real);
 }
 
-std::string sentence(const Refusal &R) {
-  return R.Cure.empty() ? R.Cause : R.Cause + " (`" + R.Cure + "` allows it)";
-}
-
 class Recording {
 public:
-  Recording(const RecordOptions &Options, Child &Program)
-      : Options(Options), Program(Program),
-        Builder(directoryOf(Options.Program)) {
-    auto Perf = sampleWithPerf(Program.id(), Spaces);
-    if (!Perf)
-      PerfRefusal = explainPerfFailure(Perf.getError());
-    Timer = Perf ? std::move(*Perf) : sampleWithStops(Program.id(), Spaces);
+  explicit Recording(const RecordOptions &Options)
+      : Options(Options), Builder(directoryOf(Options.Program)) {
     if (Options.Source != EvidenceSource::Timer)
       Tracer.emplace();
   }
 
-  Profile follow() {
-    const Machine Host = describeHost();
-    while (!Program.endsWithin(pause())) {
+  Error start() {
+    const auto Deadline = steady_clock::now() + LongestDelay;
+    auto Rings = std::async(std::launch::async, EventRings::open);
+    if (Error Failure = Child::fork(Options.Program).moveInto(Program))
+      return Failure;
+    Descriptors.emplace();
+    Room.emplace();
+    setHost(measuredHost(Measuring::Never));
+
+    if (!EventRings::canAttachLate() ||
+        Rings.wait_until(Deadline) == std::future_status::ready)
+      join(Rings.get(), Joining::AtNextExec);
+    if (Error Failure = Program->start())
+      return Failure;
+    Began = steady_clock::now();
+    Room->leave(stateOf({Program->id(), Program->id()}).Cpu);
+    Waits.emplace(Program->id(), Builder, [this](const Sample &S) {
+      Timer->refresh({S.Process, S.Thread});
+      const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
+      return std::vector<CodeAddress>(Stack.begin(), Stack.end());
+    });
+    if (!Timer || PerfRefusal)
+      Files.nameProgram(Program->id(), Program->file());
+    if (Timer)
+      return Error::success();
+
+    // To know when a short program ended.
+    while (Rings.wait_for(1ms) != std::future_status::ready)
+      Program->endsWithin(0ms);
+    join(Rings.get(), Joining::Now);
+    return Error::success();
+  }
+
+  void follow() {
+    while (!Program->endsWithin(pause())) {
       collectSamples();
-      if (Tracer && Busy && elapsed() >= Pacer.due() && !Builder.isBehind())
-        takeBurst();
+      if (!Tracer)
+        continue;
+      Waits->probeKernel();
+      if (Busy.hasCandidate() && elapsed() >= burstDue() && !Builder.isBehind())
+        takeBursts();
     }
+  }
+
+  Profile finish() {
+    Totals.Waits = Waits->stop();
+    Room.reset();
     collectSamples();
+    Program->reap(Totals);
+    if (Tracer && Totals.TimerInterrupts >= SamplesWorthModelling)
+      setHost(measuredHost(Measuring::IfDue));
 
     Profile P = Builder.finish();
     P.Host = Host;
-    Run &R = P.Recorded;
-    Program.reap(R);
-    R.Command = Options.Program.Command;
-    R.TimerInterrupts = Interrupts;
-    R.LostSamples = Timer->LostSamples;
-    R.Bursts = Bursts;
-    R.FullBursts = FullBursts;
+    Totals.Command = Options.Program.Command;
+    Totals.Directory = P.Recorded.Directory;
+    Totals.Limitations = P.Recorded.Limitations;
+    Totals.LostSamples = Timer->LostSamples;
+    P.Recorded = Totals;
+    if (Totals.TimerInterrupts != 0)
+      P.Events.insert(P.Events.begin(),
+                      {.Name = "cpu-clock",
+                       .Samples = Totals.TimerInterrupts,
+                       .Role = EventRole::Time,
+                       .Count = P.totalSamples() * (1ms / 1ns)});
+    Waits->finish(P);
     noteLimitations(P);
     return P;
   }
 
 private:
+  /// The model keeps the first limits that it is given.
+  void setHost(Machine Described) {
+    if (Host.Limits)
+      return;
+    Host = std::move(Described);
+    if (Host.Limits)
+      Builder.setLimits(*Host.Limits);
+  }
+
+  void join(ErrorOr<EventRings> Rings, Joining When) {
+    auto Perf =
+        Rings ? sampleWithPerf(std::move(*Rings), Program->id(), When, Spaces)
+              : Rings.getError();
+    if (!Perf)
+      PerfRefusal = explainPerfFailure(Perf.getError());
+    Timer = Perf ? std::move(*Perf) : sampleWithStops(Program->id(), Spaces);
+    Timer->BeforeChange = [this](uint64_t Time) { catchUp(Time); };
+  }
+
   nanoseconds elapsed() const { return steady_clock::now() - Began; }
+  nanoseconds burstDue() const { return Pacer.due(TracedSeveral); }
 
   nanoseconds pause() const {
-    const nanoseconds UntilBurst = Pacer.due() - elapsed();
+    const nanoseconds UntilBurst = burstDue() - elapsed();
     return Tracer && UntilBurst > 0ns
                ? std::min<nanoseconds>(UntilBurst, Timer->patience())
                : Timer->patience();
   }
 
+  /// Takes in all else that needs the address spaces as they are until then.
+  void catchUp(uint64_t Time) { Waits->collect(Time); }
+
   void collectSamples() {
+    const uint64_t Now = monotonicNow();
     Timer->collect([this](const Sample &S) { add(S); });
-    Room.leave(BusyCpu);
+    catchUp(Now);
+    if (Room)
+      Room->leave(BusyCpu);
     Builder.flush();
     for (const pid_t Process : Spaces.takeExited()) {
       if (Tracer)
         Tracer->forget(Process);
-      if (Busy && Busy->first == Process)
-        Busy.reset();
+      Busy.forget(Process);
+      Waits->forget(Process);
     }
   }
 
   void add(const Sample &S) {
     const AddressSpace &Space = Spaces.of(S.Process, S.Thread);
+    const auto *Region = Space.regionAt(S.Registers.Values[RegisterFile::Pc]);
+    const bool InBurst = Region && Region->IsOurs;
+    BusyCpu = S.Cpu;
+    if (S.By != Sample::Trigger::Timer)
+      return Waits->addFault(S, InBurst);
     // Time in a burst is time that the program alone would not have taken.
-    if (const auto *Region =
-            Space.regionAt(S.Registers.Values[RegisterFile::Pc]);
-        Region && Region->IsOurs)
+    if (InBurst)
       return;
     const auto Stack = Stacks.unwind(S, Space);
     Builder.addSample(Stack, S.Weight);
+    ++Totals.TimerInterrupts;
+    if (!Tracer)
+      return;
+    model::RegisterValues Values;
+    std::copy_n(S.Registers.Values.begin(), Values.size(), Values.begin());
+    Builder.addRegisters(S.Thread, Stack.front(), Values, S.Weight);
     Pacer.noteSample(Stack.front(), S.Weight);
-    Busy = {S.Process, S.Thread};
-    BusyCpu = S.Cpu;
-    ++Interrupts;
+    Busy.noteSample({S.Process, S.Thread});
   }
 
-  void takeBurst() {
-    const auto [Process, Thread] = *std::exchange(Busy, std::nullopt);
-    std::optional<Burst> Seen = Tracer->trace(Process, Thread);
+  void takeBursts() {
+    const auto Picked = Busy.pick();
+    TracedSeveral = Picked.size() > 1;
+    for (const ThreadId Id : Picked)
+      takeBurst(Id);
+  }
+
+  void takeBurst(ThreadId Id) {
+    std::optional<Burst> Seen = Tracer->trace(Id.Process, Id.Thread);
     if (!Seen)
       return Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), nullptr);
-    ++Bursts;
-    FullBursts += Seen->Full;
-    const AddressSpace &Space = Spaces.of(Process, Thread);
+    ++Totals.Bursts;
+    Totals.FullBursts += Seen->Full;
+    const AddressSpace &Space = Spaces.of(Id.Process, Id.Thread);
     Trace T(std::move(*Seen),
             [&](uint64_t Address) { return Space.resolve(Address); });
     Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), &T);
@@ -123,78 +209,57 @@ private:
 
   void noteLimitations(Profile &P) const {
     std::vector<std::string> &Notes = P.Recorded.Limitations;
-    if (PerfRefusal && Interrupts == 0)
-      if (const std::optional<Refusal> Ptrace = probePtrace()) {
-        Notes = {formatv("Nothing was sampled: perf_event_open is refused, as "
-                         "{0}, and so is ptrace, as {1}.",
-                         sentence(*PerfRefusal), sentence(*Ptrace))};
+    if (PerfRefusal && Totals.TimerInterrupts == 0)
+      if (std::optional<std::string> Why = explainNoSamples(*PerfRefusal)) {
+        Notes = {std::move(*Why)};
         return;
       }
     if (PerfRefusal)
-      Notes.push_back("Samples are few, and miss short-lived threads: "
-                      "perf_event_open is refused, as " +
-                      sentence(*PerfRefusal) + ".");
+      Notes.push_back(explainFewSamples(*PerfRefusal));
+    else
+      append_range(Notes, explainGaps(P));
     append_range(Notes, Timer->Limitations);
     append_range(Notes, Files.limitations());
     if (Tracer)
       append_range(Notes, Tracer->limitations());
-    noteGaps(P);
-  }
-
-  void noteGaps(Profile &P) const {
-    Run &R = P.Recorded;
-    const double Sampled = double(P.totalSamples() + R.LostSamples) / 1000;
-    if (!PerfRefusal && R.UserSeconds - Sampled >
-                            TolerableSeconds + TolerableShare * R.UserSeconds)
-      R.Limitations.push_back(formatv(
-          "Samples cover {0:f2} s of {1:f2} s of user time, because threads or "
-          "processes that live for a few milliseconds, and setuid programs, "
-          "get "
-          "none; record a run in which they live longer.",
-          Sampled, R.UserSeconds));
-    if (R.LostSamples * 100 > P.totalSamples())
-      R.Limitations.push_back(formatv(
-          "{0} samples were lost, because they came faster than they could be "
-          "read; leave a CPU free, or raise `ulimit -l`.",
-          R.LostSamples));
     if (any_of(Spaces.alive(), [&](pid_t Process) {
-          return Process != Program.id() && !readMappings(Process).empty();
+          return Process != Program->id() && !readMappings(Process).empty();
         }))
-      R.Limitations.emplace_back(
+      Notes.emplace_back(
           "Processes that the program left running were recorded only until it "
           "ended; to see all their work, have it wait for them.");
   }
 
   const RecordOptions &Options;
-  Child &Program;
+  std::unique_ptr<Child> Program;
+  std::optional<ManyDescriptors> Descriptors;
   ProfileBuilder Builder;
+  Machine Host;
+  Run Totals;
   Binaries Files{Builder};
   AddressSpaces Spaces{Files};
   Unwinder Stacks{Files};
   std::unique_ptr<Sampler> Timer;
   std::optional<Refusal> PerfRefusal;
+  std::optional<WaitRecorder> Waits;
   std::optional<BurstTracer> Tracer;
   BurstPacer Pacer;
-  /// The process and thread sampled last: likely running, and in hot code.
-  std::optional<std::pair<pid_t, pid_t>> Busy;
+  ThreadPicker Busy;
+  bool TracedSeveral = false;
   int BusyCpu = -1;
-  Elbowroom Room;
-  steady_clock::time_point Began = steady_clock::now();
-  uint64_t Interrupts = 0;
-  uint64_t Bursts = 0;
-  uint64_t FullBursts = 0;
+  std::optional<Elbowroom> Room;
+  steady_clock::time_point Began;
 };
 
 } // namespace
 
 Expected<Profile> record(const RecordOptions &Options) {
-  auto Program = Child::fork(Options.Program);
-  if (!Program)
-    return Program.takeError();
-  Recording R(Options, **Program);
-  if (Error Failure = (*Program)->start())
+  reserveDescriptors();
+  Recording R(Options);
+  if (Error Failure = R.start())
     return Failure;
-  return R.follow();
+  R.follow();
+  return R.finish();
 }
 
 } // namespace tma

@@ -2,30 +2,25 @@
 // over shows only if one is traced, then the other, and then the first again.
 #pragma once
 
+#include "profiler/collect/process/ProcFs.h"
+
 #include "llvm/ADT/SmallVector.h"
 
 #include <optional>
 #include <set>
-#include <sys/types.h>
 #include <utility>
 
 namespace tma {
 
 class ThreadPicker {
 public:
-  struct Thread {
-    pid_t Process = 0;
-    pid_t Id = 0;
-    auto operator<=>(const Thread &) const = default;
-  };
-
-  void noteSample(Thread Running) {
+  void noteSample(ThreadId Running) {
     Sampled.insert(Running);
     Last = Running;
   }
 
   void forget(pid_t Process) {
-    std::erase_if(Sampled, [&](Thread T) { return T.Process == Process; });
+    std::erase_if(Sampled, [&](ThreadId T) { return T.Process == Process; });
     if (Last && Last->Process == Process)
       Last.reset();
   }
@@ -34,9 +29,9 @@ public:
 
   /// The threads to trace now, in order. The first was sampled last, so it is
   /// likely running, and in hot code.
-  llvm::SmallVector<Thread, 3> pick() {
-    const Thread First = *std::exchange(Last, std::nullopt);
-    const std::optional<Thread> Other = neighbourOf(First);
+  llvm::SmallVector<ThreadId, 3> pick() {
+    const ThreadId First = *std::exchange(Last, std::nullopt);
+    const std::optional<ThreadId> Other = neighbourOf(First);
     Sampled.clear();
     if (Other)
       return {First, *Other, First};
@@ -46,8 +41,8 @@ public:
 private:
   /// Threads that were started one after the other tend to have their data
   /// side by side. The one above and the one below take turns.
-  std::optional<Thread> neighbourOf(Thread T) {
-    llvm::SmallVector<Thread, 2> Near;
+  std::optional<ThreadId> neighbourOf(ThreadId T) {
+    llvm::SmallVector<ThreadId, 2> Near;
     const auto At = Sampled.find(T);
     if (At != Sampled.begin() && std::prev(At)->Process == T.Process)
       Near.push_back(*std::prev(At));
@@ -59,8 +54,8 @@ private:
   }
 
   /// Since the last pick.
-  std::set<Thread> Sampled;
-  std::optional<Thread> Last;
+  std::set<ThreadId> Sampled;
+  std::optional<ThreadId> Last;
   unsigned Turn = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "profiler/collect/process/ProcFs.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -8,6 +9,7 @@
 
 #include <filesystem>
 #include <sys/uio.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -44,14 +46,14 @@ Mapping parseMapping(StringRef Line) {
   return M;
 }
 
-std::string taskPath(pid_t Process, pid_t Thread, StringRef File) {
-  return procPath(Process, "task/" + Twine(Thread) + "/" + File);
-}
-
 } // namespace
 
 std::string procPath(pid_t Process, const Twine &File) {
   return ("/proc/" + Twine(Process) + "/" + File).str();
+}
+
+std::string procPath(ThreadId Id, const Twine &File) {
+  return procPath(Id.Process, "task/" + Twine(Id.Thread) + "/" + File);
 }
 
 std::string readProcFile(const Twine &Path) {
@@ -93,25 +95,59 @@ std::vector<pid_t> threadsOf(pid_t Process) {
   return Threads;
 }
 
+ThreadState stateOf(ThreadId Id) {
+  // These follow the name, which may itself hold parentheses.
+  enum Field { State = 0, UserTicks = 11, KernelTicks = 12, Processor = 36 };
+  const std::string Stat = readProcFile(procPath(Id, "stat"));
+  SmallVector<StringRef, 52> Fields;
+  SplitString(StringRef(Stat).rsplit(')').second, Fields);
+  if (Fields.size() <= Processor)
+    return {};
+  const auto Time = [&](Field Ticks) {
+    return std::chrono::milliseconds(toNumber(Fields[Ticks], 10) * 1000 /
+                                     sysconf(_SC_CLK_TCK));
+  };
+  return {Fields[State].front(), Time(UserTicks), Time(KernelTicks),
+          static_cast<int>(toNumber(Fields[Processor], 10))};
+}
+
+std::optional<SchedulerAccount> accountOf(ThreadId Id) {
+  const std::string Text = readProcFile(procPath(Id, "schedstat"));
+  StringRef Rest = Text;
+  const auto Next = [&] { return toNumber(takeWord(Rest), 10); };
+  const SchedulerAccount Account{std::chrono::nanoseconds(Next()),
+                                 std::chrono::nanoseconds(Next()), Next()};
+  // A kernel that keeps no such account may show zeros.
+  return Account.Turns ? std::optional(Account) : std::nullopt;
+}
+
 bool isRunning(pid_t Process, pid_t Thread) {
-  // The state follows the name, which may itself hold parentheses.
-  const std::string Stat = readProcFile(taskPath(Process, Thread, "stat"));
-  return StringRef(Stat).rsplit(')').second.starts_with(" R");
+  return stateOf({Process, Thread}).Letter == 'R';
+}
+
+std::vector<ThreadId> familyOf(ArrayRef<pid_t> Processes) {
+  SetVector<pid_t> Found(from_range, Processes);
+  std::vector<ThreadId> Family;
+  for (size_t Next = 0; Next < Found.size(); ++Next) {
+    for (const pid_t Thread : threadsOf(Found[Next])) {
+      Family.push_back({Found[Next], Thread});
+      const std::string Children =
+          readProcFile(procPath(Family.back(), "children"));
+      StringRef Rest = Children;
+      while (const uint64_t Child = toNumber(takeWord(Rest), 10))
+        Found.insert(static_cast<pid_t>(Child));
+    }
+  }
+  sort(Family);
+  return Family;
 }
 
 std::vector<pid_t> descendantsOf(pid_t Process) {
-  std::vector<pid_t> Family = {Process};
-  for (size_t Next = 0; Next < Family.size(); ++Next) {
-    for (const pid_t Thread : threadsOf(Family[Next])) {
-      const std::string Children =
-          readProcFile(taskPath(Family[Next], Thread, "children"));
-      StringRef Rest = Children;
-      while (const uint64_t Child = toNumber(takeWord(Rest), 10))
-        Family.push_back(static_cast<pid_t>(Child));
-    }
-  }
-  Family.erase(Family.begin());
-  return Family;
+  SetVector<pid_t> Others;
+  for (const ThreadId Id : familyOf(Process))
+    if (Id.Process != Process)
+      Others.insert(Id.Process);
+  return {Others.begin(), Others.end()};
 }
 
 ProcFields::ProcFields(pid_t Thread, const Twine &File)

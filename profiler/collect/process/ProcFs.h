@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/Twine.h"
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -45,9 +46,39 @@ const Mapping *findMapping(llvm::ArrayRef<Mapping> Mappings,
 /// Where /proc/PID/exe leads, which may end in " (deleted)".
 std::string programOf(pid_t Process);
 
+struct ThreadId {
+  pid_t Process = 0;
+  pid_t Thread = 0;
+  auto operator<=>(const ThreadId &) const = default;
+};
+
+/// What a thread's `stat` says.
+struct ThreadState {
+  /// As ps shows it.
+  char Letter = 'X';
+  /// Both are counted in steps of about 10 ms.
+  std::chrono::milliseconds User{}, Kernel{};
+  /// Where it ran last.
+  int Cpu = -1;
+
+  bool hasEnded() const { return Letter == 'X' || Letter == 'Z'; }
+};
+ThreadState stateOf(ThreadId Id);
+
+/// What its `schedstat` says. Exact only while the thread is blocked.
+struct SchedulerAccount {
+  std::chrono::nanoseconds Running{}, Queued{};
+  /// How often it was given a CPU.
+  uint64_t Turns = 0;
+  bool operator==(const SchedulerAccount &) const = default;
+};
+std::optional<SchedulerAccount> accountOf(ThreadId Id);
+
 std::vector<pid_t> threadsOf(pid_t Process);
 /// Whether the thread is on a CPU or waiting for one.
 bool isRunning(pid_t Process, pid_t Thread);
+/// The threads of these processes, of their children, and so on; in order.
+std::vector<ThreadId> familyOf(llvm::ArrayRef<pid_t> Processes);
 /// Children, their children and so on, without Process itself.
 std::vector<pid_t> descendantsOf(pid_t Process);
 
@@ -71,6 +102,8 @@ private:
 
 /// "/proc/PID/File".
 std::string procPath(pid_t Process, const llvm::Twine &File);
+/// "/proc/PID/task/TID/File".
+std::string procPath(ThreadId Id, const llvm::Twine &File);
 /// Empty if it cannot be read.
 std::string readProcFile(const llvm::Twine &Path);
 

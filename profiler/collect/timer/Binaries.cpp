@@ -3,6 +3,7 @@
 #include "profiler/profile/UserCode.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -87,6 +88,24 @@ Binaries::File &Binaries::find(pid_t Process, const Mapping &M) {
   if (M.Path == Vdso)
     Missing.Bytes = ownVdso();
   return Missing;
+}
+
+void Binaries::nameProgram(pid_t Process, const std::string &Launched) {
+  const std::string Link = programOf(Process);
+  StringRef Running = Link;
+  const bool Deleted = Running.consume_back(" (deleted)");
+  // It may have ended or called exec again, unless it is a script's
+  // interpreter.
+  file_magic Kind = file_magic::unknown;
+  const bool IsGone =
+      Running != Launched && !identify_magic(Launched, Kind) &&
+      is_contained({file_magic::elf_executable, file_magic::elf_shared_object},
+                   file_magic::Impl(Kind));
+  if (sys::fs::UniqueID Id;
+      !sys::fs::getUniqueID(IsGone ? Launched : procPath(Process, "exe"), Id))
+    open(Process, {.Inode = Id.getFile(),
+                   .Deleted = Deleted && !IsGone,
+                   .Path = IsGone ? Launched : Running.str()});
 }
 
 Binaries::File *Binaries::open(pid_t Process, const Mapping &M) {

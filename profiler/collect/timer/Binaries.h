@@ -31,6 +31,8 @@ public:
   explicit Binaries(ProfileBuilder &Builder) : Builder(Builder) {}
 
   static bool isBackedByFile(llvm::StringRef Path);
+  /// Makes the executable the first module, where its mapping is not seen.
+  void nameProgram(pid_t Process, const std::string &Launched);
   /// Null if no file backs the code, as with a JIT compiler's.
   File *open(pid_t Process, const Mapping &M);
 

@@ -1,16 +1,17 @@
-// Timer samples from the kernel.
+// Samples of the timer, and of page faults, from the kernel.
 #pragma once
 
 #include "profiler/collect/timer/AddressSpaces.h"
-#include "profiler/collect/timer/Sampler.h"
-
-#include "llvm/Support/ErrorOr.h"
+#include "profiler/collect/timer/EventRings.h"
 
 namespace tma {
 
-/// Samples the process from its next exec on, with all the threads and children
-/// that it then makes.
-llvm::ErrorOr<std::unique_ptr<Sampler>> sampleWithPerf(pid_t Process,
+enum class Joining : uint8_t { AtNextExec, Now };
+
+/// Samples the process with all the threads and children that it has or makes.
+llvm::ErrorOr<std::unique_ptr<Sampler>> sampleWithPerf(EventRings Rings,
+                                                       pid_t Process,
+                                                       Joining When,
                                                        AddressSpaces &Spaces);
 
 } // namespace tma

@@ -27,6 +27,13 @@ public:
   uint64_t pc() const { return Registers.Values[RegisterFile::Pc]; }
   uint64_t sp() const { return Registers.Values[RegisterFile::StackPointer]; }
 
+  ArrayRef<uint8_t> stack() const {
+    return Stack.drop_front(std::min(sp() - StackStart, Stack.size()));
+  }
+  uint64_t &framePointer() {
+    return Registers.Values[RegisterFile::FramePointer];
+  }
+
   /// These move to the caller, unless there is none or it is out of reach.
   bool stepBy(const UnwindRow &Row) {
     const Value Cfa = evaluate(Row.getCFAValue(), std::nullopt);
@@ -134,6 +141,12 @@ private:
   uint64_t StackStart;
 };
 
+bool needsFramePointer(const UnwindRow &Row) {
+  const UnwindLocation &Cfa = Row.getCFAValue();
+  return Cfa.getLocation() == UnwindLocation::RegPlusOffset &&
+         Cfa.getRegister() == RegisterFile::FramePointer;
+}
+
 } // namespace
 
 const EhFrame::FunctionRows *Unwinder::rowsFor(CodeAddress Code) {
@@ -157,6 +170,9 @@ SmallVector<CodeAddress, 32> Unwinder::unwind(const Sample &S,
   while (Calls.size() < MaxDepth) {
     const EhFrame::FunctionRows *Rows = rowsFor(Calls.back());
     const UnwindRow *Row = Rows ? Rows->rowAt(Calls.back().Address) : nullptr;
+    if (Row && At.framePointer() == 0 && needsFramePointer(*Row))
+      if (const auto Offset = Frames.find(Calls.back(), At.stack(), Space))
+        At.framePointer() = At.sp() + *Offset;
     if (!(Row ? At.stepBy(*Row) : At.stepByFramePointer()))
       break;
     // A call that never returns may be the last instruction of its function.

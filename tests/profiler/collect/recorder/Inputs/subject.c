@@ -109,6 +109,8 @@ int main(int count, char **arguments) {
     } else if (strcmp(word, "rename") == 0) {
       rename(arguments[i + 1], arguments[i + 2]);
       i += 2;
+    } else if (strcmp(word, "pause") == 0) {
+      fgetc(fopen(arguments[++i], "r"));
     } else if (strcmp(word, "raise") == 0) {
       raise((int)strtol(arguments[++i], 0, 10));
     } else {

@@ -1,0 +1,38 @@
+// The CPU quotas of control groups, of version 1 or 2, and what they cost.
+#pragma once
+
+#include "profiler/profile/Waiting.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <map>
+
+namespace tma {
+
+class QuotaWatch {
+public:
+  /// Mounts is the text of /proc/self/mountinfo.
+  explicit QuotaWatch(llvm::StringRef Mounts);
+
+  /// Groups is the text of /proc/PID/cgroup. A group counts, as do those above
+  /// it, from when it is first named until it is last readable.
+  void update(llvm::StringRef Groups);
+  /// The quota that held its group up longest, if any ran out.
+  std::optional<Throttling> worst() const;
+
+private:
+  struct Mount {
+    bool IsUnified;
+    /// The group that is mounted, and where.
+    std::string Root, Directory;
+  };
+  struct Readings {
+    Throttling First, Last;
+  };
+  void read(const std::string &Directory, bool IsUnified);
+
+  std::vector<Mount> Mounts;
+  std::map<std::string, Readings> Limited;
+};
+
+} // namespace tma
