@@ -22,24 +22,30 @@ constexpr double NotableShare = 0.1;
 std::optional<std::string> caveatOnTime(const Profile &P) {
   const Run &R = P.Recorded;
   const double Cpu = R.UserSeconds + R.SystemSeconds;
-  // A busy machine also keeps a program waiting, so half is not enough.
-  if (R.WallSeconds > MinSeconds && Cpu < R.WallSeconds / 5)
-    return formatv("the program mostly waited: it computed for only {0} of "
-                   "{1}; unless the machine was short of CPUs, look first at "
-                   "its input, disks and locks, with `strace -f -c -w`",
-                   duration(Cpu), duration(R.WallSeconds));
-  if (Cpu > MinSeconds && R.SystemSeconds > R.UserSeconds)
+  const Regime Where = regimeOf(R);
+  if (Where == Regime::Waiting)
+    return std::string(
+               "the program mostly waited, so its loops get no advice") +
+           (R.Waits.Blocked.empty()
+                ? "; `strace -f -c -w` shows what it waits for"
+                : "");
+  if (Where == Regime::Kernel && R.Waits.InKernel.empty())
     return formatv("{0:P0} of the CPU time was in the kernel (system calls and "
                    "page faults); `strace -f -c` shows the calls",
                    R.SystemSeconds / Cpu);
+  if (Where == Regime::Kernel)
+    return std::nullopt;
+  if (P.Stacks.empty() && P.Modules.empty() && R.Limitations.empty())
+    return "counts alone do not tell which code is slow; import a recording "
+           "from `perf record -g` with them";
   if (!isLongEnough(P) && Cpu <= MinSeconds)
     return formatv("the run was too short to judge ({0}); give the program an "
                    "input that keeps it busy for a second or more",
-                   counted(R.TimerInterrupts, "sample"));
+                   counted(P.totalSamples(), "sample"));
   if (!isLongEnough(P) && R.Limitations.empty())
     return formatv("{0} are too few to judge; give the program an input that "
                    "keeps it busy for longer",
-                   counted(R.TimerInterrupts, "sample"));
+                   counted(P.totalSamples(), "sample"));
   return std::nullopt;
 }
 

@@ -1,18 +1,16 @@
-// The top of a sampled stack is seldom what a reader wants to hear of: it is
-// vector::operator[], a one-line accessor, or some variant of memcpy. So each
-// sample moves outwards, through inlined frames and then real calls, to the
-// first function of the user's that is more than an accessor. A sample that
-// passed a real call on the way also names the library function called.
 #include "advisor/analyze/Hotspots.h"
 
-#include "advisor/report/Names.h"
-#include "profiler/profile/UserCode.h"
+#include "advisor/analyze/Caveats.h"
+#include "advisor/analyze/Charger.h"
+#include "profiler/collect/counters/CountedTopDown.h"
+#include "profiler/profile/Bottleneck.h"
+#include "profiler/profile/RunShares.h"
+#include "profiler/profile/Slices.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/Path.h"
 
-#include <set>
+#include <cmath>
 
 using namespace llvm;
 
@@ -21,144 +19,208 @@ namespace {
 
 constexpr size_t MaxHotspots = 100;
 constexpr size_t MaxLines = 10;
+constexpr size_t MaxLoops = 50;
+constexpr size_t MaxMissSites = 50;
 
-/// Tells which frame of an instruction's inline stack it is charged to.
-class FrameChooser {
-public:
-  explicit FrameChooser(const Profile &P) : P(P) {
-    for (const auto &[Index, M] : enumerate(P.Modules))
-      for (const Instruction &Code : make_second_range(M.Instructions)) {
-        for (const Frame &F : Code.Frames)
-          if (F.Line != 0)
-            Lines[F.Function].insert(F.Line);
-        if (const Frame *Own = userFrame(P, Code))
-          InLoop.insert({Index, Code.Loop, Own->Function});
-      }
+/// What some part of the program was charged.
+struct Tally {
+  double Share = 0;
+  Portion Code;
+
+  void add(const Slice &S, double AllSamples) {
+    Share += S.Samples / AllSamples;
+    Code[S.Code] += S.Fraction;
+  }
+};
+
+/// The misses of the copies of one load or branch.
+struct MissTally {
+  double Share = 0;
+  /// Each is weighted by Share, and lacks the copies that do not say.
+  double Executions = 0, Cycles = 0;
+  uint64_t Samples = 0;
+  Basis How = Basis::Counted;
+  /// The share and address of the worst copy.
+  std::pair<double, uint64_t> Worst;
+
+  void add(const Misses &M, const Slice &S) {
+    const double Part = M.Share * S.Fraction;
+    Share += Part;
+    Executions += M.Rate > 0 ? Part / *M.Rate : 0;
+    Cycles += Part * M.Cycles.value_or(0);
+    Samples += std::llround(static_cast<double>(M.Samples) * S.Fraction);
+    How = std::min(How, M.How);
+    Worst = std::max(Worst, {Part, S.Code.Address});
   }
 
-  /// Null if none of the frames is the user's.
-  const Frame *choose(CodeAddress Address) const {
-    const Instruction *Code = P.instructionAt(Address);
-    if (!Code || isSystemPath(P.Modules[Address.Module].Path))
-      return nullptr;
-    const Frame *Chosen = userFrame(P, *Code);
-    // One line, inlined into a loop where its caller has code too, is an
-    // accessor. One line with a loop to itself is not.
-    for (const Frame *F = Chosen; F && F != &Code->Frames.back(); ++F) {
-      if (isUsers(*F) && Lines.at(F->Function).size() > 1)
-        break;
-      if (isUsers(F[1]) &&
-          InLoop.contains({Address.Module, Code->Loop, F[1].Function}))
-        Chosen = &F[1];
-    }
-    return Chosen;
+  Misses sum() const {
+    Misses Sum{.Share = Share, .Samples = Samples, .How = How};
+    if (Executions > 0)
+      Sum.Rate = std::min(Share / Executions, 1.0);
+    if (Cycles > 0)
+      Sum.Cycles = Cycles / Share;
+    return Sum;
+  }
+};
+using MissTallies = std::map<std::pair<Whereabouts, unsigned>, MissTally>;
+
+/// The entries of a map that have any share, largest first.
+template <typename Map> auto largest(const Map &Tallies, size_t Most) {
+  std::vector<const typename Map::value_type *> Entries;
+  for (const auto &Entry : Tallies)
+    if (Entry.second.Share > 0)
+      Entries.push_back(&Entry);
+  stable_sort(Entries, [](const auto *A, const auto *B) {
+    return A->second.Share > B->second.Share;
+  });
+  Entries.resize(std::min(Entries.size(), Most));
+  return Entries;
+}
+
+/// Code with no line is told apart by its address.
+Whereabouts whereIs(const Account &A, uint64_t Address = 0) {
+  return {A.Function.str(), A.File.str(), A.Line, A.Module.str(),
+          A.File.empty() ? Address : 0};
+}
+
+class Ledger {
+public:
+  explicit Ledger(const Profile &P)
+      : P(P), Charges(P), AllSamples(static_cast<double>(std::max<uint64_t>(
+                              P.totalSamples() + P.Recorded.LostSamples, 1))) {
+    for (const Slice &S : slicesOf(P))
+      enter(S);
+  }
+
+  Breakdown close() const {
+    const Waiting &Waits = P.Recorded.Waits;
+    Breakdown B{.Lost =
+                    static_cast<double>(P.Recorded.LostSamples) / AllSamples,
+                .Whole = diagnose(P, isLongEnough(P) ? Whole.Code : Portion{},
+                                  countedTopDown(P.Counted)),
+                .Loads = missSites(Loads),
+                .Branches = missSites(Branches),
+                .Blocked = kernelSites(Waits.Blocked),
+                .Contended = kernelSites(Waits.Contended),
+                .InKernel = kernelSites(Waits.InKernel),
+                .Faults = kernelSites(Waits.Faults),
+                .Events = P.Events,
+                .Counted = P.Counted,
+                .Host = P.Host};
+    for (const StackNode &Node : P.Stacks)
+      if (Node.Code.Module == NoIndex)
+        B.Unattributed += static_cast<double>(Node.Samples) / AllSamples;
+    for (const auto *Entry : largest(Functions, SIZE_MAX))
+      if (B.Hotspots.size() < MaxHotspots)
+        B.Hotspots.push_back(hotspot(Entry->first, Entry->second));
+      else
+        B.Elsewhere += Entry->second.Share;
+    for (const auto *Entry : largest(Loops, MaxLoops))
+      B.Loops.push_back(
+          hotLoop(Entry->first, Entry->second, B.sharesAreTime()));
+    return B;
   }
 
 private:
-  bool isUsers(const Frame &F) const {
-    return F.File != NoIndex && F.Line != 0 &&
-           !isSystemPath(P.Files[F.File].Path);
+  /// A function's symbol, file and module.
+  using Owner = std::tuple<StringRef, StringRef, StringRef>;
+  struct FunctionTally : Tally {
+    /// By line, and the library function called there.
+    std::map<std::pair<unsigned, StringRef>, Tally> Lines;
+  };
+
+  void enter(const Slice &S) {
+    Whole.add(S, AllSamples);
+    const Account A = Charges.charge(S.Code, S.Caller);
+    FunctionTally &Function = Functions[{A.Function, A.File, A.Module}];
+    Function.add(S, AllSamples);
+    Function.Lines[{A.Line, A.Callee}].add(S, AllSamples);
+
+    if (const auto Latch = Charges.loopAround(S.Code, S.Caller)) {
+      const auto [Known, IsNew] = LoopsByLatch.try_emplace(*Latch);
+      if (IsNew)
+        Known->second = &Loops[whereIs(Charges.charge(*Latch), Latch->Address)];
+      Known->second->add(S, AllSamples);
+    }
+
+    const Instruction *I = P.instructionAt(S.Code);
+    if (I && I->L3Misses)
+      Loads[{whereIs(A, S.Code.Address), A.Column}].add(*I->L3Misses, S);
+    if (I && I->Mispredicts)
+      Branches[{whereIs(A, S.Code.Address), A.Column}].add(*I->Mispredicts, S);
+  }
+
+  Diagnosis diagnosisOf(const Tally &T) const {
+    // Counts cannot be divided among callers, so they go to the main one.
+    std::vector<CodeAddress> Own;
+    for (const auto &[Code, Fraction] : T.Code)
+      if (Fraction > 0.5)
+        Own.push_back(Code);
+    return diagnose(P, T.Code, countedTopDown(P.Counted, Own));
+  }
+
+  Hotspot hotspot(const Owner &Who, const FunctionTally &T) const {
+    const auto &[Function, File, Module] = Who;
+    std::map<unsigned, double> ByLine;
+    for (const auto &[Place, Part] : T.Lines)
+      ByLine[Place.first] += Part.Share;
+    Hotspot H{.Where = {Function.str(), File.str(),
+                        max_element(ByLine, less_second())->first,
+                        Module.str()},
+              .Share = T.Share,
+              .Why = diagnosisOf(T)};
+    for (const auto *Entry : largest(T.Lines, File.empty() ? 0 : MaxLines)) {
+      const auto &[Place, Part] = *Entry;
+      H.Lines.push_back({Place.first, Place.second.str(), Part.Share,
+                         diagnosisOf(Part).Tree});
+    }
+    return H;
+  }
+
+  HotLoop hotLoop(const Whereabouts &Where, const Tally &T, bool IsTime) const {
+    HotLoop L{Where, T.Share, diagnosisOf(T)};
+    if (!IsTime)
+      return L;
+    L.MostSpeedup = speedupWithout(P, T.Share);
+    if (bottleneckOf(L.Why.Tree))
+      L.UnstalledSpeedup = speedupWithout(P, T.Share * stalledIn(L.Why.Tree));
+    return L;
+  }
+
+  static std::vector<MissSite> missSites(const MissTallies &Tallies) {
+    std::vector<MissSite> Sites;
+    for (const auto *Entry : largest(Tallies, MaxMissSites)) {
+      const auto &[Place, T] = *Entry;
+      Sites.push_back({Place.first, Place.second, T.sum()});
+      Sites.back().Where.Address = T.Worst.second;
+    }
+    return Sites;
+  }
+
+  std::vector<KernelSite> kernelSites(ArrayRef<KernelEntry> Entries) const {
+    std::vector<KernelSite> Sites;
+    for (const KernelEntry &Entry : Entries) {
+      Sites.push_back({Entry});
+      if (!Entry.Stack.empty() && Entry.Stack.front().Module != NoIndex)
+        Sites.back().Where = whereIs(Charges.charge(Entry.Stack.front()));
+    }
+    return Sites;
   }
 
   const Profile &P;
-  /// The lines that were seen of each function.
-  std::map<uint32_t, std::set<uint32_t>> Lines;
-  /// Module, loop, and a function that has code of its own in that loop.
-  std::set<std::tuple<uint32_t, uint32_t, uint32_t>> InLoop;
+  const Charger Charges;
+  const double AllSamples;
+  Tally Whole;
+  std::map<Owner, FunctionTally> Functions;
+  /// The copies that the compiler made of a loop are one again here.
+  std::map<Whereabouts, Tally> Loops;
+  std::map<CodeAddress, Tally *> LoopsByLatch;
+  MissTallies Loads, Branches;
 };
-
-StringRef symbolOf(const Profile &P, const Frame &F) {
-  return F.Function == NoIndex ? ""
-                               : withoutCloneSuffix(P.Functions[F.Function]);
-}
-
-/// The function that really holds the code, not one inlined into it.
-StringRef symbolAt(const Profile &P, CodeAddress Address) {
-  const Instruction *Code = P.instructionAt(Address);
-  return Code && !Code->Frames.empty() ? symbolOf(P, Code->Frames.back()) : "";
-}
-
-/// What the user called: a template inlined at the call, such as std::sort,
-/// says more than the helper that it calls in turn.
-StringRef calleeOf(const Profile &P, CodeAddress Call, CodeAddress Target) {
-  const Instruction &Code = *P.instructionAt(Call);
-  const Frame *Own = userFrame(P, Code);
-  StringRef Symbol = Own == Code.Frames.data() ? "" : symbolOf(P, Own[-1]);
-  if (Symbol.empty())
-    Symbol = symbolAt(P, Target);
-  return Symbol.empty() ? sys::path::filename(P.Modules[Target.Module].Path)
-                        : Symbol;
-}
-
-/// A function's symbol, file and module.
-using Owner = std::tuple<StringRef, StringRef, StringRef>;
-/// A line of it, and the library function called there.
-using Part = std::pair<unsigned, StringRef>;
-
-/// Where the samples of a node are charged.
-std::pair<Owner, Part> charge(const Profile &P, const FrameChooser &Chooser,
-                              const StackNode &Top) {
-  CodeAddress Inner = Top.Code;
-  for (const StackNode *Node = &Top;; Node = &P.Stacks[Node->Caller]) {
-    const CodeAddress Code = Node->Code;
-    if (const Frame *F = Chooser.choose(Code))
-      return {
-          {symbolOf(P, *F), P.Files[F->File].Path, P.Modules[Code.Module].Path},
-          {F->Line, Node == &Top ? "" : calleeOf(P, Code, Inner)}};
-    if (Code.Module != NoIndex)
-      Inner = Code;
-    if (Node->Caller == NoIndex)
-      return {{symbolAt(P, Top.Code), "", P.Modules[Top.Code.Module].Path}, {}};
-  }
-}
-
-constexpr auto Hotter = [](const auto &A, const auto &B) {
-  return A.Share > B.Share;
-};
-
-Hotspot makeHotspot(const Owner &Where, const std::map<Part, double> &Shares) {
-  const auto &[Function, File, Module] = Where;
-  Hotspot H{
-      .Function = Function.str(), .File = File.str(), .Module = Module.str()};
-  std::map<unsigned, double> ByLine;
-  for (const auto &[Place, Share] : Shares) {
-    H.Share += Share;
-    ByLine[Place.first] += Share;
-    if (!File.empty())
-      H.Lines.push_back({Place.first, Place.second.str(), Share});
-  }
-  H.Line = max_element(ByLine, less_second())->first;
-  stable_sort(H.Lines, Hotter);
-  H.Lines.resize(std::min(H.Lines.size(), MaxLines));
-  return H;
-}
 
 } // namespace
 
-Breakdown breakDown(const Profile &P) {
-  const auto Total = static_cast<double>(
-      std::max<uint64_t>(P.totalSamples() + P.Recorded.LostSamples, 1));
-  Breakdown Time{.Lost = static_cast<double>(P.Recorded.LostSamples) / Total};
-
-  const FrameChooser Chooser(P);
-  std::map<Owner, std::map<Part, double>> Shares;
-  for (const StackNode &Node : P.Stacks) {
-    const double Share = static_cast<double>(Node.Samples) / Total;
-    if (Node.Code.Module == NoIndex) {
-      Time.Unattributed += Share;
-    } else if (Node.Samples > 0) {
-      const auto [Where, Place] = charge(P, Chooser, Node);
-      Shares[Where][Place] += Share;
-    }
-  }
-
-  for (const auto &[Where, Parts] : Shares)
-    Time.Hotspots.push_back(makeHotspot(Where, Parts));
-  stable_sort(Time.Hotspots, Hotter);
-  for (; Time.Hotspots.size() > MaxHotspots; Time.Hotspots.pop_back())
-    Time.Elsewhere += Time.Hotspots.back().Share;
-  return Time;
-}
+Breakdown breakDown(const Profile &P) { return Ledger(P).close(); }
 
 std::map<uint32_t, double>
 inclusiveShares(const Profile &P,

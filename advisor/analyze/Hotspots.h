@@ -1,4 +1,4 @@
-// Where the time of a profile went, in the user's terms.
+// Where the time of a profile went and why, in the user's terms.
 #pragma once
 
 #include "advisor/report/Report.h"

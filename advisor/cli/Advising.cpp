@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <unistd.h>
+
 using namespace llvm;
 
 namespace tma {
@@ -100,7 +102,10 @@ private:
 
 Expected<int> adviseOn(const Session &S, const Arguments &Args,
                        raw_fd_ostream &Default) {
-  const Report R = Adviser(S, Args).run();
+  Report R = Adviser(S, Args).run();
+  if (Args.Output.empty() && Default.is_displayed())
+    R.Columns = terminalColumns(&Default == &standardError() ? STDERR_FILENO
+                                                             : STDOUT_FILENO);
   if (Error Failure = writeReport(R, Args, Default))
     return Failure;
   if (R.VerifyFailed || R.FixFailed)

@@ -25,6 +25,7 @@ constexpr auto Examples = R"(Examples:
   tma-advise record ./app              record now...
   tma-advise report --format json      ...and report later
   tma-advise report --format patch | git apply
+  tma-advise import perf.data          take what perf recorded elsewhere
 
 The program keeps its stdin, stdout and stderr, and its exit status becomes
 ours. 125 is a failure of tma-advise, 126 a program that cannot be run, and
@@ -61,10 +62,8 @@ public:
     CLI::App &Record =
         add(Subcommand::Record, "record", "[options] [--] PROGRAM [ARGS...]",
             "Run a program and keep its profile");
-    text(Record, "-o", Args.Output, "PROFILE",
-         "Where to keep it (default: .tma/ in the project)");
+    addSaving(Record);
     addEvidence(Record);
-    addBuildDirectory(Record);
 
     CLI::App &Report = add(Subcommand::Report, "report", "[options]",
                            "Advise from a recorded profile");
@@ -75,6 +74,13 @@ public:
 
     add(Subcommand::Explain, "explain", "[RULE]",
         "List the rules, or explain one");
+    CLI::App &Machine = add(Subcommand::Machine, "machine", "[options]",
+                            "Measure this machine's caches, memory and core");
+    choice(Machine, "--format", Args.Form,
+           {{"text", Format::Text}, {"json", Format::Json}},
+           "text (default), or json");
+    Machine.add_flag("--refresh", Args.Refresh,
+                     "Measure again, though the figures are cached");
     add(Subcommand::Doctor, "doctor", "",
         "Show what this machine allows, and how to allow more");
 
@@ -122,6 +128,19 @@ private:
     return Command.add_option(Name, Value, Description)->type_name(Placeholder);
   }
 
+  /// An option that may be repeated.
+  static CLI::Option *list(CLI::App &Command, const std::string &Name,
+                           std::vector<std::string> &Values,
+                           const std::string &Placeholder,
+                           const std::string &Description) {
+    const auto Add = [&Values](const std::string &Value) {
+      Values.push_back(Value);
+    };
+    return Command.add_option_function<std::string>(Name, Add, Description)
+        ->trigger_on_parse()
+        ->type_name(Placeholder);
+  }
+
   /// An option whose value is one of some names.
   template <typename Enum>
   static void choice(CLI::App &Command, const std::string &Name, Enum &Value,
@@ -143,9 +162,18 @@ private:
   void addEvidence(CLI::App &Command) {
     choice(Command, "--evidence", Args.Evidence,
            {{"auto", EvidenceSource::Auto},
+            {"hardware", EvidenceSource::Hardware},
             {"software", EvidenceSource::Software},
             {"timer", EvidenceSource::Timer}},
-           "auto (default), software (samples and traces), or timer");
+           "auto (default), hardware, software, or timer");
+    list(Command, "--event", Args.Events, "NAME",
+         "Also count this event, as libpfm4 names it");
+  }
+
+  void addSaving(CLI::App &Command) {
+    text(Command, "-o", Args.Output, "PROFILE",
+         "Where to keep it (default: .tma/ in the project)");
+    addBuildDirectory(Command);
   }
 
   void addBuildDirectory(CLI::App &Command) {
@@ -210,7 +238,9 @@ private:
       const CLI::Option *Option = Command->get_option_no_throw(Word);
       return Option && Option->get_expected_min() > 0;
     };
-    return Takes(&App) || Takes(App.get_subcommand("report"));
+    return Takes(&App) || llvm::any_of(Subcommands, [&](const auto &Entry) {
+             return Takes(App.get_subcommand(Entry.first));
+           });
   }
 
   /// Finds the subcommand and the operands, and returns our options.
@@ -223,7 +253,13 @@ private:
         Args.Action = Subcommands[*Word];
         continue;
       }
-      if (!Word->starts_with('-'))
+      const bool IsOption = Word->starts_with('-') && *Word != "-";
+      // Files to import may have options after them; a program's are its own.
+      if (!IsOption && Args.Action == Subcommand::Import) {
+        Args.Operands.push_back(*Word);
+        continue;
+      }
+      if (!IsOption)
         break;
       Ours.push_back(*Word);
       if (takesValue(*Word) && Word + 1 != Words.end())
@@ -231,7 +267,7 @@ private:
     }
     if (Word != Words.end() && *Word == "--")
       ++Word;
-    Args.Operands.assign(Word, Words.end());
+    Args.Operands.insert(Args.Operands.end(), Word, Words.end());
     return Ours;
   }
 
@@ -246,6 +282,9 @@ std::string checkOperands(const Arguments &Args) {
   const size_t Count = Args.Operands.size();
   if (Args.Action == Subcommand::Run || Args.Action == Subcommand::Record)
     return Count == 0 ? "name the program to run" : "";
+  if (Args.Action == Subcommand::Import)
+    return Count == 0 ? "name a perf.data, or a file of perf stat's output"
+                      : "";
   const size_t Allowed = Args.Action == Subcommand::Explain ? 1 : 0;
   if (Count <= Allowed)
     return "";

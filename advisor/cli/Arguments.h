@@ -8,12 +8,13 @@
 
 namespace tma {
 
-enum class Subcommand { Run, Record, Report, Explain, Doctor };
+enum class Subcommand { Run, Record, Import, Report, Explain, Machine, Doctor };
 enum class Format { Text, Json, Patch };
 
 struct Arguments {
   Subcommand Action = Subcommand::Run;
-  /// The program and its arguments, or the rule to explain.
+  /// The program and its arguments, the files to import, or the rule to
+  /// explain.
   std::vector<std::string> Operands;
 
   std::string Input;
@@ -21,7 +22,10 @@ struct Arguments {
   Format Form = Format::Text;
   std::string BuildDirectory;
   EvidenceSource Evidence = EvidenceSource::Auto;
+  std::vector<std::string> Events;
+  std::vector<std::string> Binaries;
   std::string Rules = "*";
+  bool Refresh = false;
 
   bool Verify = false;
   bool Fix = false;

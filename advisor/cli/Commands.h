@@ -9,6 +9,7 @@ llvm::Expected<int> runCommand(const Arguments &Args);
 llvm::Expected<int> recordCommand(const Arguments &Args);
 llvm::Expected<int> reportCommand(const Arguments &Args);
 llvm::Expected<int> explainCommand(const Arguments &Args);
+llvm::Expected<int> machineCommand(const Arguments &Args);
 llvm::Expected<int> doctorCommand();
 
 } // namespace tma

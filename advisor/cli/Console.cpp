@@ -24,12 +24,6 @@ raw_fd_ostream &withColours(raw_fd_ostream &Stream, int Descriptor) {
   return Stream;
 }
 
-unsigned terminalColumns() {
-  winsize Size{};
-  ioctl(STDERR_FILENO, TIOCGWINSZ, &Size);
-  return Size.ws_col > 10 ? Size.ws_col : 80;
-}
-
 std::error_code writability(StringRef Path) {
   if (fs::is_directory(Path))
     return std::make_error_code(std::errc::is_a_directory);
@@ -50,6 +44,13 @@ raw_fd_ostream &standardOutput() {
 raw_fd_ostream &standardError() {
   static raw_fd_ostream &Stream = withColours(errs(), STDERR_FILENO);
   return Stream;
+}
+
+unsigned terminalColumns(int Descriptor) {
+  constexpr unsigned Narrowest = 40;
+  winsize Size{};
+  ioctl(Descriptor, TIOCGWINSZ, &Size);
+  return Size.ws_col >= Narrowest ? Size.ws_col : DefaultColumns;
 }
 
 Error finish(raw_fd_ostream &Stream, StringRef Name) {
@@ -92,9 +93,9 @@ void ProgressLine::show(StringRef Activity) {
   Showing = !Activity.empty();
   standardError() << "\r\033[K";
   if (Showing)
-    standardError() << Styled(
-        Style::Faint,
-        clipped(("tma-advise: " + Activity).str(), terminalColumns() - 1));
+    standardError() << Styled(Style::Faint,
+                              clipped(("tma-advise: " + Activity).str(),
+                                      terminalColumns(STDERR_FILENO) - 1));
 }
 
 } // namespace tma

@@ -13,6 +13,8 @@ namespace tma {
 llvm::raw_fd_ostream &standardOutput();
 llvm::raw_fd_ostream &standardError();
 
+unsigned terminalColumns(int Descriptor);
+
 /// Flushes the stream, and returns what has gone wrong with it.
 llvm::Error finish(llvm::raw_fd_ostream &Stream, llvm::StringRef Name);
 

@@ -14,10 +14,13 @@ Expected<int> dispatch(const Arguments &Args) {
     return runCommand(Args);
   case Subcommand::Record:
     return recordCommand(Args);
+  case Subcommand::Import:
   case Subcommand::Report:
     return reportCommand(Args);
   case Subcommand::Explain:
     return explainCommand(Args);
+  case Subcommand::Machine:
+    return machineCommand(Args);
   case Subcommand::Doctor:
     return doctorCommand();
   }

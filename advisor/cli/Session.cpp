@@ -22,8 +22,9 @@ Expected<std::string> keepAt(StringRef Root, const Profile &P) {
 }
 
 Expected<Profile> recordProgram(const Arguments &Args) {
-  Expected<Profile> Recorded =
-      record({.Program = {.Command = Args.Operands}, .Source = Args.Evidence});
+  Expected<Profile> Recorded = record({.Program = {.Command = Args.Operands},
+                                       .Source = Args.Evidence,
+                                       .Events = Args.Events});
   // The program's last line may lack its end.
   if (Recorded && standardError().is_displayed())
     standardError() << '\n';

@@ -1,66 +1,13 @@
 // The report for scripts, which rely on its keys: add some, but rename none.
-#include "advisor/report/Names.h"
+#include "advisor/report/Json.h"
 #include "advisor/report/Writers.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/JSON.h"
 
-#include <nlohmann/json.hpp>
-
-#include <cmath>
+using namespace tma::js;
 
 namespace tma {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-double rounded(double Value) { return std::round(Value * 1e4) / 1e4; }
-
-/// A key with nothing behind it is absent.
-Json object(std::initializer_list<std::pair<const char *, Json>> Members) {
-  Json Object = Json::object();
-  for (const auto &[Key, Value] : Members)
-    if (!(Value.is_string() ? Value.get_ref<const std::string &>().empty()
-                            : Value.empty()))
-      Object[Key] = Value;
-  return Object;
-}
-
-template <typename Number> Json unlessZero(Number Value) {
-  return Value == 0 ? Json() : Json(Value);
-}
-
-template <typename Range, typename Function>
-Json array(const Range &Items, Function Convert) {
-  Json Array = Json::array();
-  for (const auto &Item : Items)
-    Array.push_back(Convert(Item));
-  return Array;
-}
-
-Json jsonOfRun(const Run &R) {
-  return object({{"command", R.Command},
-                 {"directory", R.Directory},
-                 {"exit_status", R.ExitStatus},
-                 {"wall_seconds", rounded(R.WallSeconds)},
-                 {"user_seconds", rounded(R.UserSeconds)},
-                 {"system_seconds", rounded(R.SystemSeconds)}});
-}
-
-Json jsonOfLine(const HotLine &L) {
-  return object({{"line", L.Line},
-                 {"callee", llvm::demangle(L.Callee)},
-                 {"share", rounded(L.Share)}});
-}
-
-Json jsonOfHotspot(const Hotspot &H) {
-  return object({{"function", llvm::demangle(H.Function)},
-                 {"file", H.File},
-                 {"line", unlessZero(H.Line)},
-                 {"share", rounded(H.Share)},
-                 {"module", H.Module},
-                 {"lines", array(H.Lines, jsonOfLine)}});
-}
 
 Json jsonOfNote(const Note &N) {
   return object({{"file", N.Where.File},
@@ -70,9 +17,9 @@ Json jsonOfNote(const Note &N) {
 }
 
 Json jsonOfSpeedup(const Speedup &S) {
-  return {{"speedup", rounded(S.Estimate)},
-          {"low", rounded(S.Low)},
-          {"high", rounded(S.High)}};
+  return {{"speedup", toFourPlaces(S.Estimate)},
+          {"low", toFourPlaces(S.Low)},
+          {"high", toFourPlaces(S.High)}};
 }
 
 Json jsonOfEdit(const Edit &E) {
@@ -127,6 +74,20 @@ Json jsonOfVerdict(const Verdict &V) {
                  {"verified", Timed ? jsonOfSpeedup(*V.Measured) : Json()}});
 }
 
+Json jsonOfField(const StructMap::Field &F) {
+  return object({{"name", F.Name},
+                 {"offset", F.Offset},
+                 {"bytes", F.Bytes},
+                 {"use", toFourPlaces(F.Use)}});
+}
+
+Json jsonOfMap(const StructMap &Map) {
+  return object({{"name", Map.Name},
+                 {"bytes", Map.Bytes},
+                 {"waste", toFourPlaces(Map.Waste)},
+                 {"fields", array(Map.Fields, jsonOfField)}});
+}
+
 Json jsonOfFinding(const Finding &F) {
   Json Object = object({{"rule", F.Rule},
                         {"file", F.Where.File},
@@ -134,9 +95,10 @@ Json jsonOfFinding(const Finding &F) {
                         {"column", unlessZero(F.Where.Column)},
                         {"end_line", F.EndLine},
                         {"function", F.Function},
-                        {"share", rounded(F.Share)},
+                        {"share", toFourPlaces(F.Share)},
                         {"message", F.Message},
                         {"notes", array(F.Evidence, jsonOfNote)},
+                        {"struct", F.Map ? jsonOfMap(*F.Map) : Json()},
                         {"safety", safetyName(F.safety()).str()}});
   if (!F.Fixes.empty())
     Object.update(jsonOfFix(F.Fixes.front()));
@@ -165,18 +127,7 @@ Json jsonOfVerification(const Verification &V, const std::string &UndoPatch) {
 } // namespace
 
 void writeJson(const Report &R, llvm::raw_ostream &Out) {
-  Json Document = object(
-      {{"evidence", evidenceName(R.Recorded).str()},
-       {"bursts", unlessZero(R.Recorded.Bursts)},
-       {"run", jsonOfRun(R.Recorded)},
-       {"events", Json::array({{{"name", "cpu-clock"},
-                                {"samples", R.Recorded.TimerInterrupts}}})},
-       {"elsewhere", unlessZero(rounded(R.Time.Elsewhere))},
-       {"unattributed", unlessZero(rounded(R.Time.Unattributed))},
-       {"lost", unlessZero(rounded(R.Time.Lost))},
-       {"warnings", R.Warnings}});
-  // An empty list of these two is a result: we looked, and there are none.
-  Document["hotspots"] = array(R.Time.Hotspots, jsonOfHotspot);
+  Json Document = jsonOfFunnel(R);
   Document["findings"] = array(R.Findings, [&](const Finding &F) {
     Json Object = jsonOfFinding(F);
     if (const Verdict *V = R.verdictOn(F))
@@ -185,10 +136,7 @@ void writeJson(const Report &R, llvm::raw_ostream &Out) {
   });
   if (R.Verified)
     Document.update(jsonOfVerification(*R.Verified, R.UndoPatch));
-  // Escaping all but ASCII keeps control characters from a terminal.
-  Out << Document.dump(2, ' ', /*ensure_ascii=*/true,
-                       Json::error_handler_t::replace)
-      << '\n';
+  Out << dump(Document);
 }
 
 } // namespace tma

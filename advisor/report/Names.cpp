@@ -53,7 +53,11 @@ StringRef withoutCloneSuffix(StringRef Symbol) {
 }
 
 std::string shortName(StringRef Symbol) {
-  static const Regex Lambda(R"(^('lambda[0-9]*'|\$_[0-9]+)$)");
+  static const Regex Lambda(R"(^('lambda[0-9]*'|\$_[0-9]+|\{lambda.*\})$)");
+  // The C library has a variant of some functions for each kind of CPU.
+  static const Regex Variant("^__([a-z0-9]+)_(fma|avx|evex|sse|ssse|erms)");
+  if (SmallVector<StringRef> Match; Variant.match(Symbol, &Match))
+    return Match[1].str();
   const std::string Name = withoutBrackets(qualifiedName(Symbol.str()));
   SmallVector<StringRef> Scopes;
   for (StringRef Scope : split(Name, "::")) {

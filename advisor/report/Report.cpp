@@ -62,8 +62,12 @@ Report::changesOf(ArrayRef<Edit> Edits) const {
   });
 }
 
-StringRef evidenceName(const Run &Recorded) {
-  return Recorded.Bursts > 0 ? "software" : "timer";
+StringRef evidenceName(const Report &R) {
+  if (!R.Time.Counted.Cores.empty() || any_of(R.Time.Events, [](auto &Event) {
+        return Event.IsHardware && Event.Samples > 0;
+      }))
+    return "hardware";
+  return R.Recorded.Bursts > 0 ? "software" : "timer";
 }
 
 StringRef safetyName(Safety Level) {

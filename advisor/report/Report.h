@@ -2,42 +2,13 @@
 // that it quotes, so its writers read no files.
 #pragma once
 
+#include "advisor/report/Breakdown.h"
 #include "advisor/verify/Verdict.h"
-#include "profiler/profile/Profile.h"
 #include "rules/advice/Finding.h"
 
 #include <map>
 
 namespace tma {
-
-/// The time of one line: in its own code, or in one library function.
-struct HotLine {
-  unsigned Line = 0;
-  /// The library function's symbol, or else the library's file name.
-  std::string Callee;
-  double Share = 0;
-};
-
-/// The time of one function, with that of the library code that it calls.
-struct Hotspot {
-  /// A symbol; empty for code that has none.
-  std::string Function;
-  /// Its hottest line, if it is the user's code and has debug info.
-  std::string File;
-  unsigned Line = 0;
-  std::string Module;
-  double Share = 0;
-  /// Hottest first.
-  std::vector<HotLine> Lines;
-};
-
-/// Where the time went. The shares add up to one.
-struct Breakdown {
-  std::vector<Hotspot> Hotspots; ///< Hottest first.
-  double Elsewhere = 0;          ///< In functions too cold to list.
-  double Unattributed = 0;       ///< In no file, as JIT code is.
-  double Lost = 0;
-};
 
 /// Texts by absolute path.
 using SourceTexts = std::map<std::string, std::string>;
@@ -68,6 +39,8 @@ struct Report {
   std::string Root;
   /// The options that the user gave, which a suggested command repeats.
   std::vector<std::string> Options;
+  /// The width of the terminal, if the report goes to one.
+  std::optional<unsigned> Columns;
 
   /// Takes the verdicts on Findings, puts the fixes that gained most first, and
   /// withdraws those that turned out wrong.
@@ -81,8 +54,8 @@ struct Report {
   changesOf(llvm::ArrayRef<Edit> Edits) const;
 };
 
-/// "software" or "timer"
-llvm::StringRef evidenceName(const Run &Recorded);
+/// "hardware", "software" or "timer"
+llvm::StringRef evidenceName(const Report &R);
 llvm::StringRef safetyName(Safety Level);
 
 } // namespace tma

@@ -107,6 +107,21 @@ std::string clipped(StringRef Text, unsigned Columns) {
   }
 }
 
+std::vector<std::string> wrapped(StringRef Text, unsigned Columns) {
+  std::vector<std::string> Lines;
+  unsigned Used = 0;
+  for (const StringRef Word : split(Text, ' ')) {
+    Used += 1 + columnsOf(Word);
+    if (!Lines.empty() && Used <= Columns) {
+      Lines.back() += " " + Word.str();
+    } else {
+      Lines.push_back(Word.str());
+      Used = columnsOf(Word);
+    }
+  }
+  return Lines;
+}
+
 raw_ostream &operator<<(raw_ostream &Out, const Styled &S) {
   if (!Out.colors_enabled() || S.Look == Style::Plain || S.Text.empty())
     return Out << printable(S.Text);

@@ -5,8 +5,12 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <string>
+#include <vector>
 
 namespace tma {
+
+/// The width of a report that goes to no terminal.
+constexpr unsigned DefaultColumns = 80;
 
 /// One character as a terminal will show it.
 struct Glyph {
@@ -27,6 +31,10 @@ unsigned columnsOf(llvm::StringRef Text);
 
 /// printable(), and ended by "..." if it would be wider than \p Columns.
 std::string clipped(llvm::StringRef Text, unsigned Columns);
+
+/// Breaks \p Text at spaces into lines of at most \p Columns. A longer word has
+/// a line to itself.
+std::vector<std::string> wrapped(llvm::StringRef Text, unsigned Columns);
 
 enum class Style { Plain, Bold, Faint, Error, Warning, Note, Good, Bad, Title };
 

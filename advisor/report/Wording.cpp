@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -99,15 +100,29 @@ std::string afterVerifying(const Report &R) {
 
 } // namespace
 
-std::string describeRun(const Run &Recorded) {
-  std::string Text =
-      formatv("{0} ran for {1} ({2} of CPU)",
-              clipped(shellLine(Recorded.Command), CommandColumns),
-              duration(Recorded.WallSeconds),
-              duration(Recorded.UserSeconds + Recorded.SystemSeconds));
+std::vector<SampledEvent> eventsOf(const Run &Recorded,
+                                   ArrayRef<SampledEvent> Events) {
+  if (!Events.empty() || Recorded.TimerInterrupts == 0)
+    return Events;
+  return {{"cpu-clock", Recorded.TimerInterrupts, EventRole::Time}};
+}
+
+std::string describeRun(const Run &Recorded, ArrayRef<SampledEvent> Events) {
+  std::string Text = Recorded.Command.empty()
+                         ? "the program"
+                         : clipped(shellLine(Recorded.Command), CommandColumns);
+  Text += Recorded.WallSeconds > 0
+              ? " ran for " + duration(Recorded.WallSeconds)
+              : " was recorded";
   if (Recorded.ExitStatus != 0)
     Text += formatv(" and ended with status {0}", Recorded.ExitStatus);
-  Text += ": " + counted(Recorded.TimerInterrupts, "sample");
+  const std::vector<SampledEvent> Sampled = eventsOf(Recorded, Events);
+  if (Sampled.empty())
+    return Text;
+  const SampledEvent &Main = Sampled.front();
+  Text += ": " + counted(Main.Samples, "sample");
+  if (Main.Name != "cpu-clock")
+    Text += " of " + Main.Name;
   if (Recorded.Bursts > 0)
     Text += ", " + counted(Recorded.Bursts, "traced burst");
   return Text;
@@ -126,11 +141,22 @@ std::string describePlace(const Report &R, StringRef File, unsigned Line) {
   return formatv("{0}:{1}", pathFrom(R.Directory, File), Line);
 }
 
+std::string describePlace(const Report &R, const Whereabouts &Where) {
+  if (!Where.File.empty())
+    return describePlace(R, Where.File, Where.Line);
+  const std::string Module = sys::path::filename(Where.Module).str();
+  if (!Where.Function.empty())
+    return shortName(Where.Function) + " (" + Module + ")";
+  return Where.Address ? formatv("{0}+{1:x}", Module, Where.Address) : Module;
+}
+
 std::string describeNextStep(const Report &R) {
+  if (R.Time.Hotspots.empty() && R.Warnings.empty())
+    return "No findings: there are no samples to tell which code is slow.";
   if (R.Findings.empty())
     return R.Warnings.empty()
-               ? "No findings: no rule applies to the hot code. "
-                 "`tma-advise explain` lists the rules."
+               ? "No findings: no rule applies to the hot code; "
+                 "`tma-advise explain` lists them."
                : "No findings. The warnings above say what would allow more.";
   if (R.Verified && any_of(R.Verified->Verdicts, [](const Verdict &V) {
         return V.Result != Verdict::Kind::NotTried;

@@ -5,8 +5,13 @@
 
 namespace tma {
 
-/// "./app ran for 1.24 s (1.21 s of CPU): 4,012 samples, 212 bursts"
-std::string describeRun(const Run &Recorded);
+/// "./app ran for 1.24 s: 4,012 samples, 212 traced bursts"
+std::string describeRun(const Run &Recorded,
+                        llvm::ArrayRef<SampledEvent> Events);
+
+/// Those of the profile, or else the timer, unless nothing was sampled at all.
+std::vector<SampledEvent> eventsOf(const Run &Recorded,
+                                   llvm::ArrayRef<SampledEvent> Events);
 
 /// "3.1x faster (2.9 to 3.3)"
 std::string describeGain(const Speedup &S);
@@ -16,6 +21,9 @@ std::string describeVerdict(const Verdict &V, const Verification &All);
 
 /// "src/blur.cpp:12"
 std::string describePlace(const Report &R, llvm::StringRef File, unsigned Line);
+
+/// The file and line, or else the function and the module.
+std::string describePlace(const Report &R, const Whereabouts &Where);
 
 /// How it all came out, and what the user can type next.
 std::string describeNextStep(const Report &R);

@@ -12,6 +12,10 @@ void writeText(const Report &R, llvm::raw_ostream &Out);
 
 void writeJson(const Report &R, llvm::raw_ostream &Out);
 
+/// What `tma-advise machine` prints. The limits must be present.
+void writeMachineText(const Machine &Host, llvm::raw_ostream &Out);
+void writeMachineJson(const Machine &Host, llvm::raw_ostream &Out);
+
 /// The safe fixes as one patch; after verification, those that paid.
 struct Patch {
   /// Empty if there is no such fix.

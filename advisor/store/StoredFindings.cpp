@@ -24,8 +24,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, Where, Length, Message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, File, Offset, Length, Text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fix, Title, Level, Justification,
                                    Assumptions, Edits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructMap::Field, Name, Offset, Bytes, Use)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructMap, Name, Bytes, Fields, Waste)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, Rule, Where, EndLine, Function,
-                                   Share, Message, Evidence, Fixes, Obstacle)
+                                   Share, Message, Evidence, Map, Fixes,
+                                   Obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speedup, Estimate, Low, High)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, Result, Fix, Measured, Detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, Applied, Gain)
@@ -48,7 +51,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stored, SourceHashes, Findings, Verified,
 // NOLINTEND(readability-identifier-naming)
 
 /// Change it with the meaning of any stored value.
-constexpr llvm::StringLiteral Layout = "tma-findings 1";
+constexpr llvm::StringLiteral Layout = "tma-findings 2";
 
 std::string headerFor(llvm::StringRef Body) {
   return llvm::formatv("{0} {1:x-16}", Layout, hashSource(Body));

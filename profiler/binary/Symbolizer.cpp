@@ -1,6 +1,7 @@
 #include "profiler/binary/Symbolizer.h"
 
 #include "profiler/binary/DebugFile.h"
+#include "profiler/binary/ScopedName.h"
 #include "profiler/profile/UserCode.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
@@ -121,13 +122,13 @@ uint32_t Symbolizer::functionIndex(DWARFDie Function, StringRef Symbol) {
       FunctionIndices.try_emplace(Function.getDebugInfoEntry(), NoIndex);
   if (!IsNew)
     return Known->second;
-  StringRef Name = Function.getLinkageName();
+  std::string Name = StringRef(Function.getLinkageName()).str();
   // GCC describes static functions and lambdas by their bare names. Their
   // symbols say more, up to a suffix such as .constprop.0.
   if (Name.empty() && Function.isSubprogramDIE() && Symbol.starts_with("_Z"))
     Name = Symbol.split('.').first;
   if (Name.empty())
-    Name = Function.getShortName();
+    Name = scopedName(Function);
   if (Name.empty() && Function.isSubprogramDIE())
     Name = Symbol;
   return Known->second = Tables.addFunction(Name);

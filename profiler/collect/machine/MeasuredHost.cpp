@@ -12,6 +12,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
+#include <fstream>
+
 using namespace llvm;
 using namespace std::chrono;
 
@@ -20,6 +22,8 @@ namespace {
 
 /// Change it with the way that anything is measured.
 constexpr StringLiteral Method = "tma-machine 1";
+/// After this, the firmware or the memory may be different.
+constexpr minutes Lifetime = days(30);
 
 struct Entry {
   MachineLimits Limits;
@@ -28,14 +32,12 @@ struct Entry {
   /// How often it has been.
   uint32_t Measurements = 0;
 
-  /// A machine that is always busy is asked ever more seldom.
-  bool isDue(sys::TimePoint<> Now) const {
-    constexpr minutes Longest = days(30);
-    const minutes Patience =
-        Limits.Rough
-            ? std::min(minutes(1 << std::min(2 * Measurements, 16U)), Longest)
-            : Longest;
-    return abs(Now - sys::toTimePoint(Time)) > Patience;
+  /// A good one is checked once, since a VM cannot see every neighbour. A
+  /// machine that is always busy is asked ever more seldom.
+  minutes patience() const {
+    if (!Limits.Rough)
+      return Measurements == 1 ? days(1) : Lifetime;
+    return std::min(minutes(1 << std::min(2 * Measurements, 16U)), Lifetime);
   }
 
   static void fields(auto &Self, auto Field) {
@@ -58,14 +60,12 @@ std::optional<Entry> load(const std::string &Path) {
   return Kept;
 }
 
+/// In place: whoever reads it half written finds it damaged, and measures.
 void store(const Entry &New, const std::string &Path) {
   wire::Writer Body;
   Body.message(New);
   if (!sys::fs::create_directories(sys::path::parent_path(Path)))
-    consumeError(writeToOutput(Path, [&](raw_ostream &Out) {
-      Out << headerFor(Body.Out) << '\n' << Body.Out;
-      return Error::success();
-    }));
+    std::ofstream(Path) << headerFor(Body.Out) << '\n' << Body.Out;
 }
 
 /// One for each kind of machine, so that hosts can share a home directory, and
@@ -100,13 +100,13 @@ cachedLimits(const std::string &File, Measuring When, sys::TimePoint<> Now,
       When == Measuring::Afresh ? std::nullopt : load(File);
   if (When == Measuring::Never)
     return Kept ? std::optional(Kept->Limits) : std::nullopt;
-  if (Kept && !Kept->isDue(Now) &&
+  const auto Age = abs(Now - sys::toTimePoint(Kept ? Kept->Time : 0));
+  if (Kept && Age <= Kept->patience() &&
       !(When == Measuring::UnlessGood && Kept->Limits.Rough))
     return Kept->Limits;
 
   Entry New{Measure(), sys::toTimeT(Now), Kept ? Kept->Measurements + 1 : 1};
-  // Of two good ones the newer stands, in case the machine has changed.
-  if (Kept && (Kept->Limits.Rough || New.Limits.Rough))
+  if (Kept && (Age < Lifetime || New.Limits.Rough))
     New.Limits = bestOf(Kept->Limits, New.Limits);
   store(New, File);
   return New.Limits;

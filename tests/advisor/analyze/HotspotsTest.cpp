@@ -26,12 +26,24 @@ protected:
     return Address;
   }
 
+  Instruction &codeOf(uint32_t Node) {
+    return P.Modules[P.Stacks[Node].Code.Module].Instructions.at(Node);
+  }
+
+  uint32_t addLoop(uint32_t Line) {
+    std::vector<MachineLoop> &Loops = P.Modules[App].Loops;
+    const uint32_t Latch =
+        add(App, {{Work, Own, Line}}, 0, NoIndex, Loops.size());
+    Loops.push_back({.Latch = Latch});
+    return Loops.size() - 1;
+  }
+
   std::vector<std::string> hotspots() const {
     std::vector<std::string> Rows;
     for (const Hotspot &H : breakDown(P).Hotspots)
       for (const HotLine &L : H.Lines)
-        Rows.push_back(llvm::formatv("{0}>{1}:{2} {3:P0}", H.Function, L.Callee,
-                                     L.Line, L.Share));
+        Rows.push_back(llvm::formatv("{0}>{1}:{2} {3:P0}", H.Where.Function,
+                                     L.Callee, L.Line, L.Share));
     return Rows;
   }
 
@@ -52,12 +64,15 @@ TEST_F(Hotspots, InlinedLibraryCodeIsTheUsersLine) {
 }
 
 TEST_F(Hotspots, AnAccessorIsChargedToTheLoopThatUsesIt) {
+  addLoop(11);
   add(App, {{At, Own, 3}, {Work, Own, 12}, {Main, Own, 20}}, 90, NoIndex, 0);
   add(App, {{Work, Own, 11}, {Main, Own, 20}}, 10, NoIndex, 0);
   EXPECT_THAT(hotspots(), ElementsAre("work>:12 90%", "work>:11 10%"));
 }
 
 TEST_F(Hotspots, AOneLineFunctionWithItsOwnLoopIsNoAccessor) {
+  addLoop(19);
+  addLoop(12);
   add(App, {{Work, Own, 12}, {Main, Own, 20}}, 90, NoIndex, 1);
   add(App, {{Main, Own, 19}}, 10, NoIndex, 0);
   EXPECT_THAT(hotspots(), ElementsAre("work>:12 90%", "main>:19 10%"));
@@ -79,6 +94,52 @@ TEST_F(Hotspots, LostAndUnattributedSamplesMakeUpTheRest) {
   EXPECT_THAT(hotspots(), ElementsAre("work>:12 50%"));
   EXPECT_DOUBLE_EQ(breakDown(P).Unattributed, 0.3);
   EXPECT_DOUBLE_EQ(breakDown(P).Lost, 0.2);
+}
+
+TEST_F(Hotspots, AStallIsChargedToTheLoadAndNotToTheLineAfterIt) {
+  codeOf(add(App, {{Work, Own, 12}}, 0)).Time = {{Bucket::DramLatency, 90}};
+  codeOf(add(App, {{Work, Own, 13}}, 100)).Time = {{Bucket::Retiring, 10}};
+  EXPECT_THAT(hotspots(), ElementsAre("work>:12 90%", "work>:13 10%"));
+  EXPECT_DOUBLE_EQ(breakDown(P).Whole.Tree.at(Bucket::MemoryBound).Share, 0.9);
+}
+
+TEST_F(Hotspots, AnUnsampledLoadInALibraryHasTheCallersOfItsNeighbour) {
+  const uint32_t First = add(App, {{Work, Own, 12}}, 0);
+  const uint32_t Second = add(App, {{Main, Own, 20}}, 0);
+  Instruction &Load = codeOf(add(Libc, {{Malloc}}, 0));
+  Load.Time = {{Bucket::DramLatency, 100}};
+  Load.L3Misses = Misses{.Share = 1};
+  const uint32_t Next = add(Libc, {{Malloc}}, 75, First);
+  P.Stacks.push_back({P.Stacks[Next].Code, Second, 25});
+  EXPECT_THAT(hotspots(),
+              ElementsAre("work>malloc:12 75%", "main>malloc:20 25%"));
+  EXPECT_DOUBLE_EQ(breakDown(P).Loads.at(0).Figures.Share, 0.75);
+}
+
+TEST_F(Hotspots, ALoopHasItsCopiesAndItsCalleesButNotTheLoopsWithin) {
+  const uint32_t Outer = addLoop(10), Vectorised = addLoop(11),
+                 Rest = addLoop(11);
+  add(App, {{Work, Own, 12}}, 40, NoIndex, Vectorised);
+  add(Libc, {{Malloc}}, 35, add(App, {{Work, Own, 12}}, 0, NoIndex, Rest));
+  add(App, {{Work, Own, 14}}, 25, NoIndex, Outer);
+  const std::vector<HotLoop> Loops = breakDown(P).Loops;
+  ASSERT_EQ(Loops.size(), 2U);
+  EXPECT_EQ(Loops[0].Where.Line, 11U);
+  EXPECT_DOUBLE_EQ(Loops[0].MostSpeedup.value(), 4);
+  EXPECT_DOUBLE_EQ(Loops[1].Share, 0.25);
+
+  P.Events = {{.Name = "cache-misses", .Role = EventRole::L3Miss}};
+  EXPECT_FALSE(breakDown(P).Loops[0].MostSpeedup);
+}
+
+TEST_F(Hotspots, UnrolledCopiesOfALoadAreOneLoad) {
+  codeOf(add(App, {{Work, Own, 12, 5}}, 50)).L3Misses = Misses{0.5, 1.0};
+  codeOf(add(App, {{Work, Own, 12, 5}}, 50)).L3Misses = Misses{0.25, 0.5};
+  codeOf(add(App, {{Work, Own, 12, 9}}, 50)).L3Misses = Misses{0.25, 0.1};
+  const std::vector<MissSite> Loads = breakDown(P).Loads;
+  ASSERT_EQ(Loads.size(), 2U);
+  EXPECT_DOUBLE_EQ(Loads[0].Figures.Share, 0.75);
+  EXPECT_DOUBLE_EQ(Loads[0].Figures.Rate.value(), 0.75);
 }
 
 TEST_F(Hotspots, RecursionCountsOnce) {

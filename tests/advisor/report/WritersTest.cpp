@@ -38,9 +38,9 @@ Report example() {
                        .TimerInterrupts = 4012,
                        .Bursts = 20},
           .Time = {.Hotspots =
-                       {{"_Z1fv", Path, 4, "/p/app", 0.9, {{4, "", 0.8}}},
-                        {"main", Path, 6, "/p/app", 0.07, {{6, "sin", 0.06}}},
-                        {"cold", "", 0, "/p/app", 0.005}},
+                       {{{"_Z1fv", Path, 4, "/p/app"}, 0.9, {{4, "", 0.8}}},
+                        {{"main", Path, 6, "/p/app"}, 0.07, {{6, "sin", 0.06}}},
+                        {{"cold", "", 0, "/p/app"}, 0.005}},
                    .Unattributed = 0.015,
                    .Lost = 0.01},
           .Findings = {{.Rule = "loop-interchange",
@@ -74,10 +74,13 @@ llvm::json::Object firstFinding(const Report &R) {
 TEST(TextReport, ReadsLikeADiagnostic) {
   EXPECT_EQ(
       written(writeText, example()),
-      R"(tma-advise: ./app 'a b' ran for 1.50 s (1.40 s of CPU): 4,012 samples, 20 traced bursts
+      R"(tma-advise: ./app 'a b' ran for 1.50 s: 4,012 samples, 20 traced bursts
 
-   90.0%  f     src/a.cpp:4
-    7.0%  main  src/a.cpp:6
+  time      93% own code, 7% off the CPU
+
+    time  function
+   90.0%  f         src/a.cpp:4
+    7.0%  main      src/a.cpp:6
              6.0% at line 6, in sin
     0.5%  elsewhere
     1.5%  unattributed
@@ -118,13 +121,58 @@ TEST(TextReport, AdviceGivesTheObstacle) {
   EXPECT_FALSE(firstFinding(R).get("fix"));
 }
 
+TEST(TextReport, DrawsAStruct) {
+  Report R = example();
+  R.Findings[0].Map = StructMap{"Particle",
+                                1024,
+                                {{"x", 0, 4, 1},
+                                 {"velocity", 4, 4, 1},
+                                 {"alive", 8, 1, 0.1},
+                                 {"name", 16, 884, 0},
+                                 {"mass", 900, 4, 1},
+                                 {"rest", 904, 120, 0}},
+                                0.9};
+  EXPECT_THAT(written(writeText, R), HasSubstr(R"(
+    Particle, 1,024 bytes; 90% of what is fetched goes unused
+       0  ########+_______................................................
+          x   velocity
+                  alive
+          (832 more bytes)
+     896  ....####........................................................
+              mass
+          (64 more bytes)
+          # used by the hot code   + sometimes   . not used   _ padding
+)"));
+  EXPECT_EQ(firstFinding(R).getObject("struct")->getArray("fields")->size(),
+            6U);
+}
+
+TEST(TextReport, SummarisesAnEditOfManyFilesAndShowsTheHotCodeAndTheType) {
+  Report R = example();
+  std::vector<Edit> &Edits = R.Findings[0].Fixes[0].Edits;
+  for (unsigned I = 0; I < 60; ++I) {
+    const std::string Other = "/p/lib/" + std::to_string(I) + ".cpp";
+    R.Sources[Other] = "p[i].x = 0;\n";
+    Edits.push_back({Other, 0, 6, "p.x[i]"});
+  }
+  R.Sources["/p/types.h"] = "struct P {\n  float x;\n};\n";
+  Edits.push_back({"/p/types.h", 19, 0, "*"});
+  const std::string Text = written(writeText, R);
+  EXPECT_THAT(Text, HasSubstr("62 files change:\n"));
+  EXPECT_THAT(Text, HasSubstr("and 52 more\n"));
+  EXPECT_THAT(Text, HasSubstr("+  for (j)\n"));
+  EXPECT_THAT(Text, HasSubstr("+  float *x;\n"));
+  EXPECT_THAT(Text, HasSubstr("more hunks, which --format patch shows"));
+  EXPECT_LT(llvm::count(Text, '\n'), 110);
+}
+
 TEST(Reports, NoTextOfTheUsersSteersTheTerminal) {
   const std::string Nasty = "\033[2J\xC2\x9B\xFF\r\a";
   Report R = example();
   Finding &F = R.Findings[0];
   for (std::string *Text :
-       {&R.Recorded.Command[0], &R.Time.Hotspots[0].Function,
-        &R.Time.Hotspots[0].File, &R.Time.Hotspots[1].Lines[0].Callee,
+       {&R.Recorded.Command[0], &R.Time.Hotspots[0].Where.Function,
+        &R.Time.Hotspots[0].Where.File, &R.Time.Hotspots[1].Lines[0].Callee,
         &F.Message, &F.Evidence[0].Message, &F.Fixes[0].Title,
         &F.Fixes[0].Justification, &F.Fixes[0].Edits[0].Text,
         &R.Warnings.emplace_back()})

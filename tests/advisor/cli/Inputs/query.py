@@ -5,4 +5,4 @@ import sys
 
 report = json.load(sys.stdin)
 for expression in sys.argv[1:]:
-    print(eval(expression, {"report": report, **report}))
+    print(eval(expression, {"json": json, "report": report, **report}))

@@ -1,0 +1,60 @@
+// Building the JSON that scripts read.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <optional>
+
+namespace tma {
+struct Machine;
+struct Report;
+} // namespace tma
+
+namespace tma::js {
+
+using Json = nlohmann::ordered_json;
+
+inline double toFourPlaces(double Value) {
+  return std::round(Value * 1e4) / 1e4;
+}
+
+/// A key with nothing behind it is absent.
+inline Json
+object(std::initializer_list<std::pair<const char *, Json>> Members) {
+  Json Object = Json::object();
+  for (const auto &[Key, Value] : Members)
+    if (!(Value.is_string() ? Value.get_ref<const std::string &>().empty()
+                            : Value.empty()))
+      Object[Key] = Value;
+  return Object;
+}
+
+template <typename Number> Json unlessZero(Number Value) {
+  return Value == 0 ? Json() : Json(Value);
+}
+
+template <typename Range, typename Function>
+Json array(const Range &Items, Function Convert) {
+  Json Array = Json::array();
+  for (const auto &Item : Items)
+    Array.push_back(Convert(Item));
+  return Array;
+}
+
+inline Json number(std::optional<double> Value) {
+  return Value ? Json(toFourPlaces(*Value)) : Json();
+}
+
+/// All but the findings and the verdicts.
+Json jsonOfFunnel(const Report &R);
+Json jsonOfMachine(const Machine &Host);
+
+/// Escaping all but ASCII keeps control characters from a terminal.
+inline std::string dump(const Json &Document) {
+  return Document.dump(2, ' ', /*ensure_ascii=*/true,
+                       Json::error_handler_t::replace) +
+         '\n';
+}
+
+} // namespace tma::js
