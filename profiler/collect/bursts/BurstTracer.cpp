@@ -36,6 +36,11 @@ std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
   return Result;
 }
 
+void BurstTracer::expect(pid_t Process, uint64_t Address) {
+  if (const auto Traced = Processes.find(Process); Traced != Processes.end())
+    Traced->second->expect(Address);
+}
+
 void BurstTracer::forget(pid_t Process) { Processes.erase(Process); }
 
 } // namespace tma

@@ -30,6 +30,10 @@ public:
   std::optional<Burst> trace(pid_t Process, pid_t Thread,
                              unsigned Length = DefaultLength);
 
+  /// The process runs the code at this address, which is then translated ahead
+  /// of less certain code.
+  void expect(pid_t Process, uint64_t Address);
+
   /// Frees what is kept for a process that has exited. An exec needs no call.
   void forget(pid_t Process);
 

@@ -11,6 +11,9 @@ namespace {
 /// bursts saw little of it, it is taken to be like the others.
 constexpr double MinorShare = 0.05;
 constexpr double InstructionsToTrust = 40;
+constexpr double CyclesToTrust = 200;
+/// In such code, at most this part of the samples behind accesses are stalls.
+constexpr double StallsBehindAccesses = 0.6;
 /// Less than this share of the time, or of the misses, earns an instruction no
 /// entry of its own.
 constexpr double NotableTime = 0.001;
@@ -97,7 +100,11 @@ private:
     Culprits Found;
     for (const Spot *S : R.Traced->Spots) {
       if (B == Bucket::Retiring)
-        Found.push_back({{S, B}, double(S->Executions) * S->Op.Slots});
+        Found.push_back(
+            {{S, S->Op.Slots > 1 || S->Op.Kind == Operation::Repeated
+                     ? Bucket::HeavyOperations
+                     : B},
+             S->Retiring});
       else if (isPartOf(B, Bucket::MemoryBound) && B != Bucket::MemoryBound &&
                Shared.Contenders.contains(S->Code))
         Found.push_back({{S, B}, double(S->Executions)});
@@ -152,22 +159,43 @@ double trustIn(const Region &Traced) {
   return std::min(Traced.Done.Instructions / InstructionsToTrust, 1.0);
 }
 
+bool isMinor(const SampledRegion &R, double AllSamples) {
+  return samplesOf(R) < MinorShare * AllSamples;
+}
+
+/// What the minor regions that were traced say about those that were not.
+TimeSplit usualShares(ArrayRef<SampledRegion> Regions,
+                      ArrayRef<TimeSplit> Splits, double AllSamples) {
+  TimeSplit Usual;
+  double Untraced = 0, BehindAccesses = 0;
+  for (const auto &[R, Split] : zip(Regions, Splits)) {
+    if (!isMinor(R, AllSamples))
+      continue;
+    accumulate(Usual, sharesOf(Split),
+               (samplesOf(R) + 1) *
+                   std::min(totalOf(Split) / CyclesToTrust, 1.0));
+    Untraced += samplesOf(R) * (1 - trustIn(*R.Traced));
+    BehindAccesses += R.BehindAccesses * (1 - trustIn(*R.Traced));
+  }
+  // Short bursts make every line look cold, but samples show where misses end.
+  Usual = sharesOf(Usual);
+  if (Untraced > 0 && !Usual.empty()) {
+    double &Memory = Usual[Bucket::MemoryBound];
+    const double Most = StallsBehindAccesses * BehindAccesses / Untraced;
+    Memory = std::min(Memory, Most * (1 - Memory) / (1 - Most));
+  }
+  return sharesOf(Usual);
+}
+
 } // namespace
 
 void apportion(ArrayRef<SampledRegion> Regions, const MachineLimits &Limits,
                CodeModel &Code, Profile &P) {
   const auto AllSamples = double(P.totalSamples());
-  const auto IsMinor = [&](const SampledRegion &R) {
-    return samplesOf(R) < MinorShare * AllSamples;
-  };
   std::vector<TimeSplit> Splits;
-  TimeSplit Minor;
-  for (const SampledRegion &R : Regions) {
+  for (const SampledRegion &R : Regions)
     Splits.push_back(splitOf(*R.Traced, R.Pace, P.Shared));
-    if (IsMinor(R))
-      accumulate(Minor, sharesOf(Splits.back()),
-                 samplesOf(R) * trustIn(*R.Traced));
-  }
+  const TimeSplit Usual = usualShares(Regions, Splits, AllSamples);
 
   const TimeSplit Unknown = {{Bucket::Unexplained, 1}};
   MissCounts Loads, Branches;
@@ -177,7 +205,7 @@ void apportion(ArrayRef<SampledRegion> Regions, const MachineLimits &Limits,
     if (Trusted < samplesOf(R)) {
       TimeSplit Guess;
       accumulate(Guess,
-                 IsMinor(R) && totalOf(Minor) > 0 ? sharesOf(Minor) : Unknown,
+                 isMinor(R, AllSamples) && !Usual.empty() ? Usual : Unknown,
                  samplesOf(R) - Trusted);
       Ledger.spread(Guess);
     }

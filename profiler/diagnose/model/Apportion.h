@@ -7,6 +7,8 @@ namespace tma::model {
 
 struct SampledRegion {
   std::map<CodeAddress, double> Samples;
+  /// Those on an instruction that follows a load or a store.
+  double BehindAccesses = 0;
   /// Empty if no burst went there.
   const Region *Traced = nullptr;
   std::optional<LoopPace::Measurement> Pace;

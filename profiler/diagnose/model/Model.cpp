@@ -26,6 +26,8 @@ constexpr size_t MaxThreads = 4096;
 /// branch long before ours does.
 constexpr unsigned JumpsToWarmUp = 24;
 constexpr unsigned ExecutionsToLearn = 12;
+/// Until then, one branch in so many counts as mispredicted.
+constexpr unsigned UsualOdds = 40;
 
 constexpr int64_t LongestPrefetchedStride = 2048;
 constexpr double MicroOpCacheLines = 256;
@@ -98,6 +100,8 @@ void Model::predict(Execution &E, uint32_t Number, uint32_t Next, bool IsWarm) {
       E.IsMispredicted = !IsRight;
       ++S.Predictions;
       S.Mispredicts += !IsRight;
+    } else if (S.Leaves == Flow::Branch) {
+      E.IsMispredicted = ++UnlearntBranches % UsualOdds == 0;
     }
   }
   if (E.Jumps)
@@ -215,6 +219,8 @@ void Model::finish(Profile &P) {
       KnowsClock ? measurePaces() : decltype(measurePaces()){};
 
   std::map<RegionKey, SampledRegion> Sampled;
+  for (const auto &[Key, Traced] : Regions)
+    Sampled[Key].Traced = &Traced;
   for (const auto &[Index, M] : enumerate(P.Modules))
     for (const auto &[Address, I] : M.Instructions) {
       const CodeAddress At{uint32_t(Index), Address};
@@ -226,6 +232,9 @@ void Model::finish(Profile &P) {
             : RegionKey{NoIndex, NoIndex};
       SampledRegion &R = Sampled[Key];
       R.Samples[At] = double(I.Samples);
+      if (const uint32_t Step = F ? F->Graph.stepAt(Address) : 0;
+          Step > 0 && Decoder->decode(F->bytesOf(Step - 1)).MayMiss)
+        R.BehindAccesses += double(I.Samples);
       R.Traced = &Regions[Key];
       if (const auto Pace = Measured.find(R.Traced); Pace != Measured.end())
         R.Pace = Pace->second;

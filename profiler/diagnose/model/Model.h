@@ -47,6 +47,7 @@ private:
   std::optional<MachineLimits> Limits;
   std::unique_ptr<OperationDecoder> Decoder;
   std::unique_ptr<BranchPredictor> Predictor;
+  uint64_t UnlearntBranches = 0;
   Reuse Data, Text;
   /// A path says more about the caches once some others have followed it.
   std::deque<Pending> Waiting;

@@ -61,12 +61,12 @@ struct Decoded {
     Name.consume_front("v");
     return Name;
   }
-  bool loads() const {
-    return any_of(operands(), [](const ZydisDecodedOperand &O) {
-      return O.type == ZYDIS_OPERAND_TYPE_MEMORY &&
-             (O.actions & ZYDIS_OPERAND_ACTION_MASK_READ);
+  bool accessesMemory(ZydisOperandActions How) const {
+    return any_of(operands(), [&](const ZydisDecodedOperand &O) {
+      return O.type == ZYDIS_OPERAND_TYPE_MEMORY && (O.actions & How);
     });
   }
+  bool loads() const { return accessesMemory(ZYDIS_OPERAND_ACTION_MASK_READ); }
 };
 
 /// The rest of the register keeps its value, so the old one is an input.
@@ -131,6 +131,8 @@ Operation::KindType kindOf(const Decoded &I) {
     return Operation::Push;
   if (I.Info.meta.category == ZYDIS_CATEGORY_POP)
     return Operation::Pop;
+  if (I.Info.meta.category == ZYDIS_CATEGORY_PREFETCH)
+    return Operation::Prefetch;
   if (I.Info.attributes & ZYDIS_ATTRIB_HAS_REP)
     return Operation::Repeated;
   if (I.Info.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
@@ -215,9 +217,12 @@ Operation OperationDecoder::decode(ArrayRef<uint8_t> Bytes) const {
       .Kind = kindOf(I),
       .Fuses = is_contained({"cmp", "test", "add", "sub", "and", "inc", "dec"},
                             I.name()),
+      .MayMiss = I.accessesMemory(ZYDIS_OPERAND_ACTION_MASK_READ |
+                                  ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+                 I.Info.meta.category != ZYDIS_CATEGORY_RET,
       .Flops = flopsOf(I)};
   addRegisters(Op, I);
-  addCosts(Op, Bytes, I.loads());
+  addCosts(Op, Bytes, I.loads() && Op.Kind != Operation::Prefetch);
   return Op;
 }
 
@@ -227,7 +232,8 @@ void OperationDecoder::addCosts(Operation &Op, ArrayRef<uint8_t> Bytes,
   const MCSubtargetInfo &Core = *Llvm->Core;
   MCInst I;
   uint64_t Size = 0;
-  if (!Schedule.hasInstrSchedModel() || Op.Kind == Operation::Repeated ||
+  if (!Schedule.hasInstrSchedModel() ||
+      is_contained({Operation::Repeated, Operation::Atomic}, Op.Kind) ||
       !Llvm->Disassembler->getInstruction(I, Size, Bytes, 0, nulls()))
     return;
   unsigned Class = Llvm->Instructions->get(I.getOpcode()).getSchedClass();

@@ -15,7 +15,15 @@ using RegisterSet = uint64_t;
 constexpr unsigned GeneralRegisters = 16;
 
 struct Operation {
-  enum KindType : uint8_t { Plain, Push, Pop, Divide, Atomic, Repeated };
+  enum KindType : uint8_t {
+    Plain,
+    Push,
+    Pop,
+    Divide,
+    Atomic,
+    Repeated,
+    Prefetch
+  };
   struct PortUse {
     uint16_t Port;
     /// For how long it keeps all units of that kind busy.
@@ -32,6 +40,7 @@ struct Operation {
   KindType Kind = Plain;
   /// A conditional branch after it shares its slot.
   bool Fuses = false;
+  bool MayMiss = false;
   uint8_t Flops = 0;
   float Slots = 1;
   /// With a hit in the first cache, if it loads.

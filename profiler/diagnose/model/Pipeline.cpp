@@ -16,6 +16,7 @@ constexpr Cycles RealCore = {0, 0, 0, 1};
 /// Schedulers and load queues fill before the reorder buffer does.
 constexpr double UsableWindow = 0.6;
 constexpr unsigned StoreQueue = 56;
+constexpr unsigned OverlappingStoreMisses = 4;
 constexpr float FetchQueueCycles = 8;
 constexpr float FetchCycles = 1;
 /// Also for a return or an indirect jump.
@@ -28,8 +29,9 @@ constexpr double FetchExposure = 0.25;
 /// The part of a measured mispredict that goes to resolving the branch.
 constexpr double ResolveCycles = 3;
 constexpr float ForwardingCycles = 4;
-constexpr float AtomicCycles = 12;
-constexpr float RepeatedStartCycles = 30;
+constexpr float AtomicCycles = 10;
+/// A string instruction is microcode, which then moves a line a cycle.
+constexpr float RepeatedStartCycles = 20;
 constexpr float PrefetchLeadCycles = 200;
 /// A dirty line has to go back as well.
 constexpr float WriteBackFactor = 1.5;
@@ -77,9 +79,7 @@ public:
   float run(const Execution &E) {
     Current = E.At;
     const Operation &Op = Current->Op;
-    const bool IsFused = Previous && Previous->At->Op.Fuses &&
-                         Current->Leaves == FlowGraph::Flow::Branch;
-    const float Slots = IsFused ? 0 : Op.Slots / float(Limits.Width);
+    const float Slots = slotCycles(E);
     fetch(E);
     Dispatched = later(later(Dispatched + Slots, Fetched), Window.nextFree());
 
@@ -88,7 +88,7 @@ public:
     const Cycles Loaded = load(E) + Op.LoadLatency;
     const Cycles Operands = later(Loaded, readyTime(Op.Inputs));
     const Cycles Done =
-        finish(E, later(Operands, PortsFree) + (Op.Latency - Op.LoadLatency));
+        finish(later(Operands, PortsFree) + (Op.Latency - Op.LoadLatency));
     store(E, Done);
     if (E.IsMispredicted)
       Fetched = later(Fetched,
@@ -110,6 +110,14 @@ private:
   void blame(const Spot *Culprit, Bucket Cause, double Weight) {
     if (Weight > 0)
       Current->Owner->Blame[{Culprit, Cause}] += Weight;
+  }
+
+  float slotCycles(const Execution &E) const {
+    if (Current->Op.Kind == Operation::Repeated)
+      return RepeatedStartCycles + float(E.Touches);
+    const bool IsFused = Previous && Previous->At->Op.Fuses &&
+                         Current->Leaves == FlowGraph::Flow::Branch;
+    return IsFused ? 0 : Current->Op.Slots / float(Limits.Width);
   }
 
   double latencyOf(Level From) const {
@@ -182,14 +190,15 @@ private:
     return Start;
   }
 
-  Fill request(const LineTouch &T, bool Writes, float Asked) {
-    const float Transfer = transferOf(T.From) * (Writes ? WriteBackFactor : 1);
+  Fill request(const LineTouch &T, const DataUse &Use, float Asked) {
+    const float Transfer =
+        transferOf(T.From) * (Use.Writes ? WriteBackFactor : 1);
     const float Earliest =
         T.Streams ? Dispatched[Real] - PrefetchLeadCycles : Dispatched[Real];
     BusFree = std::max(BusFree, Earliest) + Transfer;
     Current->Owner->Traffic += Transfer;
     if (T.From == Level::Beyond) {
-      Current->Owner->Done.MemoryBytes += CacheLineBytes * (Writes ? 2 : 1);
+      Current->Owner->Done.MemoryBytes += CacheLineBytes * (Use.Writes ? 2 : 1);
       Current->L3Misses += !T.Streams;
     }
 
@@ -202,10 +211,14 @@ private:
     // The latency of memory was measured with its page walk.
     const double Walk =
         T.MissesTlb && T.From != Level::Beyond ? Limits.L3Cycles : 0;
-    const float Start = std::max(Asked, FillBuffers.nextFree()[Real]);
+    // A burst does not log where prefetches point, so they are taken to be apt.
+    if (Prefetching == Current->Owner)
+      Asked -= float(latencyOf(T.From));
+    Queue &Buffers = Use.Reads ? FillBuffers : StoreMisses;
+    const float Start = std::max(Asked, Buffers.nextFree()[Real]);
     const float Answered =
         Start + float(latencyOf(T.From) + Walk - Limits.L1Cycles);
-    FillBuffers.holdUntil(Answered * RealCore);
+    Buffers.holdUntil(Answered * RealCore);
     if (T.From == Level::Beyond && Answered > BusFree)
       Line.Cause = Bucket::DramLatency;
     else if (Walk > latencyOf(T.From))
@@ -221,7 +234,7 @@ private:
     for (const auto &[T, Use] :
          zip(Touches.take_front(E.Touches), Uses.take_front(E.Touches))) {
       if (T.From != Level::First)
-        Fills.set(T.Line, request(T, Use.Writes, Addressed[Real]));
+        Fills.set(T.Line, request(T, Use, Addressed[Real]));
       if (!Use.Reads)
         continue;
       if (const Cycles *Stored = Stores.find(Use.Address))
@@ -237,7 +250,7 @@ private:
   }
 
   /// Applies what is particular to some instructions, and writes registers.
-  Cycles finish(const Execution &E, Cycles Done) {
+  Cycles finish(Cycles Done) {
     const Operation &Op = Current->Op;
     if (Op.Kind == Operation::Push)
       Pushed.push_back(readyTime(Op.Inputs));
@@ -246,8 +259,8 @@ private:
                             : later(Dispatched, Pushed.pop_back_val());
     else if (Op.Kind == Operation::Atomic)
       Done = later(Done, later(Retired, Committed) + AtomicCycles);
-    else if (Op.Kind == Operation::Repeated)
-      Done = later(Done, Retired + RepeatedStartCycles + float(E.Touches));
+    else if (Op.Kind == Operation::Prefetch)
+      Prefetching = Current->Owner;
     for (RegisterSet Left = Op.Outputs; Left; Left &= Left - 1)
       Ready[countr_zero(Left)] = Done;
     return Done;
@@ -285,6 +298,7 @@ private:
 
     Region &R = *Current->Owner;
     R.Retiring += Slots;
+    Current->Retiring += Slots;
     ++R.Done.Instructions;
     R.Done.Flops += Current->Op.Flops;
     // The first instruction only shows how long the pipeline is.
@@ -312,7 +326,9 @@ private:
   std::vector<Cycles> PortFree;
   /// Saved registers, whose traffic a burst does not log.
   SmallVector<Cycles, 32> Pushed;
-  Queue Window, FillBuffers, StoreEntries{StoreQueue};
+  Queue Window, FillBuffers, StoreEntries{StoreQueue},
+      StoreMisses{OverlappingStoreMisses};
+  const Region *Prefetching = nullptr;
   Recent<Cycles> Stores;
   Recent<Fill> Fills;
   float BusFree = 0;

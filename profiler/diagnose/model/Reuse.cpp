@@ -10,10 +10,15 @@ using namespace llvm;
 namespace tma::model {
 namespace {
 
-constexpr double LinesPerPage = 64;
+constexpr unsigned LinesPerPage = 64;
+constexpr double UsualLinesOfPage = 8;
 constexpr double TlbPages = 2048;
 /// A user with this share of a burst's lines counts as busy.
 constexpr double BusyShare = 0.02;
+constexpr double LoopingShare = 0.75;
+constexpr uint64_t TouchesToKnowRange = 256;
+constexpr uint32_t BurstsOfPhase = 3;
+constexpr double TailWeight = 3;
 /// A user's own counts are blended with so many of the whole burst's.
 constexpr double PriorLines = 4;
 
@@ -36,6 +41,13 @@ private:
   static constexpr size_t Ways = 8;
   std::vector<std::array<uint64_t, Ways>> Sets;
 };
+
+/// Pages lie anywhere, but a line keeps its place within its page.
+uint64_t physical(uint64_t Line) {
+  return uint64_t{DenseMapInfo<uint64_t>::getHashValue(Line / LinesPerPage)} *
+             LinesPerPage +
+         Line % LinesPerPage;
+}
 
 /// A prefetcher that follows misses to neighbouring lines.
 class StreamDetector {
@@ -76,29 +88,35 @@ public:
       ByUser[T.User].add(Others);
       Overall.add(Others);
     }
+    double BusyFirstTouches = 0;
     for (const auto &[User, Counts] : ByUser)
-      if (Counts.total() >= BusyShare * Overall.total())
+      if (Counts.total() >= BusyShare * Overall.total() &&
+          Known.Users.at(User).Touches >= TouchesToKnowRange) {
         BusyRanges.insert(rangeOf(User));
+        BusyFirstTouches += Counts.total();
+      }
     for (const AddressRange &Range : BusyRanges)
       BusyLines += double(Range.size());
+    Loops = BusyFirstTouches >= LoopingShare * Overall.total();
   }
 
   void place(MutableArrayRef<LineTouch> Touches) {
     SetAssociativeCache First(Sizes[0]);
+    SetAssociativeCache Second(Sizes[1]);
     StreamDetector Prefetcher;
     for (const auto &[T, Others] : zip(Touches, OtherBursts)) {
       if (First.hits(T.Line))
         continue;
       T.Streams |= Prefetcher.follows(T.Line);
       const double Distance =
-          Others == Repeated
-              ? Overall.total()
-              : std::min(recurrence(T.User, Others), linesInPlay(T.User));
+          Others == Repeated ? Overall.total() : distance(T.User, Others);
       T.From = draw(Distance, T.Streams);
+      const bool IsInSecond = Second.hits(physical(T.Line));
       if (Others == Repeated)
-        T.From = std::max(T.From, Level::Second);
+        T.From = IsInSecond ? Level::Second : Level::Third;
       const double Pages =
-          std::min(Distance, linesInPlay(T.User) / LinesPerPage);
+          Loops ? std::min(Distance, linesInPlay(T.User) / LinesPerPage)
+                : Distance / UsualLinesOfPage;
       T.MissesTlb = !T.Streams && Dice(Random) * Pages > TlbPages;
     }
   }
@@ -112,6 +130,8 @@ private:
   }
 
   double linesInPlay(uint32_t User) const {
+    if (Known.Users.at(User).Touches < TouchesToKnowRange)
+      return HUGE_VAL;
     const AddressRange Own = rangeOf(User);
     return BusyRanges.contains(Own) ? BusyLines
                                     : BusyLines + double(Own.size());
@@ -128,9 +148,25 @@ private:
     if (Others == 1)
       Expected = std::max(Expected, LinesSeen(1) / (LinesSeen(0) + 1));
     Expected = std::min(Expected, Others + 2.0);
-    const double Elsewhere =
-        double(Known.Users.at(User).LinesInItsBursts) - Overall.total();
-    return Expected > 0 && Elsewhere > 0 ? Elsewhere / Expected : HUGE_VAL;
+    return Expected > 0 ? linesElsewhere(User) / Expected : HUGE_VAL;
+  }
+
+  /// Those of the other bursts. A user that keeps turning up shows how long its
+  /// phase of the run lasts.
+  double linesElsewhere(uint32_t User) const {
+    const Habits &H = Known.Users.at(User);
+    const uint64_t All =
+        H.Bursts >= BurstsOfPhase ? H.Until - H.Since : Known.LinesSoFar;
+    return std::max(double(All) - Overall.total(), Overall.total());
+  }
+
+  double distance(uint32_t User, uint32_t Others) {
+    double Bound = linesInPlay(User);
+    // Outside a loop, a line that no other burst had is only known to be rarer
+    // than those that they had. Such distances have a long tail.
+    if (!Loops)
+      Bound = linesElsewhere(User) / std::pow(Dice(Random), TailWeight);
+    return std::min(recurrence(User, Others), Bound);
   }
 
   /// Scattered touches hit in proportion to what fits. A cyclic sweep that is
@@ -149,28 +185,34 @@ private:
   Repeats Overall;
   AddressRanges BusyRanges;
   double BusyLines = 0;
+  /// The busy users account for the burst, so their ranges bound it.
+  bool Loops = false;
   std::minstd_rand Random{Known.Visit};
   std::uniform_real_distribution<float> Dice;
 };
 
 void Reuse::addBurst(ArrayRef<LineTouch> Touches) {
   ++Visit;
-  uint64_t Distinct = 0;
+  const uint64_t Before = LinesSoFar;
   SmallVector<uint32_t> Present;
   for (const LineTouch &T : Touches) {
     LineRecord &Record = Lines[T.Line];
     if (std::exchange(Record.LastVisit, Visit) != Visit) {
       ++Record.Bursts;
-      ++Distinct;
+      ++LinesSoFar;
     }
     Habits &H = Users[T.User];
+    ++H.Touches;
     H.Lowest = std::min(H.Lowest, T.Line);
     H.Highest = std::max(H.Highest, T.Line);
     if (std::exchange(H.LastVisit, Visit) != Visit)
       Present.push_back(T.User);
   }
-  for (const uint32_t User : Present)
-    Users[User].LinesInItsBursts += Distinct;
+  for (const uint32_t User : Present) {
+    Habits &H = Users[User];
+    H.Since = H.Bursts++ ? H.Since : Before;
+    H.Until = LinesSoFar;
+  }
 }
 
 void Reuse::place(MutableArrayRef<LineTouch> Touches, const Capacities &Sizes) {

@@ -50,14 +50,18 @@ private:
   };
   struct Habits {
     uint64_t Lowest = UINT64_MAX, Highest = 0;
-    /// Distinct within a burst, summed over the bursts that it ran in.
-    uint64_t LinesInItsBursts = 0;
+    /// LinesSoFar before its first burst, and after its latest.
+    uint64_t Since = 0, Until = 0;
+    uint32_t Bursts = 0;
+    uint64_t Touches = 0;
     uint32_t LastVisit = 0;
   };
   class Placement;
 
   llvm::DenseMap<uint64_t, LineRecord> Lines;
   llvm::DenseMap<uint32_t, Habits> Users;
+  /// The distinct lines of each burst, summed.
+  uint64_t LinesSoFar = 0;
   /// Counts the walks over a burst, so that each can tell a first touch.
   uint32_t Visit = 0;
 };

@@ -24,6 +24,8 @@ struct Spot {
   Region *Owner = nullptr;
 
   uint64_t Executions = 0;
+  /// The cycles that its slots would fill.
+  double Retiring = 0;
   /// The executions that came after the predictor had met it often enough.
   uint64_t Predictions = 0;
   uint64_t Mispredicts = 0;
@@ -39,7 +41,6 @@ struct Region {
   std::vector<Spot *> Spots;
   /// Those in which its instructions were the next to retire.
   std::array<double, Real + 1> Spent{};
-  /// The cycles that its slots would fill.
   double Retiring = 0;
   /// For how long its misses kept the path to memory busy, seen or not.
   double Traffic = 0;

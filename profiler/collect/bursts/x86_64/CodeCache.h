@@ -15,6 +15,7 @@ public:
   explicit CodeCache(uint8_t *Memory);
 
   bool hasRoom() const { return Writer.hasRoom(); }
+  bool isHalfEmpty() const { return Writer.isHalfEmpty(); }
   void add(const SourceBlock &Source);
   std::optional<Offset> entryFor(uint64_t Address) const;
 

@@ -22,7 +22,8 @@ namespace {
 // Instructions to translate while the thread waits, and once it runs again.
 constexpr int BudgetWhileHeld = 24;
 constexpr int BudgetAfterFullBurst = 200;
-constexpr int BudgetAfterShortBurst = 2000;
+constexpr int FirstBudget = 2000;
+constexpr int BudgetAfterShortBurst = 10000;
 
 // A pause costs about as much as a burst. The first bursts get many, so that
 // they are whole; a program that never warms up gets a few each.
@@ -147,11 +148,13 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
     return std::nullopt;
   const std::optional<LogEnding> Ending = hold(Thread, Length);
   std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
-  IsWarm |= !Ahead.empty();
+  const bool WasSmooth =
+      Result && Result->Full && !std::exchange(HasPaused, false);
   explore(Ahead,
-          Result && Result->Full ? BudgetAfterFullBurst : BudgetAfterShortBurst,
+          !Result     ? FirstBudget
+          : WasSmooth ? BudgetAfterFullBurst
+                      : BudgetAfterShortBurst,
           Code, *Cache);
-  Ahead.clear();
   if (Result) {
     Result->Process = Process;
     Result->Thread = Thread;
@@ -161,7 +164,6 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
 
 /// Catches up with the process, and says whether to stop the thread now.
 bool TracedProcess::prepare(pid_t Thread) {
-
   const ProgramCode::Change Change = Code.refresh(Thread);
   IsStale |= Change.Invalidates;
   inspect(Thread, Change.Added);
@@ -210,8 +212,8 @@ std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
   if (!canRedirect(Thread) || !Code.isTranslatable(Thread.registers().pc()) ||
       !areCurrent(Code.mappings(), Id))
     return std::nullopt;
-  if (!IsWarm) {
-    Ahead = leadsOfThread(Thread.registers(), Code);
+  if (!std::exchange(IsWarm, true)) {
+    Ahead.addAll(leadsOfThread(Thread.registers(), Code));
     return std::nullopt;
   }
   if (!mapMemory(Thread))
@@ -253,14 +255,13 @@ LogEnding TracedProcess::runBurst(StoppedThread &Thread) {
     IsStale = Cache->entryFor(Ending.Pc).has_value();
     if (IsStale)
       break;
-    if (Pauses == 0) {
-      Ahead.push_front(Ending.Pc);
+    HasPaused = true;
+    if (Pauses == 0)
       break;
-    }
     --Pauses;
   }
-  if (!Ahead.empty() && !Cache->isLogFull())
-    append_range(Ahead, leadsOfThread(Thread.registers(), Code));
+  if (!Cache->isLogFull())
+    Ahead.addAll(leadsOfThread(Thread.registers(), Code));
   return Ending;
 }
 
@@ -287,10 +288,8 @@ LogEnding TracedProcess::runTranslation(StoppedThread &Thread, Offset Entry) {
 }
 
 std::optional<Offset> TracedProcess::translateNow(uint64_t Address) {
-  Leads Queue = {Address};
   if (Code.isTranslatable(Address))
-    explore(Queue, BudgetWhileHeld, Code, *Cache);
-  append_range(Ahead, Queue);
+    exploreNext(Address, BudgetWhileHeld, Code, *Cache, Ahead);
   return Cache->entryFor(Address);
 }
 

@@ -17,6 +17,7 @@ public:
   const std::string &program() const { return Program; }
 
   std::optional<Burst> trace(pid_t Thread, unsigned Length);
+  void expect(uint64_t Address) { Ahead.add({Address}); }
   /// Why it will never be traced, if so.
   const std::optional<std::string> &refusal() const { return Refusal; }
 
@@ -45,6 +46,8 @@ private:
   bool IsWarm = false;
   /// Some of the code that was translated has changed or gone.
   bool IsStale = false;
+  /// A burst has met untranslated code since the last whole one.
+  bool HasPaused = false;
   /// Where to translate on, once the thread is running again.
   x86::Leads Ahead;
   /// How many more times a burst may pause for untranslated code.

@@ -40,6 +40,7 @@ public:
   explicit Translator(uint8_t *Memory);
 
   bool hasRoom() const;
+  bool isHalfEmpty() const { return Out.here() < layout::Size / 2; }
   /// The block will put Number at the head of its log records.
   Translation translate(const SourceBlock &Source, uint32_t Number,
                         Offset NextInChain);
