@@ -6,13 +6,9 @@
 #include "advisor/analyze/Caveats.h"
 #include "advisor/analyze/HotUnits.h"
 #include "advisor/analyze/Hotspots.h"
-#include "advisor/project/Parse.h"
-#include "advisor/report/Names.h"
+#include "advisor/analyze/ProjectCode.h"
 #include "profiler/profile/UserCode.h"
 
-#include "clang/AST/ASTContext.h"
-#include "clang/Basic/FileManager.h"
-#include "clang/Basic/SourceManager.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -38,33 +34,12 @@ void reconcile(Finding &F, const Finding &Other) {
   keepCommonFixes(F, Other);
 }
 
-/// The user's files as the parser read them, which is what edits refer to.
-SourceTexts sourcesOf(const clang::SourceManager &Manager) {
-  SourceTexts Sources;
-  for (const auto &[File, Contents] :
-       make_range(Manager.fileinfo_begin(), Manager.fileinfo_end())) {
-    const std::optional<StringRef> Text = Contents->getBufferDataIfLoaded();
-    if (!Text || isSystemPath(File.getName()))
-      continue;
-    const StringRef Path = Manager.getFileManager().getCanonicalName(File);
-    if (!isSystemPath(Path))
-      Sources.emplace(Path, *Text);
-  }
-  return Sources;
-}
-
-bool hasStrictAliasing(const CompileCommand &Command) {
-  for (const std::string &Flag : reverse(Command.Flags))
-    if (Flag == "-fstrict-aliasing" || Flag == "-fno-strict-aliasing")
-      return Flag == "-fstrict-aliasing";
-  return true;
-}
-
 class Analyzer {
 public:
   Analyzer(const Profile &P, const Project &Proj, const AnalysisOptions &Opts,
            Report &Result)
-      : P(P), Proj(Proj), Opts(Opts), Result(Result) {}
+      : P(P), Proj(Proj), Opts(Opts), Result(Result),
+        Code(Proj, Opts, Result.Sources) {}
 
   void run() {
     const HotUnits Hot =
@@ -72,8 +47,9 @@ public:
     append_range(Result.Warnings, Hot.Warnings);
     adviseUnits(Hot.MainFiles);
     for (Finding &F : Result.Findings)
-      keepToOwnFiles(F);
+      keepToOwnFiles(F, Code);
     confirmTemplates();
+    carryOutPlans(Result.Findings, Code, P);
     sort(Result.Findings, [](const Finding &A, const Finding &B) {
       return std::tie(B.Share, A.Where.File, A.Where.Line, A.Rule) <
              std::tie(A.Share, B.Where.File, B.Where.Line, B.Rule);
@@ -84,7 +60,6 @@ private:
   /// What one unit has to say.
   struct Opinion {
     std::vector<Finding> Findings;
-    SourceTexts Sources;
     /// Why it could not be parsed.
     std::string Failure;
   };
@@ -92,22 +67,14 @@ private:
   using Question =
       function_ref<std::vector<Finding>(clang::ASTContext &, const Options &)>;
 
-  std::string nameOf(StringRef Path) const {
-    return pathFrom(Opts.Directory, Path);
-  }
-
-  Opinion consult(StringRef MainFile, Question Ask) const {
-    Expected<ParsedUnit> Unit = parseUnit(Proj, MainFile, Opts.Overrides);
+  Opinion consult(const std::string &MainFile, Question Ask) {
+    Expected<ParsedCode> Unit = Code.parse(MainFile);
     if (!Unit)
       return {.Failure = toString(Unit.takeError())};
-    Options ForUnit = Opts.Advice;
-    ForUnit.StrictAliasing =
-        hasStrictAliasing(cantFail(Proj.commandFor(MainFile)));
-    Opinion Said{Ask(Unit->context(), ForUnit),
-                 sourcesOf(Unit->context().getSourceManager())};
-    if (!Unit->doubt().empty())
+    Opinion Said{Ask(Unit->AST, Unit->Opts)};
+    if (!Unit->Doubt.empty())
       for (Finding &F : Said.Findings)
-        reduceToAdvice(F, Unit->doubt());
+        reduceToAdvice(F, Unit->Doubt);
     return Said;
   }
 
@@ -117,16 +84,8 @@ private:
     std::vector<Opinion> Opinions(MainFiles.size());
     DefaultThreadPool Pool;
     for (size_t I = 0; I < MainFiles.size(); ++I)
-      Pool.async([&, I] {
-        if (Opts.Progress)
-          Opts.Progress(formatv("reading {0} ({1} of {2})",
-                                nameOf(MainFiles[I]), I + 1, MainFiles.size())
-                            .str());
-        Opinions[I] = consult(MainFiles[I], Ask);
-      });
+      Pool.async([&, I] { Opinions[I] = consult(MainFiles[I], Ask); });
     Pool.wait();
-    for (Opinion &Said : Opinions)
-      Result.Sources.merge(Said.Sources);
     return Opinions;
   }
 
@@ -152,22 +111,6 @@ private:
       Result.Findings.push_back(std::move(New));
     else
       reconcile(*Known, New);
-  }
-
-  void keepToOwnFiles(Finding &F) const {
-    std::string Foreign;
-    erase_if(F.Fixes, [&](const Fix &Candidate) {
-      const auto Bad = find_if(
-          Candidate.Edits, [&](const Edit &E) { return !Proj.isOwn(E.File); });
-      if (Bad != Candidate.Edits.end())
-        Foreign = Bad->File;
-      return Bad != Candidate.Edits.end();
-    });
-    if (F.Fixes.empty() && !Foreign.empty())
-      F.Obstacle = Note{.Where = F.Where,
-                        .Message = nameOf(Foreign) +
-                                   " is generated or a third party's, so the "
-                                   "change belongs where it comes from"};
   }
 
   /// The units that include the header of a finding and did not offer it.
@@ -210,7 +153,7 @@ private:
         else if (Said.Failure.empty())
           keepCommonFixes(*F, Said.Findings[I]);
         else
-          reduceToAdvice(*F, nameOf(Unit) +
+          reduceToAdvice(*F, Code.nameOf(Unit) +
                                  " may use this template too, and "
                                  "could not be checked: " +
                                  Said.Failure);
@@ -221,6 +164,7 @@ private:
   const Project &Proj;
   const AnalysisOptions &Opts;
   Report &Result;
+  ProjectCode Code;
   /// The index of a finding, and a unit that offered it.
   std::set<std::pair<size_t, std::string>> Heard;
 };
@@ -246,7 +190,7 @@ Report analyze(const Profile &P, const Project &Proj,
                 .Warnings = caveatsOf(P, Opts.Directory),
                 .Directory = Opts.Directory,
                 .Root = Proj.root()};
-  if (isLongEnough(P))
+  if (isLongEnough(P) && regimeOf(P.Recorded) != Regime::Waiting)
     Analyzer(P, Proj, Opts, Result).run();
   for (Finding &F : Result.Findings)
     F.Share *= 1 - Result.Time.Lost;

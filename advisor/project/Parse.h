@@ -6,6 +6,7 @@
 namespace clang {
 class ASTContext;
 class ASTUnit;
+class Preprocessor;
 } // namespace clang
 
 namespace tma {
@@ -18,6 +19,7 @@ public:
   ~ParsedUnit();
 
   clang::ASTContext &context() const;
+  clang::Preprocessor &preprocessor() const;
 
   /// Empty if the flags are known, or are a guess that nothing speaks against.
   /// Otherwise a sentence, with the cure, on why this may not be the code that
@@ -32,6 +34,11 @@ private:
 /// Thread-safe. The error is the code's first one, with the cure.
 llvm::Expected<ParsedUnit> parseUnit(const Project &P, llvm::StringRef MainFile,
                                      const FileContents &Overrides = {});
+
+/// The same with a command that is taken as it is.
+llvm::Expected<ParsedUnit> parseUnit(const Project &P,
+                                     const CompileCommand &Command,
+                                     const FileContents &Overrides);
 
 /// A guessed command, corrected as parseUnit would; any other as it is.
 CompileCommand checkedCommand(const Project &P, CompileCommand Command);

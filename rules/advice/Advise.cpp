@@ -3,7 +3,6 @@
 #include "rules/advice/Locations.h"
 #include "rules/advice/Rule.h"
 
-#include "clang/Basic/TargetInfo.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/GlobPattern.h"
 
@@ -53,59 +52,46 @@ bool isInSharedTemplate(const Site &S, const SourceManager &SM) {
   return false;
 }
 
-bool overlap(const Finding &A, const Finding &B) {
-  return A.Rule == B.Rule && A.Where.File == B.Where.File &&
-         A.Where.Line <= B.EndLine && B.Where.Line <= A.EndLine;
-}
-
-/// By default, Clang fuses only within one expression, whatever the loops
-/// around it. GCC fuses where it pays, but for strictly standard C.
-bool fusesFreely(const ASTContext &AST, const Profile &P) {
-  const LangOptions &Language = AST.getLangOpts();
-  if (!AST.getTargetInfo().hasFeature("fma") || Language.AllowFPReassoc)
-    return false;
-  if (Language.getDefaultFPContractMode() != LangOptions::FPM_On)
-    return Language.getDefaultFPContractMode() != LangOptions::FPM_Off;
-  const SourceManager &SM = AST.getSourceManager();
-  const std::string Main = pathOf(SM.getMainFileID(), SM);
-  return (Language.CPlusPlus || Language.GNUMode) &&
-         llvm::any_of(P.Units, [&](const Unit &U) {
-           const llvm::StringRef Producer = U.Producer;
-           return U.File != NoIndex && P.Files[U.File].Path == Main &&
-                  Producer.starts_with("GNU") &&
-                  !Producer.contains("-ffp-contract=off") &&
-                  !Producer.contains("-ffast-math") &&
-                  !Producer.contains("-Ofast");
-         });
-}
-
 using SiteList = llvm::ArrayRef<std::unique_ptr<Site>>;
 
-UnitContext contextOf(ASTContext &AST, const Profile &P, const Options &Opts,
-                      SiteList Sites) {
-  return {AST, P.Host, Opts, fusesFreely(AST, P), P, Sites};
-}
-
 std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
-  llvm::MapVector<SourceLocation, std::vector<const Site *>> ByText;
+  llvm::MapVector<SourceRange, std::vector<const Site *>> ByText;
   for (const auto &S : Sites)
     if (S->Measured.Share >= Unit.Opts.MinShare)
-      ByText[S->Node->getBeginLoc()].push_back(S.get());
+      ByText[S->Node->getSourceRange()].push_back(S.get());
 
   std::vector<Finding> Found;
   for (const RuleRegistry::entry &Entry : RuleRegistry::entries()) {
     if (!isSelected(Entry.getName(), Unit.Opts.Rules))
       continue;
     const std::unique_ptr<Rule> R = Entry.instantiate();
-    for (const auto &[Start, Instantiations] : ByText)
+    for (const auto &[Text, Instantiations] : ByText) {
+      const Site &First = *Instantiations.front();
+      if (!First.isLoop() && !R->checksLooplessSites())
+        continue;
       if (std::optional<Finding> F = checkAll(*R, Instantiations, Unit)) {
         F->Rule = Entry.getName();
-        F->SharedTemplate = isInSharedTemplate(*Instantiations.front(),
-                                               Unit.AST.getSourceManager());
+        F->SharedTemplate =
+            isInSharedTemplate(First, Unit.AST.getSourceManager()) &&
+            !llvm::all_of(F->Fixes, std::mem_fn(&Fix::Pending));
         Found.push_back(std::move(*F));
       }
+    }
   }
   return Found;
+}
+
+void reducePlansToNote(Finding &F) {
+  const auto Planned = llvm::find_if(F.Fixes, std::mem_fn(&Fix::Pending));
+  if (Planned == F.Fixes.end())
+    return;
+  const Note Hint{F.Where, 0,
+                  "to " + Planned->Title +
+                      " may take edits in other files; `tma-advise --fix` "
+                      "checks and makes them"};
+  llvm::erase_if(F.Fixes, std::mem_fn(&Fix::Pending));
+  if (F.Fixes.empty())
+    F.Obstacle = Hint;
 }
 
 std::vector<Finding> bestFindings(SiteList Sites, const UnitContext &Unit) {
@@ -116,12 +102,16 @@ std::vector<Finding> bestFindings(SiteList Sites, const UnitContext &Unit) {
   // Several loops of one nest may each lead a rule to that nest.
   std::vector<Finding> Best;
   for (Finding &F : Found)
-    if (llvm::none_of(Best, [&](const Finding &B) { return overlap(B, F); }))
+    if (llvm::none_of(Best, [&](const Finding &B) {
+          return B.Rule == F.Rule && B.overlaps(F);
+        }))
       Best.push_back(std::move(F));
   llvm::stable_sort(Best, [](const Finding &A, const Finding &B) {
     return A.Share > B.Share;
   });
 
+  if (!Unit.Opts.CarriesOutPlans)
+    llvm::for_each(Best, reducePlansToNote);
   if (Unit.AST.getDiagnostics().hasErrorOccurred())
     for (Finding &F : Best)
       withdrawFixes(F, {F.Where, 0,

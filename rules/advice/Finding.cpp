@@ -11,10 +11,12 @@ void keepCommonFixes(Finding &F, const std::optional<Finding> &Other) {
   if (F.Fixes.empty())
     return;
   std::vector<Fix> Common;
-  for (const Fix &Ours : F.Fixes)
+  for (const Fix &Ours : F.Fixes) {
+    if (Ours.Pending)
+      Common.push_back(Ours);
     for (const Fix &Theirs :
          Other ? llvm::ArrayRef(Other->Fixes) : llvm::ArrayRef<Fix>())
-      if (Ours.Edits == Theirs.Edits) {
+      if (!Ours.Pending && Ours.Edits == Theirs.Edits) {
         Fix Weaker = Theirs.Level > Ours.Level ? Theirs : Ours;
         for (const Fix *Either : {&Ours, &Theirs})
           for (const std::string &Name : Either->Assumptions)
@@ -22,6 +24,7 @@ void keepCommonFixes(Finding &F, const std::optional<Finding> &Other) {
               Weaker.Assumptions.push_back(Name);
         Common.push_back(std::move(Weaker));
       }
+  }
   F.Fixes = std::move(Common);
   if (!F.Fixes.empty())
     return;

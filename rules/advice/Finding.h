@@ -97,6 +97,13 @@ struct Finding {
   /// The code is a template in a header, so other units may instantiate it in
   /// ways that this one did not. See confirm().
   bool SharedTemplate = false;
+  /// A rule whose safe fix of the same lines makes this finding needless.
+  std::string YieldsTo;
+
+  bool overlaps(const Finding &Other) const {
+    return Where.File == Other.Where.File && Where.Line <= Other.EndLine &&
+           Other.Where.Line <= EndLine;
+  }
 
   Safety safety() const {
     return Fixes.empty() ? Safety::Advice : Fixes.front().Level;
@@ -107,7 +114,8 @@ struct Finding {
 void withdrawFixes(Finding &F, Note Reason);
 
 /// One text may be compiled in several ways. This keeps the edits that another
-/// analysis of it arrived at too, at the lower of their two safeties.
+/// analysis of it arrived at too, at the lower of their two safeties. A plan
+/// stays, since it will see every unit for itself.
 void keepCommonFixes(Finding &F, const std::optional<Finding> &Other);
 
 } // namespace tma

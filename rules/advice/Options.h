@@ -11,6 +11,9 @@ struct Options {
   double MinShare = 0.03;
   /// False for a unit built with -fno-strict-aliasing; the AST does not say.
   bool StrictAliasing = true;
+  /// Whether the host goes on to carryOutPlans(). If not, a fix that spans
+  /// units is a note.
+  bool CarriesOutPlans = false;
 };
 
 } // namespace tma

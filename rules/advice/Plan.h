@@ -2,8 +2,9 @@
 // plan to its Fix, and the host takes the plan through every unit that can see
 // the subject: gather() in each, then settle(), then edit() in each.
 //
-// A plan outlives every AST, so it holds plain data only. Its members are never
-// called at the same time, and units come in a fixed order.
+// A plan outlives the AST that it came from, so it holds plain data. Its members
+// are never called at the same time, and units come in a fixed order. A file
+// that is compiled in several ways comes once for each.
 #pragma once
 
 #include "rules/advice/Site.h"
@@ -13,7 +14,7 @@ namespace tma {
 
 /// What a plan does to one unit, with its headers.
 struct UnitEdits {
-  /// Equal edits from several units count once; others that overlap block the
+  /// Equal edits count once, also within a unit; others that overlap block the
   /// fix. Insertions at one offset keep their order.
   std::vector<Edit> Edits;
   /// Declarations besides the subjects whose meaning changes, such as the
@@ -46,6 +47,13 @@ public:
 
   /// Called for each unit that was gathered.
   virtual UnitEdits edit(const UnitContext &Unit) = 0;
+
+  /// Whether the ASTs and contexts must all stay alive from gather() to the
+  /// last edit(). Fewer units are then allowed.
+  virtual bool keepsUnits() const { return false; }
+
+  /// Whether `P->X` stays right as it is, also where no build compiles it.
+  virtual bool keepsFieldAccesses() const { return false; }
 
   const std::vector<Subject> Subjects;
   const std::string Variant;

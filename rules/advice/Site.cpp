@@ -1,53 +1,37 @@
-// Debug info gives a file, a line and a column for each level of inlining, and
-// nothing that names a loop. So a source loop owns the positions within its
-// text, and a machine loop stands for the innermost source loop around the
-// branch that closes it. Instantiations share their text, and so their
-// evidence.
 #include "rules/advice/Site.h"
 
-#include "profiler/profile/UserCode.h"
+#include "rules/advice/Attribution.h"
 #include "rules/advice/Locations.h"
+#include "rules/analysis/effects/Syntax.h"
 
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
-#include "llvm/ADT/SmallPtrSet.h"
+#include "clang/Basic/TargetInfo.h"
 #include "llvm/Support/SaveAndRestore.h"
-
-#include <cmath>
 
 using namespace clang;
 
 namespace tma {
 namespace {
 
-using LineAndColumn = std::pair<unsigned, unsigned>;
+bool isLoop(const Stmt *S) {
+  return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S);
+}
 
-struct TextSpan {
-  uint32_t File; // Into Profile::Files.
-  LineAndColumn Begin, End;
-
-  auto operator<=>(const TextSpan &) const = default;
-
-  bool contains(const Frame &At) const {
-    if (At.File != File)
-      return false;
-    if (At.Column == 0)
-      return Begin.first <= At.Line && At.Line <= End.first;
-    const LineAndColumn Position{At.Line, At.Column};
-    return Begin <= Position && Position <= End;
-  }
-
-  /// Where in this text an instruction is; line 0 if that is not known.
-  Frame frameOf(const Instruction &I) const {
-    const auto At =
-        llvm::find_if(I.Frames, [&](const Frame &F) { return contains(F); });
-    return At == I.Frames.end() ? Frame{} : *At;
-  }
-};
-
-using LoopTexts = std::map<TextSpan, Evidence>;
-using LoopText = LoopTexts::value_type;
+/// Whether the body has no loop and yet may run once for each of many records:
+/// the function calls itself, or serves a loop in another unit.
+bool repeatsWithoutLoop(const FunctionDecl &Function) {
+  bool HasLoop = false, Recurses = false;
+  analysis::forEachStmt(Function.getBody(), [&](const Stmt *S) {
+    const auto *Call = dyn_cast<CallExpr>(S);
+    HasLoop |= isLoop(S);
+    Recurses |= Call && declaresSameEntity(Call->getDirectCallee(), &Function);
+  });
+  return Recurses || (!HasLoop && Function.isExternallyVisible() &&
+                      !Function.isInlined() && !Function.isMain() &&
+                      !Function.isTemplateInstantiation());
+}
 
 class LoopCollector : public DynamicRecursiveASTVisitor {
 public:
@@ -76,18 +60,17 @@ public:
       return true;
     const llvm::SaveAndRestore InFunction(Function, Inner);
     const llvm::SaveAndRestore<Site *> OutsideLoops(Parent, nullptr);
+    if (repeatsWithoutLoop(*Inner))
+      add(Inner->getBody());
     return TraverseStmt(Inner->getBody());
   }
 
   bool TraverseStmt(Stmt *S) override {
-    const bool IsLoop =
-        isa_and_nonnull<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S);
-    const std::optional<TextSpan> Span =
-        IsLoop && Function ? spanOf(S) : std::nullopt;
-    if (!Span)
+    if (S && isAlgorithmCall(*S))
+      add(S);
+    Site *Added = S && isLoop(S) ? add(S) : nullptr;
+    if (!Added)
       return DynamicRecursiveASTVisitor::TraverseStmt(S);
-    Loops.emplace_back(std::make_unique<Site>(S, Function, Parent), *Span);
-    Site *Added = Loops.back().first.get();
     if (Parent)
       Parent->Children.push_back(Added);
     const llvm::SaveAndRestore InLoop(Parent, Added);
@@ -95,6 +78,15 @@ public:
   }
 
 private:
+  Site *add(const Stmt *S) {
+    const std::optional<TextSpan> Span = Function ? spanOf(S) : std::nullopt;
+    if (!Span)
+      return nullptr;
+    return Loops
+        .emplace_back(std::make_unique<Site>(S, Function, Parent), *Span)
+        .first.get();
+  }
+
   /// The profile's index of a file that is still what was profiled.
   uint32_t indexOf(FileID File) {
     const auto [Entry, IsNew] = FileIndices.try_emplace(File, NoIndex);
@@ -140,173 +132,55 @@ private:
   Site *Parent = nullptr;
 };
 
-/// Adds what a profile measured to the loops that it belongs to.
-class Attribution {
-public:
-  Attribution(const Profile &P, LoopTexts &Loops) : P(P), Loops(Loops) {}
-
-  void addSamples() {
-    const auto Total = static_cast<double>(P.totalSamples());
-    for (const StackNode &Top : P.Stacks) {
-      if (Top.Samples == 0)
-        continue;
-      // A set, so that recursion counts once.
-      llvm::SmallPtrSet<LoopText *, 8> Active;
-      for (const StackNode *Node = &Top; Node; Node = callerOf(*Node))
-        Active.insert_range(loopsAround(Node->Code));
-      const double Share = static_cast<double>(Top.Samples) / Total;
-      const bool IsInLibrary = Top.Code.Module != NoIndex &&
-                               isSystemPath(P.Modules[Top.Code.Module].Path) &&
-                               P.instructionAt(Top.Code) &&
-                               !userFrame(P, *P.instructionAt(Top.Code));
-      for (LoopText *Loop : Active) {
-        Loop->second.Share += Share;
-        Loop->second.LibraryShare += IsInLibrary ? Share : 0;
-      }
-    }
-  }
-
-  void addTraces() {
-    for (const auto [Index, M] : llvm::enumerate(P.Modules))
-      for (const auto &[Address, I] : M.Instructions)
-        if (!I.Accesses.empty() || !I.CalleeAccesses.empty())
-          addAccesses({static_cast<uint32_t>(Index), Address});
-  }
-
-  void addCosts() {
-    const std::map<CodeAddress, Payers> Callers = callingLoops();
-    for (const auto [Index, M] : llvm::enumerate(P.Modules))
-      for (const auto &[Address, I] : M.Instructions) {
-        const CodeAddress Code{static_cast<uint32_t>(Index), Address};
-        if (!I.L3Misses && I.Time.empty())
-          continue;
-        if (!loopsAround(Code).empty())
-          addCost(I, {{Code, 1}});
-        else if (Callers.contains(Code))
-          addCost(I, Callers.at(Code));
-        else if (Callers.contains(outermostFunction(Code)))
-          addCost(I, Callers.at(outermostFunction(Code)));
-      }
-  }
-
-private:
-  /// Instructions within loops, each with a weight.
-  using Payers = std::map<CodeAddress, double>;
-
-  /// A key for all the code of the function that holds an instruction.
-  CodeAddress outermostFunction(CodeAddress Code) const {
-    const Instruction *I = P.instructionAt(Code);
-    return {NoIndex,
-            I && !I->Frames.empty() ? I->Frames.back().Function : NoIndex};
-  }
-
-  /// For code outside loops, the nearest calls in loops that led to it. As few
-  /// of a function's instructions are sampled, the function has an entry too.
-  std::map<CodeAddress, Payers> callingLoops() {
-    std::map<CodeAddress, Payers> Callers;
-    for (const StackNode &Top : P.Stacks) {
-      const StackNode *Node = Top.Samples ? &Top : nullptr;
-      while (Node && loopsAround(Node->Code).empty())
-        Node = callerOf(*Node);
-      if (Node == &Top || Top.Samples == 0)
-        continue;
-      for (const CodeAddress Key : {Top.Code, outermostFunction(Top.Code)})
-        Callers[Key][Node ? Node->Code : CodeAddress{}] +=
-            static_cast<double>(Top.Samples);
-    }
-    Callers.erase({NoIndex, NoIndex});
-    return Callers;
-  }
-
-  void addCost(const Instruction &I, const Payers &Shared) {
-    double Total = 0;
-    for (const auto &[Code, Weight] : Shared)
-      Total += Weight;
-    for (const auto &[Code, Weight] : Shared) {
-      if (loopsAround(Code).empty())
-        continue;
-      auto &[Span, Measured] = *loopsAround(Code).front();
-      accumulate(Measured.Time, I.Time, Weight / Total);
-      if (!I.L3Misses)
-        continue;
-      const Frame At = Span.frameOf(*P.instructionAt(Code));
-      Misses Part = *I.L3Misses;
-      Part.Share *= Weight / Total;
-      Part.Samples = std::llround(double(Part.Samples) * Weight / Total);
-      Measured.L3Misses.push_back({At.Line, At.Column, Part});
-    }
-  }
-
-  const StackNode *callerOf(const StackNode &Node) const {
-    return Node.Caller == NoIndex ? nullptr : &P.Stacks[Node.Caller];
-  }
-
-  /// Innermost first, through all levels of inlining.
-  std::vector<LoopText *> loopsContaining(const Instruction &I) const {
-    std::vector<LoopText *> Found;
-    for (const Frame &At : I.Frames) {
-      const auto Earlier =
-          llvm::make_range(Loops.lower_bound({At.File, {}, {}}),
-                           Loops.upper_bound({At.File, {At.Line + 1, 0}, {}}));
-      for (LoopText &Loop : llvm::reverse(Earlier))
-        if (Loop.first.contains(At))
-          Found.push_back(&Loop);
-    }
-    return Found;
-  }
-
-  const Instruction *latchOf(CodeAddress Code) const {
-    const Instruction *I = P.instructionAt(Code);
-    if (!I || I->Loop == NoIndex)
-      return nullptr;
-    const MachineLoop &Loop = P.Modules[Code.Module].Loops[I->Loop];
-    return P.instructionAt({Code.Module, Loop.Latch});
-  }
-
-  const std::vector<LoopText *> &loopsAround(CodeAddress Code) {
-    const auto [Entry, IsNew] = Around.try_emplace(Code);
-    const Instruction *I = IsNew ? P.instructionAt(Code) : nullptr;
-    if (!I)
-      return Entry->second;
-    // Code that the compiler merged or made up has no line, but has a loop.
-    const bool HasLine = !I->Frames.empty() && I->Frames.back().Line != 0;
-    const Instruction *Latch = HasLine ? nullptr : latchOf(Code);
-    return Entry->second = loopsContaining(Latch ? *Latch : *I);
-  }
-
-  void addAccesses(CodeAddress InLoop) {
-    const Instruction &Traced = *P.instructionAt(InLoop);
-    const Instruction *Latch = latchOf(InLoop);
-    if (!Latch)
-      return;
-    std::vector<LoopText *> Owners = loopsContaining(*Latch);
-    if (Owners.empty())
-      Owners = loopsAround(InLoop);
-    if (Owners.empty())
-      return;
-    auto &[Span, Measured] = *Owners.front();
-    const Frame Position = Span.frameOf(Traced);
-    for (const AccessPattern &Pattern : llvm::concat<const AccessPattern>(
-             Traced.Accesses, Traced.CalleeAccesses)) {
-      Measured.Accesses.push_back(
-          {Position.Line, Position.Column, Pattern, Traced.Traced});
-      // Unlike the machine loop's count, this does not shrink with unrolling.
-      if (Pattern.Stride != 0)
-        Measured.Trips = std::max(Measured.Trips.value_or(0),
-                                  static_cast<double>(Pattern.Span) /
-                                      std::abs(double(Pattern.Stride)));
-    }
-  }
-
-  const Profile &P;
-  LoopTexts &Loops;
-  std::map<CodeAddress, std::vector<LoopText *>> Around;
-};
+/// By default, Clang fuses only within one expression, whatever the loops
+/// around it. GCC fuses where it pays, but for strictly standard C.
+bool fusesFreely(const ASTContext &AST, const Profile &P) {
+  const LangOptions &Language = AST.getLangOpts();
+  if (!AST.getTargetInfo().hasFeature("fma") || Language.AllowFPReassoc)
+    return false;
+  if (Language.getDefaultFPContractMode() != LangOptions::FPM_On)
+    return Language.getDefaultFPContractMode() != LangOptions::FPM_Off;
+  const SourceManager &SM = AST.getSourceManager();
+  const std::string Main = pathOf(SM.getMainFileID(), SM);
+  return (Language.CPlusPlus || Language.GNUMode) &&
+         llvm::any_of(P.Units, [&](const Unit &U) {
+           const llvm::StringRef Producer = U.Producer;
+           return U.File != NoIndex && P.Files[U.File].Path == Main &&
+                  Producer.starts_with("GNU") &&
+                  !Producer.contains("-ffp-contract=off") &&
+                  !Producer.contains("-ffast-math") &&
+                  !Producer.contains("-Ofast");
+         });
+}
 
 } // namespace
 
-bool Site::isLoop() const {
-  return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(Node);
+bool Site::isLoop() const { return tma::isLoop(Node); }
+
+bool isAlgorithmCall(const Stmt &S) {
+  const auto *Call = dyn_cast<CallExpr>(&S);
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  if (!Callee || !Callee->getASTContext().getSourceManager().isInSystemHeader(
+                     Callee->getLocation()))
+    return false;
+  const std::string Name = Callee->getQualifiedNameAsString();
+  if (Name == "qsort" || Name == "bsearch")
+    return true;
+  if (isa<CXXOperatorCallExpr>(Call))
+    return Name.starts_with("std::ranges::") && Name.ends_with("operator()");
+  // The rest take two iterators.
+  return Callee->isInStdNamespace() && Callee->getNumParams() >= 2 &&
+         llvm::all_of(Callee->parameters().take_front(2), [](const auto *Each) {
+           const QualType Type = Each->getType();
+           return Type->isPointerType() ||
+                  (Type->isRecordType() &&
+                   Type->getAsRecordDecl()->getName().contains("iterator"));
+         });
+}
+
+UnitContext contextOf(ASTContext &AST, const Profile &P, const Options &Opts,
+                      llvm::ArrayRef<std::unique_ptr<Site>> Sites) {
+  return {AST, P.Host, Opts, fusesFreely(AST, P), P, Sites};
 }
 
 std::vector<std::unique_ptr<Site>> findSites(ASTContext &AST,
@@ -314,17 +188,20 @@ std::vector<std::unique_ptr<Site>> findSites(ASTContext &AST,
   LoopCollector Collector(AST.getSourceManager(), P);
   Collector.TraverseAST(AST);
 
-  LoopTexts Texts;
-  for (const auto &[Loop, Span] : Collector.Loops)
-    Texts[Span];
-  Attribution Measurements(P, Texts);
-  Measurements.addSamples();
-  Measurements.addTraces();
-  Measurements.addCosts();
+  // A loop keeps what happens in the algorithms that it calls.
+  LoopTexts Loops, All;
+  for (const auto &[Each, Span] : Collector.Loops) {
+    All[Span];
+    if (Each->isLoop())
+      Loops[Span];
+  }
+  attribute(P, Loops, /*FollowsCalls=*/false);
+  if (All.size() != Loops.size())
+    attribute(P, All, /*FollowsCalls=*/true);
 
   std::vector<std::unique_ptr<Site>> Sites;
   for (auto &[Loop, Span] : Collector.Loops) {
-    Loop->Measured = Texts[Span];
+    Loop->Measured = (Loop->isLoop() ? Loops : All)[Span];
     Sites.push_back(std::move(Loop));
   }
   return Sites;

@@ -46,7 +46,8 @@ struct Evidence {
 
 /// A source loop in one instantiation of its function. Or else code that
 /// repeats without one: a call of a library's algorithm, or the body of a
-/// recursive function. Such a site is among no Children.
+/// function that is recursive or that other units may call in their loops. Such
+/// a site is among no Children.
 struct Site {
   const clang::Stmt *Node = nullptr;
   const clang::FunctionDecl *Function = nullptr;
@@ -70,6 +71,13 @@ struct UnitContext {
   /// Hot or not, with outer ones before inner ones.
   llvm::ArrayRef<std::unique_ptr<Site>> Sites;
 };
+
+UnitContext contextOf(clang::ASTContext &AST, const Profile &P,
+                      const Options &Opts,
+                      llvm::ArrayRef<std::unique_ptr<Site>> Sites);
+
+/// Whether it calls something like std::sort, std::ranges::count_if or qsort.
+bool isAlgorithmCall(const clang::Stmt &S);
 
 /// Every site in the user's functions that the profile mentions, with outer
 /// ones before inner ones.

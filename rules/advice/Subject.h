@@ -31,4 +31,14 @@ struct Subject {
 /// The identifier by which the user knows a declaration.
 std::string nameOf(const clang::NamedDecl &D);
 
+/// The definition in the template that a record comes from; else the record.
+const clang::RecordDecl &patternOf(const clang::RecordDecl &Record);
+
+/// Whether \p Type is made from \p Record or an instantiation of it: by
+/// pointers, arrays, functions and template arguments.
+bool mentions(clang::QualType Type, const clang::RecordDecl &Record);
+
+/// The same, or through the fields and bases of the records in it.
+bool reaches(clang::QualType Type, const clang::RecordDecl &Record);
+
 } // namespace tma

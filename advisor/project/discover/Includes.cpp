@@ -118,6 +118,16 @@ std::optional<std::string> FileIndex::find(llvm::StringRef Tail,
   return Best;
 }
 
+std::vector<std::string> FileIndex::files() {
+  if (!ByName)
+    build();
+  std::vector<std::string> All;
+  for (const auto &[Name, Paths] : *ByName)
+    llvm::append_range(All, Paths);
+  llvm::sort(All);
+  return All;
+}
+
 std::optional<std::string> directoryBefore(llvm::StringRef Path,
                                            llvm::StringRef Tail) {
   if (Path == Tail)

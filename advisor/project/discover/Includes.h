@@ -42,6 +42,8 @@ public:
 
   /// The file whose path ends in \p Tail that is closest to \p Near.
   std::optional<std::string> find(llvm::StringRef Tail, llvm::StringRef Near);
+  /// Sorted.
+  std::vector<std::string> files();
 
 private:
   void build();

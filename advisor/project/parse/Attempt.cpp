@@ -181,6 +181,7 @@ Attempt attemptParse(const Project &P, const CompileCommand &Command,
   Attempt Result;
   if (Invocation && Errors->Message.empty()) {
     Invocation->getFrontendOpts().DisableFree = false;
+    Invocation->getPreprocessorOpts().DetailedRecord = true;
     // The ASTUnit frees them.
     Invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
     for (const auto &[Path, Text] : Overrides)

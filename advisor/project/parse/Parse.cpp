@@ -84,6 +84,19 @@ ParsedUnit::~ParsedUnit() = default;
 
 clang::ASTContext &ParsedUnit::context() const { return Ast->getASTContext(); }
 
+clang::Preprocessor &ParsedUnit::preprocessor() const {
+  return Ast->getPreprocessor();
+}
+
+llvm::Expected<ParsedUnit> parseUnit(const Project &P,
+                                     const CompileCommand &Command,
+                                     const FileContents &Overrides) {
+  Attempt Parsed = attemptParse(P, Command, Overrides);
+  if (!Parsed.Ast)
+    return failure("{0}", Parsed.FirstError);
+  return ParsedUnit(std::move(Parsed.Ast), "");
+}
+
 llvm::Expected<ParsedUnit> parseUnit(const Project &P, llvm::StringRef MainFile,
                                      const FileContents &Overrides) {
   llvm::Expected<CompileCommand> Command = P.commandFor(MainFile);

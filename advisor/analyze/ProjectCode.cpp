@@ -1,0 +1,160 @@
+#include "advisor/analyze/ProjectCode.h"
+
+#include "advisor/project/Files.h"
+#include "advisor/report/Names.h"
+#include "profiler/profile/UserCode.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+/// A C++ unit takes a few hundred megabytes.
+constexpr size_t MaxCachedUnits = 6;
+
+/// The user's files as the parser read them, which is what edits refer to.
+SourceTexts sourcesOf(const clang::SourceManager &Manager) {
+  SourceTexts Sources;
+  for (const auto &[File, Contents] :
+       make_range(Manager.fileinfo_begin(), Manager.fileinfo_end())) {
+    const std::optional<StringRef> Text = Contents->getBufferDataIfLoaded();
+    if (!Text || isSystemPath(File.getName()))
+      continue;
+    const StringRef Path = Manager.getFileManager().getCanonicalName(File);
+    if (!isSystemPath(Path))
+      Sources.emplace(Path, *Text);
+  }
+  return Sources;
+}
+
+bool hasStrictAliasing(const CompileCommand &Command) {
+  for (const std::string &Flag : reverse(Command.Flags))
+    if (Flag == "-fstrict-aliasing" || Flag == "-fno-strict-aliasing")
+      return Flag == "-fstrict-aliasing";
+  return true;
+}
+
+} // namespace
+
+const std::deque<ProjectCode::Entry> &ProjectCode::entries() {
+  if (!Entries) {
+    Entries.emplace();
+    for (Compilation &How : compilationsOf(Proj))
+      Entries->push_back(
+          {{How.Command.File, How.IsMadeUp, How.IsInSharedLibrary},
+           std::move(How)});
+  }
+  return *Entries;
+}
+
+UnitList ProjectCode::unitsIncluding(StringRef File) {
+  UnitList Units;
+  for (const Entry &Each : entries())
+    if (Each.How.Files.contains(File.str()))
+      Units.push_back(&Each);
+  return Units;
+}
+
+UnitList ProjectCode::unitsMentioning(StringRef Name, const UnitList &Others) {
+  const auto IsProfiled = [&](const CodeUnit *Unit) {
+    return Proj.unitOf(Unit->MainFile) != nullptr;
+  };
+  const auto Mentions = [&](const std::string &File) {
+    const auto [Text, IsNew] = Texts.try_emplace(File);
+    if (IsNew)
+      Text->second = Opts.Overrides.contains(File) ? Opts.Overrides.at(File)
+                                                   : contentsOf(File);
+    return holdsWord(Text->second, Name);
+  };
+  // Another program may use the same name for something else.
+  const bool IsOneProgram = all_of(Others, IsProfiled);
+  UnitList Units;
+  for (const Entry &Each : entries())
+    if ((!IsOneProgram || IsProfiled(&Each)) && any_of(Each.How.Files, Mentions))
+      Units.push_back(&Each);
+  return Units;
+}
+
+bool ProjectCode::isInstalled(StringRef File) {
+  const auto [Known, IsNew] = Installed.try_emplace(File.str());
+  if (IsNew)
+    Known->second = tma::isInstalled(Proj, File);
+  return Known->second;
+}
+
+std::string ProjectCode::nameOf(StringRef File) const {
+  return pathFrom(Opts.Directory, File);
+}
+
+Expected<ParsedCode> ProjectCode::parse(const std::string &MainFile) {
+  Expected<CompileCommand> Command = Proj.commandFor(MainFile);
+  if (!Command)
+    return Command.takeError();
+  return parse(Compilation{.Command = *Command, .IsPrimary = true});
+}
+
+Expected<ParsedCode> ProjectCode::parse(const CodeUnit &Unit) {
+  return parse(static_cast<const Entry &>(Unit).How);
+}
+
+Error ProjectCode::tryEdits(const CodeUnit &Unit, ArrayRef<Edit> Edits) {
+  if (Opts.Progress)
+    Opts.Progress("checking an edit of " + nameOf(Unit.MainFile));
+  Expected<FileContents> Files = textsAfter(Edits);
+  if (!Files)
+    return Files.takeError();
+  const Compilation &How = static_cast<const Entry &>(Unit).How;
+  // A guess may have been corrected since the units were listed.
+  return parseUnit(Proj,
+                   How.IsPrimary ? cantFail(Proj.commandFor(Unit.MainFile))
+                                 : How.Command,
+                   *Files)
+      .takeError();
+}
+
+Expected<FileContents> ProjectCode::textsAfter(ArrayRef<Edit> Edits) {
+  const std::scoped_lock Guard(Lock);
+  auto Changes = changesOf(Edits, [&](StringRef Path) {
+    const auto Read = Sources.find(Path.str());
+    return Read == Sources.end() ? readText(Path) : Read->second;
+  });
+  if (!Changes)
+    return Changes.takeError();
+  FileContents Files = Opts.Overrides;
+  for (FileChange &Change : *Changes)
+    Files[Change.Path] = std::move(Change.After);
+  return Files;
+}
+
+Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
+  const std::string &File = How.Command.File;
+  std::vector<std::string> Key{File};
+  if (!How.IsPrimary)
+    append_range(Key, concat<const std::string>(How.Command.Flags,
+                                                ArrayRef(How.Command.Compiler)));
+  std::shared_ptr<ParsedUnit> Unit;
+  if (const std::scoped_lock Guard(Lock); Cache.contains(Key))
+    Unit = Cache.at(Key);
+
+  if (!Unit) {
+    if (Opts.Progress)
+      Opts.Progress("reading " + nameOf(File));
+    Expected<ParsedUnit> Parsed =
+        How.IsPrimary ? parseUnit(Proj, File, Opts.Overrides)
+                      : parseUnit(Proj, How.Command, Opts.Overrides);
+    if (!Parsed)
+      return Parsed.takeError();
+    Unit = std::make_shared<ParsedUnit>(std::move(*Parsed));
+    const std::scoped_lock Guard(Lock);
+    Sources.merge(sourcesOf(Unit->context().getSourceManager()));
+    if (Cache.size() < MaxCachedUnits)
+      Cache[Key] = Unit;
+  }
+  Options ForUnit = Opts.Advice;
+  ForUnit.StrictAliasing = hasStrictAliasing(How.Command);
+  ForUnit.CarriesOutPlans = true;
+  return ParsedCode{Unit->context(), Unit->preprocessor(), ForUnit,
+                    Unit->doubt(), Unit};
+}
+
+} // namespace tma

@@ -1,0 +1,30 @@
+// Every way in which the sources of a project are compiled, or could be. An
+// edit of a header has to suit them all.
+#pragma once
+
+#include "advisor/project/Project.h"
+#include "advisor/project/discover/Includes.h"
+
+namespace tma {
+
+struct Compilation {
+  CompileCommand Command;
+  /// It is what Project::commandFor() gives for the file.
+  bool IsPrimary = false;
+  /// No known build does this: it has assertions on where the build has them
+  /// off, or borrows the flags of a neighbour.
+  bool IsMadeUp = false;
+  bool IsInSharedLibrary = false;
+  /// The main file, and all that it may include but for the system's headers.
+  std::set<std::string> Files;
+};
+
+std::vector<Compilation> compilationsOf(const Project &P);
+
+/// Whether a CMake, Meson or Make build installs this header.
+bool isInstalled(const Project &P, llvm::StringRef Header);
+
+/// Whether \p Word is in \p Text, and not as a part of a longer identifier.
+bool holdsWord(llvm::StringRef Text, llvm::StringRef Word);
+
+} // namespace tma

@@ -1,0 +1,21 @@
+// A profile that says of some source files what a test wants it to say.
+#pragma once
+
+#include "profiler/profile/Profile.h"
+
+#include "clang/AST/ASTContext.h"
+
+namespace tma {
+
+enum class MadeUpWalk { Columns, Rows, Small, Records, Scattered, Misses };
+
+/// Every innermost loop is hot, and so is every call of an algorithm and every
+/// recursive function. Comments in the source say more:
+///
+///   // hot    on or just above a line: only what is marked so is hot
+///   // rows   the same, and this loop walks in order whatever \p Kind is
+///   // rare   on a line: it hardly ever runs
+Profile madeUpProfile(llvm::ArrayRef<const clang::ASTContext *> Units,
+                      MadeUpWalk Kind);
+
+} // namespace tma
