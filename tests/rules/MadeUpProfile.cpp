@@ -93,7 +93,7 @@ private:
   }
 
   void consider(const Stmt *S, bool IsHotByDefault) {
-    if (isMarked(S, "// rows"))
+    if (isMarked(S, "// in order"))
       heat(S, MadeUpWalk::Rows);
     else if (OnlyMarked ? isMarked(S, "// hot") : IsHotByDefault)
       heat(S, Kind);

@@ -12,9 +12,9 @@ enum class MadeUpWalk { Columns, Rows, Small, Records, Scattered, Misses };
 /// Every innermost loop is hot, and so is every call of an algorithm and every
 /// recursive function. Comments in the source say more:
 ///
-///   // hot    on or just above a line: only what is marked so is hot
-///   // rows   the same, and this loop walks in order whatever \p Kind is
-///   // rare   on a line: it hardly ever runs
+///   // hot        on or just above a line: only what is marked so is hot
+///   // in order   the same, and its walk is sequential whatever \p Kind is
+///   // rare       on a line: it hardly ever runs
 Profile madeUpProfile(llvm::ArrayRef<const clang::ASTContext *> Units,
                       MadeUpWalk Kind);
 

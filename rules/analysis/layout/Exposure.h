@@ -11,6 +11,13 @@
 
 namespace tma::analysis {
 
+/// What a plan does to a record, besides moving its fields.
+struct LayoutChange {
+  bool Grows = true;
+  bool Shrinks = true;
+  bool MovesFirstField = true;
+};
+
 class Exposure {
 public:
   explicit Exposure(const Subject &Record);
@@ -19,7 +26,7 @@ public:
   void gather(const UnitContext &Unit);
   std::vector<std::string> namesToFollow() const;
   /// The first use that is not known to be blind to the layout.
-  std::optional<Note> blocker() const;
+  std::optional<Note> blocker(LayoutChange Change = {}) const;
 
 private:
   struct Facts;

@@ -6,6 +6,7 @@
 
 #include "rules/advice/Subject.h"
 #include "rules/analysis/effects/Syntax.h"
+#include "rules/analysis/layout/Calls.h"
 
 #include "clang/AST/ASTLambda.h"
 #include "llvm/Support/Regex.h"
@@ -40,30 +41,9 @@ struct Source {
   }
 };
 
-/// Without casts, temporaries and copies.
-const Expr *essenceOf(const Expr *E) {
-  for (const Expr *Before = nullptr; Before != E;) {
-    E = (Before = E)->IgnoreImplicit()->IgnoreParenCasts();
-    if (const auto *Copy = dyn_cast<CXXConstructExpr>(E))
-      if (Copy->getNumArgs() == 1 && Copy->getConstructor()->isTrivial())
-        E = Copy->getArg(0);
-  }
-  return E;
-}
-
 const ValueDecl *namedBy(const Expr *E) {
   const auto *Member = dyn_cast<MemberExpr>(essenceOf(E));
   return Member ? Member->getMemberDecl() : variableOf(essenceOf(E));
-}
-
-/// The object of a call of a member function or operator; else null.
-const Expr *objectOf(const CallExpr &Call) {
-  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call))
-    return Member->getImplicitObjectArgument();
-  return isa<CXXOperatorCallExpr>(Call) &&
-                 isa_and_nonnull<CXXMethodDecl>(Call.getDirectCallee())
-             ? Call.getArg(0)
-             : nullptr;
 }
 
 bool isAnyOf(const FunctionDecl *Callee,
@@ -114,27 +94,6 @@ partsOf(const Stmt &Loop) {
   return {{}, {Loop.child_begin(), Loop.child_end()}};
 }
 
-/// The functions that an algorithm calls for an argument.
-std::vector<const FunctionDecl *> callbacksIn(const Expr *Argument) {
-  const auto *Named = dyn_cast<DeclRefExpr>(essenceOf(Argument));
-  if (Named && isa<FunctionDecl>(Named->getDecl()))
-    return {cast<FunctionDecl>(Named->getDecl())};
-  const CXXRecordDecl *Class = Argument->getType()->getAsCXXRecordDecl();
-  std::vector<const FunctionDecl *> Found;
-  if (!Class || !Class->hasDefinition())
-    return Found;
-  for (const Decl *Member : Class->decls()) {
-    const FunctionDecl *Function = Member->getAsFunction();
-    if (!Function || Function->getOverloadedOperator() != OO_Call)
-      continue;
-    if (const auto *Generic = dyn_cast<FunctionTemplateDecl>(Member))
-      llvm::append_range(Found, Generic->specializations());
-    else
-      Found.push_back(Function);
-  }
-  return Found;
-}
-
 class VisitFinder {
 public:
   explicit VisitFinder(const Site &Hot)
@@ -170,7 +129,7 @@ private:
     Loops.emplace_back();
     InSite = &Call;
     for (const Expr *Argument : argumentsOf(Call))
-      for (const FunctionDecl *Callback : callbacksIn(Argument))
+      for (const FunctionDecl *Callback : callbacksIn(*Argument))
         if (const FunctionDecl *Body = definitionOf(Callback)) {
           for (const ParmVarDecl *Parameter : Body->parameters()) {
             const QualType Type = Parameter->getType().getNonReferenceType();
@@ -220,11 +179,6 @@ private:
       if (Found.empty())
         walk(Hot.Node);
     }
-  }
-
-  static llvm::ArrayRef<const Expr *> argumentsOf(const CallExpr &Call) {
-    return llvm::ArrayRef(Call.getArgs(), Call.getNumArgs())
-        .drop_front(isa<CXXOperatorCallExpr>(Call) && objectOf(Call));
   }
 
   /// Null unless it is the user's, and may be entered now.
