@@ -18,7 +18,7 @@ class Counter {
 public:
   virtual ~Counter() = default;
 
-  /// As its read_format says. Fails if the kernel has given the event up.
+  /// As its read_format says. Empty if the kernel has given the event up.
   virtual llvm::ErrorOr<std::vector<uint64_t>> read() = 0;
   virtual void setEnabled(bool On) = 0;
   /// What its samples carry.
@@ -42,6 +42,8 @@ public:
   /// A file of /sys or /proc, trimmed; empty if there is none.
   virtual std::string readFile(const llvm::Twine &Path) = 0;
   virtual std::chrono::nanoseconds now() = 0;
+  /// As perf writes it.
+  virtual std::string cpuId() = 0;
   /// Where results may be kept between runs; empty if nowhere.
   virtual std::string cacheFile() = 0;
 

@@ -137,8 +137,7 @@ private:
     append_range(C.Events, Base->Events);
     for (const auto &Formula : Base->Formulas)
       C.Formulas[Formula.first()] = Formula.second;
-    for (const auto &List : Base->Sampled)
-      C.Sampled[List.first()] = List.second;
+    C.Sampled.insert(Base->Sampled.begin(), Base->Sampled.end());
   }
 };
 

@@ -8,6 +8,8 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <map>
+#include <optional>
 #include <vector>
 
 namespace tma::pmu {
@@ -24,7 +26,7 @@ struct EventKind {
   /// The PMU that counts it, if not the core's own.
   llvm::StringRef Pmu;
   /// A file in the PMU's folder of sysfs, without which the event is absent.
-  /// One under events/ also gives the encoding, if the table does not.
+  /// One under events/ also overrules the encoding.
   llvm::StringRef Needs;
   /// A bit for each general counter that can count it; none if it needs none.
   uint32_t Counters = UINT32_MAX;
@@ -60,7 +62,7 @@ struct Cpu {
   /// By name. That of a bucket gives the vendor's figure for it.
   llvm::StringMap<llvm::StringRef> Formulas;
   /// Events to sample for their role: of each list, the first that works.
-  llvm::StringMap<llvm::SmallVector<llvm::StringRef, 2>> Sampled;
+  std::map<llvm::StringRef, llvm::SmallVector<llvm::StringRef, 2>> Sampled;
 
   /// These give null if there is no such event.
   const EventKind *find(llvm::StringRef EventName) const;

@@ -81,6 +81,7 @@ Spelling::Spelling(StringRef Text) {
       !First.contains('.'))
     std::tie(Pmu, Text) = std::pair(First, Text.drop_front(First.size() + 1));
 
+  std::string Modifiers;
   SmallVector<StringRef> Words;
   SplitString(Text, Words, "/@,:\\");
   for (const auto [Index, Word] : enumerate(Words))
@@ -89,11 +90,13 @@ Spelling::Spelling(StringRef Text) {
     else if (Index == 0 && !Word.contains('='))
       Name = Word;
     else if (isModifiers(Word))
-      IsKernelOnly |= Word.contains('k') && !Word.contains('u');
+      Modifiers += Word;
     else
       HasMore |= !is_contained(
           {"name", "metric-id", "period", "freq", "perf_metrics"},
           Word.split('=').first);
+  NamesKernel = is_contained(Modifiers, 'k');
+  IsKernelOnly = NamesKernel && !is_contained(Modifiers, 'u');
 }
 
 bool isSameName(StringRef A, StringRef B) {

@@ -32,6 +32,8 @@ struct Spelling {
   llvm::StringRef Name;
   /// Those that Encoding::apply() takes.
   llvm::SmallVector<llvm::StringRef, 4> Terms;
+  /// A modifier asks for the kernel's code.
+  bool NamesKernel = false;
   /// It leaves out user code, and so says nothing about the program's.
   bool IsKernelOnly = false;
   /// Some part of the text is in none of the above.
