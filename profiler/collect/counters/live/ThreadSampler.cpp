@@ -109,7 +109,10 @@ void ThreadSampler::deliver(const Watched &W, perf::Bytes Bytes) {
   const perf::Record Record =
       perf::decode(IsKnown ? From->second->Attributes : commonLayout(), Bytes);
   if (const auto *S = std::get_if<perf::SampleRecord>(&Record); S && IsKnown) {
-    Feed.add(InFeed[From->second], *S, Spaces.of(S->Process, S->Thread));
+    const AddressSpace &Space = Spaces.of(S->Process, S->Thread);
+    // What happens in a burst is the tracer's doing.
+    if (const auto *Region = Space.regionAt(S->Ip); !Region || !Region->IsOurs)
+      Feed.add(InFeed[From->second], *S, Space);
     ++Samples;
   } else if (const auto *L = std::get_if<perf::LostRecord>(&Record)) {
     Lost += L->Count;
