@@ -21,6 +21,7 @@ using CountList = std::vector<const NamedCount *>;
 
 /// Differences of up to this much come of multiplexing.
 constexpr double Noise = 0.03;
+constexpr double Agreement = 0.005;
 
 /// The counts, as one entry of the table takes them.
 struct Reading {
@@ -67,7 +68,7 @@ void keepAgreed(std::map<Bucket, pmu::Value> &Figures,
     return any_of(Readings, [&](const Reading &R) {
       const auto Other = R.Figures.find(Entry.first);
       return Other == R.Figures.end() ||
-             std::abs(Other->second.Number - Entry.second.Number) > Noise;
+             std::abs(Other->second.Number - Entry.second.Number) > Agreement;
     });
   });
 }

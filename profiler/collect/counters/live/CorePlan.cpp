@@ -21,8 +21,9 @@ Rates trustedRates(const CorePmu &Pmu, ArrayRef<Group> Groups,
   Rates Found(Groups, Counted);
   if (!Pmu.Silent.empty())
     std::erase_if(Found.ByEvent, [&](const auto &Entry) {
-      return Entry.second.PerCycle == 0 &&
-             !Pmu.Usable.find(Entry.first)->IsSure;
+      const EventKind &E = *Pmu.Usable.find(Entry.first);
+      // The perf metrics share one register, which the self-test did read.
+      return Entry.second.PerCycle == 0 && !E.IsSure && !E.isPerfMetric();
     });
   return Found;
 }

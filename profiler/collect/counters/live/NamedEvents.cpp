@@ -22,10 +22,9 @@ struct LibraryEvent {
 
 /// From libpfm4's "spr::TOPDOWN:SLOTS:k=0:u=1".
 std::string vendorName(StringRef Qualified) {
-  return join(
-      make_filter_range(split(Qualified.split("::").second, ':'),
-                        [](StringRef Part) { return !Part.contains('='); }),
-      ".");
+  SmallVector<StringRef> Parts(split(Qualified.split("::").second, ':'));
+  erase_if(Parts, [](StringRef Part) { return Part.contains('='); });
+  return join(Parts, ".");
 }
 
 Expected<LibraryEvent> askLibrary(StringRef Name) {

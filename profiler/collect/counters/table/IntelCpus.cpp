@@ -219,10 +219,6 @@ event TOPDOWN.SLOTS_P a4/01 sure every=10000019
 event TOPDOWN.BACKEND_BOUND_SLOTS a4/02 sure every=10000019
 event UOPS_RETIRED.SLOTS c2/02 sure every=10000019
 event ICACHE_DATA.STALLS 80/04 on=0-3
-event reads_of_modified offcore_rsp=0x10003c0001 on=0-3
-  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM
-event reads_of_forwarded offcore_rsp=0x8003c0001 on=0-3
-  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD
 event writes_of_modified offcore_rsp=0x10003c0002 on=0-3
   also=OCR.DEMAND_RFO.L3_HIT.SNOOP_HITM
 
@@ -257,8 +253,6 @@ event EXE_ACTIVITY.3_PORTS_UTIL a6/08 imported
 event no_ports a6/80
   also=EXE_ACTIVITY.3_PORTS_UTIL:u0x80,EXE_ACTIVITY.EXE_BOUND_0_PORTS
 event dividing 14/09 cmask=1 sure also=ARITH.DIVIDER_ACTIVE
-event reads_of_modified b7/01
-event reads_of_forwarded b7/01
 event writes_of_modified b7/01
 
 backend_bound = backend_slots + (5 * INT_MISC.CLEARS_COUNT / all_slots ?? 0)
@@ -275,17 +269,20 @@ snoop_miss_ns = 27
 cpu Tiger Lake
 like Ice Lake
 ids GenuineIntel-6-8[CD]
+event reads_of_modified b7/01 offcore_rsp=0x10003c0001 on=0-3
+  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM
+event reads_of_forwarded b7/01 offcore_rsp=0x8003c0001 on=0-3
+  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD
 modified_loads = modified_among_snooped
 l2_ns = 5
 modified_ns = 54
 snoop_miss_ns = 53
 
 cpu Ice Lake-SP
-like Ice Lake
+like Tiger Lake
 ids GenuineIntel-6-6[AC]
 event remote_writes b7/01 offcore_rsp=0x103b800002 on=0-3
   also=OCR.DEMAND_RFO.L3_MISS:ocr_msr_val=0x103b800002
-modified_loads = modified_among_snooped
 false_sharing = ghz * (120 * remote_writes + modified_ns * writes_of_modified)
   / cycles
 l2_ns = 4
@@ -325,8 +322,10 @@ event DTLB_LOAD_MISSES.WALK_ACTIVE 12/10 cmask=1 on=0-3
 event OFFCORE_REQUESTS_OUTSTANDING.DATA_RD 20/08 on=0-3 imported
   also=OFFCORE_REQUESTS_OUTSTANDING.ALL_DATA_RD
 event OFFCORE_REQUESTS_OUTSTANDING.CYCLES_WITH_DATA_RD 20/08 cmask=1 on=0-3
-event reads_of_modified 2a/01
-event reads_of_forwarded 2a/01
+event reads_of_modified 2a/01 offcore_rsp=0x10003c0001 on=0-3
+  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM
+event reads_of_forwarded 2a/01 offcore_rsp=0x8003c0001 on=0-3
+  also=OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD
 event writes_of_modified 2a/01
 event MEM_TRANS_RETIRED.LOAD_LATENCY_GT_64 on=1-7
 

@@ -38,6 +38,7 @@ bool isModifiers(StringRef Word) {
 
 bool Encoding::apply(StringRef Term) {
   auto [Key, Text] = Term.split('=');
+  Key.consume_back("\\");
   uint64_t Number = 1;
   if (Text.empty() && Term.starts_with("r") &&
       !Term.drop_front(Term.starts_with("r0x") ? 3 : 1)
@@ -83,7 +84,10 @@ Spelling::Spelling(StringRef Text) {
 
   std::string Modifiers;
   SmallVector<StringRef> Words;
-  SplitString(Text, Words, "/@,:\\");
+  SplitString(Text, Words, "/@,:");
+  // In perf's formulas, a backslash precedes each ',' and '='.
+  for (StringRef &Word : Words)
+    Word = Word.rtrim('\\');
   for (const auto [Index, Word] : enumerate(Words))
     if (Encoding().apply(Word))
       Terms.push_back(Word);

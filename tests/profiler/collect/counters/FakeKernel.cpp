@@ -67,7 +67,7 @@ public:
     return {};
   }
   ArrayRef<uint8_t> front() override {
-    return Ring.empty() ? ArrayRef<uint8_t>() : Ring.front();
+    return Ring.empty() ? ArrayRef<uint8_t>() : ArrayRef(Ring.front());
   }
   void pop() override { Ring.pop_front(); }
   std::error_code writeToRingOf(Counter &Owner) override {

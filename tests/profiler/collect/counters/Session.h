@@ -12,6 +12,8 @@ class Session {
 public:
   explicit Session(Kernel &System) : System(System) {
     Spaces.of(getpid(), getpid());
+    // Without a sample of the timer, another event would take its place.
+    Builder.addSample(CodeAddress(), 1);
   }
 
   /// The error's message; empty if there is none.

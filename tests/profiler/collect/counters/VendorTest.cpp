@@ -182,7 +182,7 @@ protected:
     const auto [Entry, IsNew] = Loaded.try_emplace(GetParam().Files);
     Defined = &Entry->second;
     std::error_code Absent;
-    for (const fs::path File :
+    for (const fs::path &File :
          fs::recursive_directory_iterator(Data / "definitions", Absent))
       if (IsNew && Regex(GetParam().Files).match(File.string()) &&
           File.extension() == ".json" &&
@@ -309,7 +309,7 @@ TEST(PublishedRuns, AreReproducedWithinOnePoint) {
                                     {"neoverse", "0x410fd490"}};
   unsigned Runs = 0;
   double Worst = 0;
-  for (const fs::path File : fs::directory_iterator(Data / "published-runs")) {
+  for (const fs::path &File : fs::directory_iterator(Data / "published-runs")) {
     const std::string Name = File.stem();
     const json::Value Run = load(File);
     std::vector<NamedCount> Counts;
