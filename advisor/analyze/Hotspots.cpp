@@ -115,9 +115,11 @@ public:
         B.Hotspots.push_back(hotspot(Entry->first, Entry->second));
       else
         B.Elsewhere += Entry->second.Share;
-    for (const auto *Entry : largest(Loops, MaxLoops))
+    for (const auto *Entry : largest(Loops, isLongEnough(P) ? MaxLoops : 0))
       B.Loops.push_back(
           hotLoop(Entry->first, Entry->second, B.sharesAreTime()));
+    for (const SampledEvent &Event : P.Events)
+      B.EventSites.push_back(sitesOf(Event));
     return B;
   }
 
@@ -187,14 +189,28 @@ private:
     return L;
   }
 
-  static std::vector<MissSite> missSites(const MissTallies &Tallies) {
+  static std::vector<MissSite> missSites(const MissTallies &Tallies,
+                                         size_t Most = MaxMissSites) {
     std::vector<MissSite> Sites;
-    for (const auto *Entry : largest(Tallies, MaxMissSites)) {
+    for (const auto *Entry : largest(Tallies, Most)) {
       const auto &[Place, T] = *Entry;
       Sites.push_back({Place.first, Place.second, T.sum()});
       Sites.back().Where.Address = T.Worst.second;
     }
     return Sites;
+  }
+
+  std::vector<MissSite> sitesOf(const SampledEvent &Event) const {
+    const auto Total = static_cast<double>(std::max(
+        {Event.Count, sum_of(make_second_range(Event.CountAt)), uint64_t{1}}));
+    MissTallies ByLine;
+    for (const auto &[Code, Count] : Event.CountAt)
+      if (Code.Module != NoIndex)
+        ByLine[{whereIs(Charges.charge(Code)), 0}].add(
+            {.Share = static_cast<double>(Count) / Total,
+             .How = Basis::Sampled},
+            {.Code = Code, .Fraction = 1});
+    return missSites(ByLine, MaxLines);
   }
 
   std::vector<KernelSite> kernelSites(ArrayRef<KernelEntry> Entries) const {

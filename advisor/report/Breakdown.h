@@ -49,8 +49,9 @@ struct HotLoop {
   std::optional<double> UnstalledSpeedup;
 };
 
-/// A load that misses, or a branch that is mispredicted, with all the copies
-/// that the compiler made of it. The address is that of the worst.
+/// A load that misses, a mispredicted branch or another event's source, with
+/// all the copies that the compiler made of it. The address is that of the
+/// worst.
 struct MissSite {
   Whereabouts Where;
   unsigned Column = 0;
@@ -80,6 +81,8 @@ struct Breakdown {
 
   /// What all this rests on. The first event is the one that shares are of.
   std::vector<SampledEvent> Events;
+  /// For each event, where it occurred most; nothing for the first.
+  std::vector<std::vector<MissSite>> EventSites;
   Counts Counted;
   Machine Host;
 

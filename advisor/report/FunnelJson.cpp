@@ -175,6 +175,14 @@ Json jsonOfEvent(const SampledEvent &E) {
                  {"branch_records", unlessZero(E.BranchRecords)}});
 }
 
+Json jsonOfEvents(const Report &R) {
+  Json Events = array(eventsOf(R.Recorded, R.Time.Events), jsonOfEvent);
+  for (const auto &[Index, Sites] : llvm::enumerate(R.Time.EventSites))
+    if (!Sites.empty())
+      Events[Index]["lines"] = array(Sites, jsonOfMisses);
+  return Events;
+}
+
 Json jsonOfCore(const CoreCounts &C) {
   Json Object =
       object({{"name", C.Core},
@@ -202,7 +210,7 @@ Json jsonOfFunnel(const Report &R) {
               {"lock_waits", array(B.Contended, jsonOfKernelSite)},
               {"kernel", array(B.InKernel, jsonOfKernelSite)},
               {"faults", array(B.Faults, jsonOfKernelSite)},
-              {"events", array(eventsOf(R.Recorded, B.Events), jsonOfEvent)},
+              {"events", jsonOfEvents(R)},
               {"counts", jsonOfCounts(B.Counted.Requested)},
               {"cores", array(B.Counted.Cores, jsonOfCore)},
               {"machine", jsonOfMachine(B.Host)},

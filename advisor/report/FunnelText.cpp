@@ -25,6 +25,8 @@ constexpr size_t MaxCounts = 8;
 /// Of the run, or of the slots: worth a row, and worth a word.
 constexpr double Notable = 0.15;
 constexpr double Visible = 0.01;
+/// Of a cost, for the one place that has most of it.
+constexpr double LeastToName = 0.05;
 /// Waits and kernel time below this are those of starting any process.
 constexpr double NotableSeconds = 0.05;
 constexpr uint64_t NotableBytes = 16 << 20;
@@ -70,6 +72,7 @@ public:
            misses(R.Time.Branches, Bucket::BadSpeculation, "mispredicts"));
     }
     rows("counts", packed(counts(), Columns));
+    rows("events", events());
   }
 
 private:
@@ -119,7 +122,7 @@ private:
           {Shares->Queued, " queued for a CPU"}})
       if (Share >= Visible)
         Parts.push_back(percent(Share) + Name);
-    if (Shares->Cpus >= 1.2)
+    if (Shares->isParallel())
       Parts.push_back("on " + rounded(Shares->Cpus) + " CPUs");
     rows("time", packed(Parts, Columns));
 
@@ -254,24 +257,30 @@ private:
     const std::optional<Bucket> Main = bottleneckOf(Tree);
     if (!Main)
       return {};
-    std::multimap<double, std::pair<const Hotspot *, const HotLine *>,
-                  std::greater<>>
-        Ranked;
-    for (const Hotspot &H : R.Time.Hotspots)
+    struct Candidate {
+      double Share;
+      const TopDown *Tree;
+      std::string Place;
+    };
+    std::vector<Candidate> Ranked;
+    const auto Add = [&](double Share, const TopDown &Own, std::string Place) {
+      Ranked.push_back({Share * shareIn(Own, *Main), &Own, std::move(Place)});
+    };
+    for (const Hotspot &H : R.Time.Hotspots) {
+      if (H.Lines.empty() && !H.Where.Function.empty())
+        Add(H.Share, H.Why.Tree, at(H.Where));
       for (const HotLine &L : H.Lines)
-        Ranked.insert({L.Share * shareIn(L.Tree, *Main), {&H, &L}});
-    Texts Rows;
-    for (const auto &[Share, Line] : Ranked) {
-      const double Part = std::min(Share / shareIn(Tree, *Main), 1.0);
-      if (Rows.size() == MaxRows || Part < (Rows.empty() ? 0.05 : Notable))
-        break;
-      const auto &[H, L] = Line;
-      Rows.push_back(formatv(
-          "{0} of the {1} at {2}", Mark.percent(Part, L->Tree.at(*Main).How),
-          costOf(*Main), describePlace(R, H->Where.File, L->Line)));
-      if (!L->Callee.empty())
-        Rows.back() += ", in " + shortName(L->Callee);
+        Add(L.Share, L.Tree,
+            " at " + describePlace(R, H.Where.File, L.Line) +
+                (L.Callee.empty() ? "" : ", in " + shortName(L.Callee)));
     }
+    std::ranges::stable_sort(Ranked, std::greater(), &Candidate::Share);
+    Texts Rows;
+    for (const Candidate &C : ArrayRef(Ranked).take_front(MaxRows))
+      if (const double Part = std::min(C.Share / shareIn(Tree, *Main), 1.0);
+          Part >= (Rows.empty() ? LeastToName : Notable))
+        Rows.push_back(Mark.percent(Part, C.Tree->at(*Main).How) + " of the " +
+                       costOf(*Main) + C.Place);
     return Rows;
   }
 
@@ -285,7 +294,7 @@ private:
     if (Tree.contains(Main) && shareIn(Tree, Cost) < Notable)
       return Rows;
     for (const auto &[Place, Column, M] : Sites.take_front(MaxRows)) {
-      if (M.Share < (Rows.empty() ? 0.05 : Notable))
+      if (M.Share < (Rows.empty() ? LeastToName : Notable))
         break;
       std::string Row = formatv("{0} of {1}{2}", Mark.percent(M.Share, M.How),
                                 Noun, at(Place));
@@ -297,6 +306,19 @@ private:
         Row += formatv(", {0:F0} cycles each", *M.Cycles);
       Rows.push_back(Row);
     }
+    return Rows;
+  }
+
+  /// Where each event occurs most, unless the rows above have used it.
+  Texts events() const {
+    Texts Rows;
+    for (const auto &[Event, Sites] : zip(R.Time.Events, R.Time.EventSites))
+      if (Rows.size() < MaxCounts && !Sites.empty() &&
+          Sites.front().Figures.Share >= Visible &&
+          (Event.Role == EventRole::Other ||
+           R.Time.Counted.Requested.contains(Event.Name)))
+        Rows.push_back(percent(Sites.front().Figures.Share) + " of " +
+                       Event.Name + at(Sites.front().Where));
     return Rows;
   }
 

@@ -3,6 +3,7 @@
 #include "advisor/report/Sections.h"
 #include "advisor/report/Terminal.h"
 #include "advisor/report/Wording.h"
+#include "profiler/profile/RunShares.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -117,7 +118,7 @@ Column column(StringRef Title, Column::Kind Holds, ArrayRef<Row> Rows,
 
 /// With the percent signs one below the other.
 template <typename Row> Column causes(ArrayRef<Row> Rows, Marker &Mark) {
-  Column C = column("mostly", Column::Kind::Words, Rows,
+  Column C = column("bottleneck", Column::Kind::Words, Rows,
                     [&](const Row &R) { return Mark.cause(R.Why.Tree); });
   size_t Digits = 0;
   for (const std::string &Cell : C.Cells)
@@ -210,6 +211,9 @@ void writeLoops(const Report &R, Marker &Mark, raw_ostream &Out) {
   if (Shown.empty() || regimeOf(R.Recorded) == Regime::Waiting)
     return;
   using enum Column::Kind;
+  const Basis OfMost = sharesOf(R.Recorded).value_or(RunShares{}).isParallel()
+                           ? Basis::Modelled
+                           : Basis::Sampled;
   const Table Loops(
       R, {column("loop", Name, Shown,
                  [&](const HotLoop &L) { return describePlace(R, L.Where); }),
@@ -224,7 +228,8 @@ void writeLoops(const Report &R, Marker &Mark, raw_ostream &Out) {
                               : "";
                  }),
           column("at most", Number, Shown, [&](const HotLoop &L) {
-            return L.MostSpeedup ? describeSpeedup(*L.MostSpeedup) : "";
+            return L.MostSpeedup ? Mark(OfMost, describeSpeedup(*L.MostSpeedup))
+                                 : "";
           })});
   Loops.writeTitles(Out, titleOfShares(R));
   for (const auto &[Index, L] : enumerate(Shown))

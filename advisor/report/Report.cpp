@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -22,6 +23,14 @@ void keepJudgedFix(Finding &F, Verdict &V) {
   else if (V.Fix < F.Fixes.size())
     std::swap(F.Fixes.front(), F.Fixes[V.Fix]);
   V.Fix = 0;
+}
+
+/// perf stat also prints what the kernel counts by itself.
+bool hasHardwareCounts(const CoreCounts &Core) {
+  static const Regex Software("clock|switches|^cs|migrations|faults|_time");
+  return !Core.Tree.empty() || any_of(Core.Events, [](const auto &Event) {
+    return !Software.match(Event.first);
+  });
 }
 
 } // namespace
@@ -63,9 +72,9 @@ Report::changesOf(ArrayRef<Edit> Edits) const {
 }
 
 StringRef evidenceName(const Report &R) {
-  if (!R.Time.Counted.Cores.empty() || any_of(R.Time.Events, [](auto &Event) {
-        return Event.IsHardware && Event.Samples > 0;
-      }))
+  if (any_of(R.Time.Counted.Cores, hasHardwareCounts) ||
+      any_of(R.Time.Events,
+             [](auto &Event) { return Event.IsHardware && Event.Samples > 0; }))
     return "hardware";
   return R.Recorded.Bursts > 0 ? "software" : "timer";
 }

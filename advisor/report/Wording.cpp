@@ -13,7 +13,7 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-constexpr unsigned CommandColumns = 50;
+constexpr unsigned CommandColumns = 40;
 
 /// "(2.9 to 3.3)" after a figure, all with the digits that the smallest needs.
 std::string withInterval(StringRef Pattern, const Speedup &S) {
@@ -98,6 +98,17 @@ std::string afterVerifying(const Report &R) {
   return "No fix was shown to be safe and faster, so nothing is to be applied.";
 }
 
+StringRef whyNoFindings(const Report &R) {
+  const Regime Where = regimeOf(R.Recorded);
+  if (Where == Regime::Waiting)
+    return ": look first at what the program waits for.";
+  if (Where == Regime::Kernel)
+    return ": look first at its system calls and page faults.";
+  if (!R.Warnings.empty())
+    return ". The warnings above say what would allow more.";
+  return ": no rule applies to the hot code; `tma-advise explain` lists them.";
+}
+
 } // namespace
 
 std::vector<SampledEvent> eventsOf(const Run &Recorded,
@@ -151,13 +162,8 @@ std::string describePlace(const Report &R, const Whereabouts &Where) {
 }
 
 std::string describeNextStep(const Report &R) {
-  if (R.Time.Hotspots.empty() && R.Warnings.empty())
-    return "No findings: there are no samples to tell which code is slow.";
   if (R.Findings.empty())
-    return R.Warnings.empty()
-               ? "No findings: no rule applies to the hot code; "
-                 "`tma-advise explain` lists them."
-               : "No findings. The warnings above say what would allow more.";
+    return "No findings" + whyNoFindings(R).str();
   if (R.Verified && any_of(R.Verified->Verdicts, [](const Verdict &V) {
         return V.Result != Verdict::Kind::NotTried;
       }))

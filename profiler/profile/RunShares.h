@@ -15,13 +15,16 @@ struct RunShares {
   double Waiting = 0;
   /// How many CPUs were in use at once, while any was. At least one.
   double Cpus = 1;
+
+  bool isParallel() const { return Cpus >= 1.2; }
 };
 
 /// Nothing if the times are not known, as for some imported recordings.
 std::optional<RunShares> sharesOf(const Run &R);
 
-/// How much faster the whole run would be without a share of its samples. No
-/// profile is exact enough to promise more than a hundredfold.
+/// How much faster the whole run would be without a share of its samples.
+/// Threads are taken to share all work evenly. No profile is exact enough to
+/// promise more than a hundredfold.
 double speedupWithout(const Profile &P, double Share);
 
 } // namespace tma

@@ -33,8 +33,8 @@ constexpr uint64_t MiB = KiB * KiB;
 /// Every core has this much of L1, and of L2.
 constexpr uint64_t WithinL1 = 16 * KiB;
 constexpr uint64_t WithinL2 = 192 * KiB;
-/// No core has this much of L2.
-constexpr uint64_t BeyondL2 = 6 * MiB;
+/// Four times the largest L2.
+constexpr uint64_t BeyondL2 = 16 * MiB;
 /// More than any TLB maps with small pages.
 constexpr uint64_t BeyondTlb = 32 * MiB;
 constexpr uint64_t LargestSet = 256 * MiB;
@@ -132,31 +132,32 @@ private:
       *Cycles = Seconds * L.CyclesPerSecond;
   }
 
-  /// Of a load from a set that was just read through.
-  double latencyOf(MutableArrayRef<char> Set, unsigned Trials) const {
-    const Chain Links(Set, ChaseSteps * 2);
+  /// Of a load from the first so many bytes of a set that was just read
+  /// through.
+  double latencyOf(MutableArrayRef<char> Set, unsigned Trials,
+                   uint64_t Front = UINT64_MAX) const {
+    const Chain Links(Set.take_front(Front), ChaseSteps);
     Fastest Trial;
     Soon.repeat(Trials, [&] {
       kernels::stream(Set, 2);
-      Trial.time([&] { Links.follow(ChaseSteps * 2); });
+      Trial.time([&] { Links.follow(ChaseSteps); });
     });
-    return Trial.seconds() / (ChaseSteps * 2);
+    return Trial.seconds() / ChaseSteps;
   }
 
   /// How much slower a load from a set is when it has to come from memory.
   double gainFromCaching(MutableArrayRef<char> Set) const {
     const Chain Links(Set, ChaseSteps);
     Fastest Cached, Flushed;
-    Soon.repeat(3, [&] {
-      kernels::stream(Set);
-      kernels::evict(Links.Lines);
-      Flushed.time([&] { Links.follow(ChaseSteps); });
+    Soon.repeat(Set.size() > BeyondTlb ? 2 : 4, [&] {
       kernels::stream(Set, 2);
-      // Flushing loaded the TLB; so does this, through other lines.
+      // Flushing will load the TLB; so does this, through other lines.
       for (const kernels::Link Line : Links.Lines)
         kernels::gather(reinterpret_cast<kernels::Link>(
             reinterpret_cast<uintptr_t>(Line) ^ 2048));
       Cached.time([&] { Links.follow(ChaseSteps); });
+      kernels::evict(Links.Lines);
+      Flushed.time([&] { Links.follow(ChaseSteps); });
     });
     return (Flushed.seconds() - Cached.seconds()) / ChaseSteps;
   }
@@ -170,22 +171,23 @@ private:
 
   /// Huge pages keep the TLB out of these, where there are any.
   void measureNearCaches(Arena &Near) {
-    const auto SizeOf = [&](uint64_t Least, uint64_t Most, double Hit,
-                            double Miss) {
+    const auto SizeOf = [&](uint64_t Least, uint64_t Most, double Slowest) {
       return largestFitting(Least, Most, [&](uint64_t Bytes) {
-        return latencyOf(Near.first(Bytes), 20) <
-               std::lerp(Hit, Miss, ToleratedMisses);
+        return latencyOf(Near.first(Bytes), 20) < Slowest;
       });
     };
     const double L1 = latencyOf(Near.first(WithinL1), 200);
-    const double L2 = latencyOf(Near.first(WithinL2), 100);
-    const double L3 = latencyOf(Near.first(BeyondL2), 20);
-    Latencies = {{&L.L1Cycles, L1}, {&L.L2Cycles, L2}, {&L.L3Cycles, L3}};
-    L.L1Bytes = SizeOf(WithinL1, WithinL2, L1, L2);
-    L.L2Bytes = SizeOf(WithinL2, Near.size(), L2, L3);
+    const double L2 = latencyOf(Near.first(WithinL2), 100, WithinL2 / 3 * 2);
+    L.L1Bytes = SizeOf(WithinL1, WithinL2, std::lerp(L1, L2, ToleratedMisses));
+    L.L2Bytes = SizeOf(WithinL2, Near.size() / 2, 2 * L2);
+    // Small enough for any L3, and its end pushes its front out of L2.
+    const MutableArrayRef<char> InL3 = Near.first(4 * L.L2Bytes);
+    Latencies = {{&L.L1Cycles, L1},
+                 {&L.L2Cycles, L2},
+                 {&L.L3Cycles, latencyOf(InL3, 20, InL3.size() / 2)}};
     L.L1BytesPerSecond = bandwidthOf(Near.first(WithinL1));
     L.L2BytesPerSecond = bandwidthOf(Near.first(L.L2Bytes / 2));
-    L.L3BytesPerSecond = bandwidthOf(Near.first(BeyondL2));
+    L.L3BytesPerSecond = bandwidthOf(InL3);
   }
 
   void measureMainMemory(MutableArrayRef<char> Set) {
@@ -215,7 +217,7 @@ private:
   bool measureMemory() {
     if (Arena Near(std::min(BeyondL2, alignDown(MemoryBytes, 2 * MiB)),
                    Arena::Pages::Huge);
-        Near.size() >= 3 * MiB)
+        Near.size() >= 4 * MiB)
       measureNearCaches(Near);
     else
       return false;

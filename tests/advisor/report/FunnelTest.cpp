@@ -70,10 +70,10 @@ TEST_F(Funnel, NarrowsDownToTheLoad) {
   line      ~100% of the memory stalls at blur.c:14
   load      ~97% of L3 misses at blur.c:14:7, ~62% of its runs
 
-    time  function             mostly
+    time  function             bottleneck
   100.0%  blur      blur.c:14  ~80% DRAM latency
 
-    time  loop       mostly               of peak  unstalled  at most
+    time  loop       bottleneck           of peak  unstalled  at most
    90.0%  blur.c:13  ~80% DRAM latency  ~10% GB/s      ~3.2x     6.9x
           the whole run's speedup without a loop's stalls, or the loop
 
