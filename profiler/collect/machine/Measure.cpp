@@ -232,11 +232,16 @@ private:
     const uint64_t Least = std::min(2 * L.L2Bytes, Far.size());
     const double FullGain = gainFromCaching(Far.first(Least));
     bool Outgrown = false;
-    L.L3Bytes = largestFitting(Least, Far.size(), [&](uint64_t Bytes) {
-      Outgrown = Soon.hasPassed() || gainFromCaching(Far.first(Bytes)) <
-                                         FullGain * (1 - ToleratedMisses);
-      return !Outgrown;
-    });
+    const uint64_t Fitted =
+        largestFitting(Least, Far.size(), [&](uint64_t Bytes) {
+          if (Soon.hasPassed())
+            return false;
+          Outgrown = gainFromCaching(Far.first(Bytes)) <
+                     FullGain * (1 - ToleratedMisses);
+          return !Outgrown;
+        });
+    // A search that was cut short says only that the cache is no smaller.
+    L.L3Bytes = Outgrown ? Fitted : std::max(Fitted, L.L3Bytes);
     return Far.size() >= (Outgrown ? BeyondTlb : LargestSet);
   }
 
