@@ -22,9 +22,11 @@ Expected<std::string> keepAt(StringRef Root, const Profile &P) {
 }
 
 Expected<Profile> recordProgram(const Arguments &Args) {
-  Expected<Profile> Recorded = record({.Program = {.Command = Args.Operands},
-                                       .Source = Args.Evidence,
-                                       .Events = Args.Events});
+  Expected<Profile> Recorded =
+      record({.Program = {.Command = Args.Operands},
+              .Source = Args.Evidence,
+              .Events = Args.Events,
+              .LeaveMemory = Args.Action == Subcommand::Record});
   // The program's last line may lack its end.
   if (Recorded && standardError().is_displayed())
     standardError() << '\n';

@@ -7,7 +7,8 @@ namespace {
 
 constexpr auto ShortestPause = 8ms;
 constexpr auto LongestPause = 500ms;
-constexpr uint32_t OpeningBursts = 20;
+constexpr uint32_t OpeningBursts = 12;
+constexpr uint32_t OpeningAttempts = 40;
 /// After the opening, the pause is the time run so far divided by this.
 constexpr int Slowing = 8;
 
@@ -59,7 +60,7 @@ void BurstPacer::noteAttempt(Duration Now, Duration Held, const Trace *Seen) {
 
 BurstPacer::Duration BurstPacer::due(bool AfterSeveral) const {
   const int Stretch = AfterSeveral ? 2 : 1;
-  if (Bursts < OpeningBursts && Attempts < 2 * OpeningBursts)
+  if (Bursts < OpeningBursts && Attempts < OpeningAttempts)
     return Last + Stretch * ShortestPause;
   const Duration Pause =
       Unknown

@@ -16,6 +16,7 @@
 #include "profiler/collect/timer/Unwinder.h"
 #include "profiler/collect/waiting/WaitRecorder.h"
 
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <future>
@@ -83,6 +84,8 @@ public:
   void follow() {
     while (!Program->endsWithin(pause())) {
       collectSamples();
+      Room->leave(BusyCpu);
+      forgetExited();
       if (!Tracer)
         continue;
       Waits->probeKernel();
@@ -114,6 +117,9 @@ public:
                        .Count = P.totalSamples() * (1ms / 1ns)});
     Waits->finish(P);
     noteLimitations(P);
+    // Our signals and limits are as before, even if the rest is never freed.
+    Program.reset();
+    Descriptors.reset();
     return P;
   }
 
@@ -154,9 +160,10 @@ private:
     const uint64_t Now = monotonicNow();
     Timer->collect([this](const Sample &S) { add(S); });
     catchUp(Now);
-    if (Room)
-      Room->leave(BusyCpu);
     Builder.flush();
+  }
+
+  void forgetExited() {
     for (const pid_t Process : Spaces.takeExited()) {
       if (Tracer)
         Tracer->forget(Process);
@@ -167,7 +174,8 @@ private:
 
   void add(const Sample &S) {
     const AddressSpace &Space = Spaces.of(S.Process, S.Thread);
-    const auto *Region = Space.regionAt(S.Registers.Values[RegisterFile::Pc]);
+    const uint64_t Pc = S.Registers.Values[RegisterFile::Pc];
+    const auto *Region = Space.regionAt(Pc);
     const bool InBurst = Region && Region->IsOurs;
     BusyCpu = S.Cpu;
     if (S.By != Sample::Trigger::Timer)
@@ -183,6 +191,7 @@ private:
     model::RegisterValues Values;
     std::copy_n(S.Registers.Values.begin(), Values.size(), Values.begin());
     Builder.addRegisters(S.Thread, Stack.front(), Values, S.Weight);
+    Tracer->expect(S.Process, Pc);
     Pacer.noteSample(Stack.front(), S.Weight);
     Busy.noteSample({S.Process, S.Thread});
   }
@@ -255,11 +264,14 @@ private:
 
 Expected<Profile> record(const RecordOptions &Options) {
   reserveDescriptors();
-  Recording R(Options);
-  if (Error Failure = R.start())
+  auto R = std::make_unique<Recording>(Options);
+  if (Error Failure = R->start())
     return Failure;
-  R.follow();
-  return R.finish();
+  R->follow();
+  Profile P = R->finish();
+  if (Options.LeaveMemory)
+    BuryPointer(std::move(R));
+  return P;
 }
 
 } // namespace tma

@@ -20,6 +20,9 @@ struct RecordOptions {
   EvidenceSource Source = EvidenceSource::Auto;
   /// Further events to count and sample, by their names in libpfm4.
   std::vector<std::string> Events;
+  /// The caller is about to exit, so the recorder's memory is not worth the
+  /// milliseconds that it takes to free.
+  bool LeaveMemory = false;
 };
 
 /// Records the program, with its threads and children, until it ends. However

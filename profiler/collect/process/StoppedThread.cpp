@@ -8,6 +8,7 @@
 
 #include "llvm/Support/Errno.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <thread>
@@ -50,9 +51,11 @@ bool reap(pid_t Thread, int Options) {
 
 ErrorOr<std::unique_ptr<StoppedThread>> StoppedThread::stop(pid_t Process,
                                                             pid_t Thread) {
+  const bool IsElsewhere = stateOf({Process, Thread}).Cpu != sched_getcpu();
   if (const std::error_code Failure = seize(Thread))
     return Failure;
-  std::unique_ptr<StoppedThread> Stopped(new StoppedThread(Process, Thread));
+  std::unique_ptr<StoppedThread> Stopped(
+      new StoppedThread(Process, Thread, IsElsewhere));
   ptrace(PTRACE_INTERRUPT, Thread, 0, 0);
   Stopped->waitForStop();
   if (Stopped->Why != Reason::Gone)
@@ -69,18 +72,31 @@ StoppedThread::~StoppedThread() {
     waitForStop();
 }
 
-void StoppedThread::waitForStop() {
+/// Nothing if the thread died.
+std::optional<siginfo_t> StoppedThread::nextStop() const {
   // - Any id, because a thread that calls exec takes its leader's.
   // - __WCLONE hides our ordinary children, but never a tracee.
   // - Without WEXITED, death gives ECHILD and the exit status stays put.
   // - WNOWAIT keeps a signal on its way, should we die before passing it on.
   constexpr int Options = WSTOPPED | WNOWAIT | __WCLONE | __WNOTHREAD;
-  while (true) {
-    siginfo_t Info = {};
-    if (sys::RetryAfterSignal(-1, waitid, P_ALL, 0, &Info, Options) != 0) {
-      releaseCorpse();
-      return;
-    }
+  // The thread would be held for as long as our CPU takes to wake, so we stay
+  // awake for about the length of a burst.
+  constexpr std::chrono::microseconds Vigil(200);
+  const auto Bedtime = std::chrono::steady_clock::now() + Vigil;
+  siginfo_t Info = {};
+  while (Info.si_pid == 0) {
+    const bool Spins =
+        IsElsewhere && std::chrono::steady_clock::now() < Bedtime;
+    if (sys::RetryAfterSignal(-1, waitid, P_ALL, 0, &Info,
+                              Options | (Spins ? WNOHANG : 0)) != 0)
+      return std::nullopt;
+  }
+  return Info;
+}
+
+void StoppedThread::waitForStop() {
+  while (const std::optional<siginfo_t> Stop = nextStop()) {
+    const siginfo_t &Info = *Stop;
     Thread = Info.si_pid;
     if (ptrace(PTRACE_GETREGS, Thread, 0, &Current) != 0)
       continue; // Killed while stopped.
@@ -94,6 +110,7 @@ void StoppedThread::waitForStop() {
     ++Stops;
     return;
   }
+  releaseCorpse();
 }
 
 // A dead tracee cannot be detached, and its parent hears nothing until we wait

@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <memory>
+#include <optional>
 #include <sys/types.h>
 #include <vector>
 
@@ -62,14 +63,17 @@ public:
   std::vector<siginfo_t> queuedSignals() const;
 
 private:
-  StoppedThread(pid_t Process, pid_t Thread)
-      : Process(Process), Thread(Thread) {}
+  StoppedThread(pid_t Process, pid_t Thread, bool IsElsewhere)
+      : Process(Process), Thread(Thread), IsElsewhere(IsElsewhere) {}
   void resume(int Request);
+  std::optional<siginfo_t> nextStop() const;
   void waitForStop();
   void releaseCorpse();
 
   pid_t Process;
   pid_t Thread;
+  /// It runs on another CPU than we do.
+  bool IsElsewhere;
   Reason Why = Reason::Gone;
   int Signal = 0;
   unsigned Stops = 0;

@@ -30,7 +30,8 @@ protected:
 };
 
 TEST_F(Pacing, DenseAtFirstAndAgainForNewHotCode) {
-  EXPECT_GE(spend(200ms, 0x1000), 20U);
+  EXPECT_GE(spend(200ms, 0x1000), 16U);
+  EXPECT_GE(spend(800ms, 0x1000), 12U);
   spend(20s, 0x1000);
   EXPECT_LE(spend(10s, 0x1000), 21U);
   EXPECT_GE(spend(100ms, 0x9000), 5U);
