@@ -223,7 +223,7 @@ private:
           text(Command, "--check", V.CheckCommand, "CMD",
                "Tests that each fix must pass"),
           text(Command, "--metric", V.Metric, "REGEX",
-               "Score by a number in the output (also min:REGEX, max:REGEX)"),
+               "Score by a number in the output (or min:..., max:...)"),
           Command
               .add_option_function<double>(
                   "--budget", Budget, "The most time to spend, as in 90s or 5m")

@@ -45,6 +45,14 @@ struct Column {
   Kind Holds = Kind::Words;
   std::vector<std::string> Cells;
   unsigned Width = 0;
+
+  void fit(unsigned Most) {
+    Width = columnsOf(Title);
+    for (std::string &Cell : Cells) {
+      Cell = shortened(Cell, Most);
+      Width = std::max(Width, columnsOf(Cell));
+    }
+  }
 };
 
 /// Rows that begin with a share. An empty column is left out, and names give
@@ -52,15 +60,14 @@ struct Column {
 class Table {
 public:
   Table(const Report &R, std::vector<Column> All) : Columns(std::move(All)) {
+    erase_if(Columns, [](const Column &C) {
+      return all_of(C.Cells, [](StringRef Cell) { return Cell.empty(); });
+    });
     unsigned Width = ShareColumns;
     for (Column &C : Columns) {
-      for (const std::string &Cell : C.Cells)
-        C.Width = std::max(C.Width, columnsOf(Cell));
-      if (C.Width > 0)
-        C.Width = std::max(C.Width, columnsOf(C.Title));
-      Width += C.Width > 0 ? Gap + C.Width : 0;
+      C.fit(UINT_MAX);
+      Width += Gap + C.Width;
     }
-    erase_if(Columns, [](const Column &C) { return C.Width == 0; });
     const auto Slack = [](const Column &C) {
       return C.Holds == Column::Kind::Name && C.Width > LeastColumns ? C.Width
                                                                      : 0;
@@ -69,6 +76,8 @@ public:
       if (Column &Widest = *std::ranges::max_element(Columns, {}, Slack);
           Slack(Widest))
         --Widest.Width;
+    for (Column &C : Columns)
+      C.fit(C.Width);
   }
 
   void writeTitles(raw_ostream &Out, StringRef First) const {
@@ -90,7 +99,7 @@ private:
   std::string row(function_ref<StringRef(const Column &)> CellOf) const {
     std::string Row;
     for (const Column &C : Columns) {
-      const std::string Cell = shortened(CellOf(C), C.Width);
+      const std::string Cell = CellOf(C).str();
       const std::string Fill(C.Width - columnsOf(Cell), ' ');
       Row.append(Gap, ' ');
       Row += C.Holds == Column::Kind::Number ? Fill + Cell : Cell + Fill;

@@ -158,7 +158,10 @@ std::string describePlace(const Report &R, const Whereabouts &Where) {
   const std::string Module = sys::path::filename(Where.Module).str();
   if (!Where.Function.empty())
     return shortName(Where.Function) + " (" + Module + ")";
-  return Where.Address ? formatv("{0}+{1:x}", Module, Where.Address) : Module;
+  if (Where.Address == 0)
+    return Module;
+  return formatv("{0}+{1:x}", StringRef(Module).split(".so.").first,
+                 Where.Address);
 }
 
 std::string describeNextStep(const Report &R) {
