@@ -62,6 +62,8 @@ struct SampleRecord {
   uint64_t DataSource = 0;
   /// What a record of Arm's SPE says, which is in a trace and not a sample.
   std::optional<bool> Mispredicted;
+
+  bool isIdle() const { return Process == 0 && InKernel; }
 };
 
 struct MapRecord {

@@ -112,7 +112,7 @@ void SampleFeed::add(uint32_t Number, const SampleRecord &S,
   const Source &From = Sources[Number];
   const Event &E = From.Sampled;
   SmallVector<CodeAddress, 32> Stack;
-  if (const bool IsIdle = S.Process == 0 && S.InKernel; !IsIdle) {
+  if (!S.isIdle()) {
     Stack.push_back(S.InKernel ? Kernel : Space.resolve(S.Ip));
     addCallers(E, S, Space, Stack);
   }
