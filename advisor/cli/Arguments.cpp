@@ -65,6 +65,13 @@ public:
     addSaving(Record);
     addEvidence(Record);
 
+    CLI::App &Import = add(Subcommand::Import, "import", "[options] FILE...",
+                           "Make a profile of perf.data or perf stat output");
+    addSaving(Import);
+    list(Import, "--binary", Args.Binaries, "FILE",
+         "A binary that has moved, or a folder of them")
+        ->check(CLI::ExistingPath.description(""));
+
     CLI::App &Report = add(Subcommand::Report, "report", "[options]",
                            "Advise from a recorded profile");
     text(Report, "-i", Args.Input, "PROFILE",

@@ -7,6 +7,7 @@ namespace tma {
 
 llvm::Expected<int> runCommand(const Arguments &Args);
 llvm::Expected<int> recordCommand(const Arguments &Args);
+llvm::Expected<int> importCommand(const Arguments &Args);
 llvm::Expected<int> reportCommand(const Arguments &Args);
 llvm::Expected<int> explainCommand(const Arguments &Args);
 llvm::Expected<int> machineCommand(const Arguments &Args);

@@ -15,6 +15,7 @@ Expected<int> dispatch(const Arguments &Args) {
   case Subcommand::Record:
     return recordCommand(Args);
   case Subcommand::Import:
+    return importCommand(Args);
   case Subcommand::Report:
     return reportCommand(Args);
   case Subcommand::Explain:

@@ -7,6 +7,8 @@ using namespace llvm;
 namespace tma {
 namespace {
 
+constexpr uint64_t EnoughSamples = 30;
+
 /// The higher, the closer that its samples follow time.
 int likenessToTime(EventRole Role) {
   switch (Role) {
@@ -36,7 +38,7 @@ SmallVector<CodeAddress, 32> stackOf(const StackTree &Tree, uint32_t Node) {
 } // namespace
 
 void EventTally::MissTable::add(CodeAddress Code, bool Missed, uint64_t Period,
-                                const Outcome &O) {
+                                const SampleOutcome &O) {
   if (!Missed && !O.IsUnbiased)
     return;
   Entry &E = Entries[{Code.Module, Code.Address}];
@@ -45,6 +47,7 @@ void EventTally::MissTable::add(CodeAddress Code, bool Missed, uint64_t Period,
     return;
   const auto Count = static_cast<double>(Period);
   Total += Count;
+  ++Samples;
   E.Count += Count;
   ++E.Samples;
   E.Failures += O.IsUnbiased;
@@ -86,7 +89,7 @@ void EventTally::add(const EventSample &S) {
   From.SamplesOfNode.resize(From.Stacks.nodes().size());
   ++From.SamplesOfNode[Node];
 
-  const Outcome &O = S.Befell;
+  const SampleOutcome &O = S.Befell;
   if (O.MissedL3)
     (S.IsExact ? ExactLoads : SkiddingLoads)
         .add(S.Stack.front(), *O.MissedL3, S.Period, O);
@@ -158,12 +161,15 @@ void EventTally::supplyStacks(StackTree &Stacks) {
 }
 
 std::vector<SampledEvent> EventTally::store(CodeModel &Code) const {
-  (ExactLoads.Total > 0 ? ExactLoads : SkiddingLoads)
-      .store(Code, &Instruction::L3Misses);
-  (ExactBranches.Total > 0      ? ExactBranches
-   : RecordedBranches.Total > 0 ? RecordedBranches
-                                : SkiddingBranches)
-      .store(Code, &Instruction::Mispredicts);
+  // The first that has enough samples, or else the one that has the most.
+  const auto BestOf = [](std::initializer_list<const MissTable *> Tables) {
+    return std::ranges::max(Tables, {}, [](const MissTable *Table) {
+      return std::min(Table->Samples, EnoughSamples);
+    });
+  };
+  BestOf({&ExactLoads, &SkiddingLoads})->store(Code, &Instruction::L3Misses);
+  BestOf({&ExactBranches, &RecordedBranches, &SkiddingBranches})
+      ->store(Code, &Instruction::Mispredicts);
 
   std::vector<SampledEvent> Events;
   for (const auto &[Index, From] : enumerate(Sources)) {

@@ -8,7 +8,7 @@
 namespace tma {
 
 /// What befell a sampled instruction.
-struct Outcome {
+struct SampleOutcome {
   /// Each is absent if the sample does not tell, or is not of a load or branch.
   std::optional<bool> MissedL3;
   std::optional<bool> Mispredicted;
@@ -25,7 +25,7 @@ struct EventSample {
   uint64_t Period;
   bool InKernel = false;
   bool IsExact = false;
-  Outcome Befell;
+  SampleOutcome Befell;
 };
 
 class EventTally {
@@ -68,11 +68,13 @@ private:
       /// Of those that had a latency.
       double TimedCount = 0, Cycles = 0;
     };
-    void add(CodeAddress Code, bool Missed, uint64_t Period, const Outcome &O);
+    void add(CodeAddress Code, bool Missed, uint64_t Period,
+             const SampleOutcome &O);
     void store(CodeModel &Code, std::optional<Misses> Instruction::*Into) const;
 
     llvm::DenseMap<std::pair<uint32_t, uint64_t>, Entry> Entries;
     double Total = 0;
+    uint64_t Samples = 0;
   };
 
   std::vector<Source> Sources;

@@ -23,6 +23,7 @@ uint32_t ProfileBuilder::addModule(std::string Path,
                                    std::shared_ptr<const ElfImage> Image) {
   Worker.async([this, Path = std::move(Path), Image = std::move(Image)] {
     Code.addModule(Path, Image);
+    Shared.addModule(Image);
   });
   return Modules++;
 }
@@ -35,27 +36,37 @@ void ProfileBuilder::addTrace(Trace T) {
   ++WaitingTraces;
   Worker.async([this, T = std::make_shared<Trace>(std::move(T))] {
     Simulated.addPath(replay(*T, Code, Tally));
+    Shared.addTrace(T);
     --WaitingTraces;
   });
 }
 
-void ProfileBuilder::addBranchTrace(Trace T) {
-  constexpr size_t Batch = 1024;
-  BranchTraces.push_back(std::move(T));
-  if (BranchTraces.size() == Batch)
-    replayBranchTraces();
+std::shared_future<void> ProfileBuilder::startBatch() {
+  const auto Tasks =
+      std::make_shared<decltype(Batch)>(std::exchange(Batch, {}));
+  return Worker.async([Tasks] {
+    for (auto &Task : std::exchange(*Tasks, {}))
+      Task();
+  });
 }
 
-void ProfileBuilder::replayBranchTraces() {
-  // A file is read faster than it is replayed, and must not pile up here.
-  if (BranchesReplayed.valid())
-    BranchesReplayed.wait();
-  const auto Traces =
-      std::make_shared<std::vector<Trace>>(std::exchange(BranchTraces, {}));
-  BranchesReplayed = Worker.async([this, Traces] {
-    for (const Trace &T : std::exchange(*Traces, {}))
-      replay(T, Code, Tally);
-  });
+void ProfileBuilder::addToBatch(unique_function<void()> Task) {
+  constexpr size_t FullBatch = 4096;
+  Batch.push_back(std::move(Task));
+  if (Batch.size() < FullBatch)
+    return;
+  // A file is read faster than the worker follows, and must not pile up here.
+  if (LastFullBatch.valid())
+    LastFullBatch.wait();
+  LastFullBatch = startBatch();
+}
+
+void ProfileBuilder::addBranchTrace(Trace T) {
+  addToBatch([this, T = std::move(T)] { replay(T, Code, Tally); });
+}
+
+void ProfileBuilder::addAccess(SampledAccess Access) {
+  addToBatch([this, Access = std::move(Access)] { Shared.addSample(Access); });
 }
 
 void ProfileBuilder::locate(ArrayRef<CodeAddress> Places) {
@@ -69,8 +80,7 @@ void ProfileBuilder::locate(ArrayRef<CodeAddress> Places) {
 void ProfileBuilder::addRegisters(pid_t Thread, CodeAddress At,
                                   const model::RegisterValues &Values,
                                   uint32_t Weight) {
-  UntilFlush.emplace_back(
-      [=, this] { Simulated.addSample(Thread, At, Values, Weight); });
+  addToBatch([=, this] { Simulated.addSample(Thread, At, Values, Weight); });
 }
 
 void ProfileBuilder::setLimits(const MachineLimits &Limits) {
@@ -78,11 +88,8 @@ void ProfileBuilder::setLimits(const MachineLimits &Limits) {
 }
 
 void ProfileBuilder::flush() {
-  if (!UntilFlush.empty())
-    Worker.async([Tasks = std::exchange(UntilFlush, {})] {
-      for (const auto &Task : Tasks)
-        Task();
-    });
+  if (!Batch.empty())
+    startBatch();
   const auto New = ArrayRef(Stacks.nodes()).drop_front(FlushedNodes);
   if (New.empty())
     return;
@@ -94,7 +101,6 @@ Profile ProfileBuilder::finish() {
   if (Stacks.nodes().empty())
     Events.supplyStacks(Stacks);
   flush();
-  replayBranchTraces();
   Worker.wait();
   P.Stacks = Stacks.nodes();
   for (const StackNode &Node : P.Stacks)
@@ -104,6 +110,7 @@ Profile ProfileBuilder::finish() {
     return Code.instruction(Number);
   });
   P.Events = Events.store(Code);
+  P.Shared = Shared.finish();
   Simulated.finish(P);
   Code.finish();
   Events.storeBranchRates(P);

@@ -6,10 +6,12 @@
 #include "profiler/diagnose/AccessTally.h"
 #include "profiler/diagnose/CodeModel.h"
 #include "profiler/diagnose/EventTally.h"
+#include "profiler/diagnose/SharingTally.h"
 #include "profiler/diagnose/StackTree.h"
 #include "profiler/diagnose/Trace.h"
 #include "profiler/diagnose/model/Model.h"
 
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/Support/ThreadPool.h"
 
 #include <atomic>
@@ -33,6 +35,8 @@ public:
   void setLimits(const MachineLimits &Limits);
   /// A few dozen branches that the hardware recorded, with no accesses.
   void addBranchTrace(Trace T);
+  /// In the order of time.
+  void addAccess(SampledAccess Access);
   /// Gives these instructions entries in the profile, though no samples.
   void locate(llvm::ArrayRef<CodeAddress> Places);
   /// For the samples of other events. They stand in for the timer's if there
@@ -48,20 +52,21 @@ public:
   Profile finish();
 
 private:
-  void replayBranchTraces();
+  /// Hands the worker a task that is too small to wake it for, with many more.
+  void addToBatch(llvm::unique_function<void()> Task);
+  std::shared_future<void> startBatch();
 
   // These belong to the worker.
   Profile P;
   CodeModel Code{P};
   AccessTally Tally;
+  SharingTally Shared{Code};
   model::Model Simulated{Code};
 
   StackTree Stacks;
   EventTally Events;
-  std::vector<Trace> BranchTraces;
-  std::shared_future<void> BranchesReplayed;
-  /// Tasks that are too small to wake the worker for.
-  std::vector<std::function<void()>> UntilFlush;
+  std::shared_future<void> LastFullBatch;
+  std::vector<llvm::unique_function<void()>> Batch;
   size_t FlushedNodes = 0;
   uint32_t Modules = 0;
   std::atomic<unsigned> WaitingTraces = 0;

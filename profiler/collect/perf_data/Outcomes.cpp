@@ -21,9 +21,9 @@ struct IbsRegisters {
     return bit(Access, 7) && Source > (IsZen4 ? 1 : 2);
   }
 
-  Outcome outcome() const {
-    Outcome O{.IsUnbiased = !bit(Control, 16)}; // l3missonly
-    if (bit(Branch, 38))                        // The address is invalid.
+  SampleOutcome outcome() const {
+    SampleOutcome O{.IsUnbiased = !bit(Control, 16)}; // l3missonly
+    if (bit(Branch, 38))                              // The address is invalid.
       return O;
     if (bit(Branch, 37))
       O.Mispredicted = bit(Branch, 36);
@@ -66,7 +66,7 @@ std::optional<bool> isBeyondL3(perf_mem_data_src Source) {
 
 } // namespace
 
-Outcome outcomeOf(const Event &E, const SampleRecord &S) {
+SampleOutcome outcomeOf(const Event &E, const SampleRecord &S) {
   if (const IbsRegisters *Ibs = ibsRegistersOf(E, S))
     return Ibs->outcome();
 
@@ -76,9 +76,9 @@ Outcome outcomeOf(const Event &E, const SampleRecord &S) {
   // SPE keeps its filters of events and of latency there.
   const bool IsFiltered =
       OnlyMisses || E.Attributes.config1 || (!E.IsX86 && E.Attributes.config2);
-  Outcome O{.Mispredicted = S.Mispredicted,
-            .Latency = S.Weight,
-            .IsUnbiased = IsOperation && !IsFiltered};
+  SampleOutcome O{.Mispredicted = S.Mispredicted,
+                  .Latency = S.Weight,
+                  .IsUnbiased = IsOperation && !IsFiltered};
   const perf_mem_data_src Source{.val = S.DataSource};
   // PEBS gives the events that count misses an address but no level.
   if (E.Role == EventRole::L3Miss || (OnlyMisses && S.DataSource == 0))
@@ -88,6 +88,20 @@ Outcome outcomeOf(const Event &E, const SampleRecord &S) {
   if (E.Role == EventRole::Mispredict)
     O.Mispredicted = true;
   return O;
+}
+
+std::optional<DataUse> accessOf(const Event &E, const SampleRecord &S) {
+  if (const IbsRegisters *Ibs = ibsRegistersOf(E, S)) {
+    const bool HasAddress = bit(Ibs->Access, 17) && !bit(Ibs->Branch, 38);
+    return HasAddress
+               ? std::optional<DataUse>({Ibs->DataAddress, bit(Ibs->Access, 1)})
+               : std::nullopt;
+  }
+  const uint64_t Operation = perf_mem_data_src{.val = S.DataSource}.mem_op;
+  if (S.DataAddress == 0 ||
+      !(Operation & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
+    return std::nullopt;
+  return DataUse{S.DataAddress, (Operation & PERF_MEM_OP_STORE) != 0};
 }
 
 } // namespace tma::perf

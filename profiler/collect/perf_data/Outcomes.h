@@ -7,6 +7,13 @@ namespace tma::perf {
 
 /// From the registers of AMD's IBS if the sample has them, or else from its
 /// data source, or else from what the event counts.
-Outcome outcomeOf(const Event &E, const SampleRecord &S);
+SampleOutcome outcomeOf(const Event &E, const SampleRecord &S);
+
+struct DataUse {
+  uint64_t Address;
+  bool Writes;
+};
+/// Nothing unless the sample is known to be of a load or store, and where.
+std::optional<DataUse> accessOf(const Event &E, const SampleRecord &S);
 
 } // namespace tma::perf

@@ -122,6 +122,13 @@ void SampleFeed::add(uint32_t Number, const SampleRecord &S,
                         .InKernel = S.InKernel,
                         .IsExact = S.IsExact,
                         .Befell = outcomeOf(E, S)});
+  if (const auto Access = S.InKernel ? std::nullopt : accessOf(E, S))
+    Builder.addAccess({.Process = S.Process,
+                       .Thread = S.Thread,
+                       .Stack = {Stack.begin(), Stack.end()},
+                       .Bias = S.Ip - Stack.front().Address,
+                       .Address = Access->Address,
+                       .Writes = Access->Writes});
   if (!S.Branches.empty() && !recordsCallStack(E.Attributes))
     addBranches(From, S, Space);
 }
