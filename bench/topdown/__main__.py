@@ -86,7 +86,7 @@ def modelled_split(kernel: Kernel, seconds: float) -> Split:
     profile = kernel.program.with_name(f"{kernel.name}.profile")
     options = ["--evidence", "software", "-o", str(profile)]
     output(TMA_ADVISE, "record", *options, *kernel.command(kernel.causes, seconds))
-    report = output(TMA_ADVISE, "report", "-i", profile, "--rules=-*", "--format=json")
+    report = output(TMA_ADVISE, "report", "-i", profile, "--format=json")
     hot: list[Any] = [
         spot for spot in json.loads(report)["hotspots"]
         if "topdown" in spot and not re.search("prepare|^main", spot.get("function", ""))
@@ -117,7 +117,7 @@ def summarise(title: str, pairs: list[tuple[Split, Split]]) -> None:
 def compare(options: argparse.Namespace, directory: Path) -> None:
     kernels = [k for k in build(directory) if re.search(options.only, f"{k.name} {k.group}")]
     limits = json.loads(output(TMA_ADVISE, "machine", "--format=json"))
-    slots_per_second = limits["cycles_per_second"] * limits["width"]
+    slots_per_second = limits["cycles_per_second"] * limits["issue_width"]
     results: dict[Kernel, tuple[Split, Split]] = {}
     print(f"{'true/modelled, in %':22}" + "".join(f"{b.split('_')[0]:>10}" for b in BUCKETS))
     for kernel in kernels:

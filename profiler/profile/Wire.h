@@ -63,14 +63,14 @@ private:
       varint(Value.size());
       Out += Value;
     } else {
-      // The length comes first but is known last.
+      // The length comes first but is known last. Mostly one byte holds it.
       const size_t Start = Out.size();
+      Out += '\0';
       message(Value);
-      const size_t End = Out.size();
-      varint(End - Start);
-      const std::string Length = Out.substr(End);
-      Out.resize(End);
-      Out.insert(Start, Length);
+      const size_t Length = Out.size() - Start - 1;
+      if (const unsigned More = llvm::getULEB128Size(Length) - 1)
+        Out.insert(Start, More, '\0');
+      llvm::encodeULEB128(Length, reinterpret_cast<uint8_t *>(&Out[Start]));
     }
   }
   template <typename T>

@@ -15,10 +15,11 @@ using Flow = FlowGraph::Flow;
 /// More of a burst would say little more, and take longer.
 constexpr size_t MaxExecutions = 32 << 10;
 constexpr size_t MaxTouches = 32 << 10;
-constexpr size_t PathsBehind = 3;
-/// The same before much is known of the caches, or anything of the machine.
-constexpr size_t FirstPathsBehind = 8;
-constexpr size_t MaxPathsBehind = 64;
+/// A path says more about the caches once some others have followed it: at the
+/// start, and in new code. Any that still wait at the end delay the report.
+constexpr uint32_t FirstPaths = 8;
+constexpr uint32_t PathsToKnowLoop = 3;
+constexpr size_t MaxWaiting = 64;
 constexpr size_t MaxLines = 300'000;
 constexpr size_t MaxThreads = 4096;
 
@@ -86,7 +87,7 @@ Spot &Model::spotAt(const Path::Step &Step) {
                                    .Code = {Step.In->Module, Address},
                                    .Bytes = uint8_t(Bytes.size()),
                                    .Leaves = G.steps()[Step.Index].Leaves,
-                                   .Owner = &Owner});
+                                   .Owner = &Owner, .FirstPath = Paths});
   Owner.Spots.push_back(Known);
   return *Known;
 }
@@ -146,16 +147,19 @@ void Model::addPath(const Path &Traced) {
   Data.addBurst(S.Touches);
   Text.addBurst(S.Fetches);
 
-  const bool IsEarly =
-      !Spots.empty() && !Spots.front().Owner->Done.Instructions;
-  while (Waiting.size() > (!Limits   ? MaxPathsBehind
-                           : IsEarly ? FirstPathsBehind
-                                     : PathsBehind))
+  const auto Novel = count_if(S.Executions, [&](const Execution &E) {
+    return E.At->FirstPath == Paths;
+  });
+  Waiting.back().Due = std::max(
+      FirstPaths, Paths + (2 * size_t(Novel) > S.Executions.size() ? PathsToKnowLoop : 0));
+  while (!Waiting.empty() &&
+         (Limits ? Waiting.front().Due <= Paths : Waiting.size() > MaxWaiting))
     simulateOldest();
+  ++Paths;
 }
 
 void Model::simulateOldest() {
-  auto [S, Loops] = std::move(Waiting.front());
+  auto [S, Loops, Due] = std::move(Waiting.front());
   Waiting.pop_front();
   const MachineLimits L = Limits.value_or(MachineLimits{});
   const auto Lines = [](uint64_t Bytes) {

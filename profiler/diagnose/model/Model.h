@@ -35,6 +35,8 @@ private:
   struct Pending {
     Script Acts;
     std::vector<Path::Iterations> Loops;
+    /// The path after which to simulate it.
+    uint32_t Due = 0;
   };
 
   Spot &spotAt(const Path::Step &Step);
@@ -49,7 +51,7 @@ private:
   std::unique_ptr<BranchPredictor> Predictor;
   uint64_t UnlearntBranches = 0;
   Reuse Data, Text;
-  /// A path says more about the caches once some others have followed it.
+  uint32_t Paths = 0;
   std::deque<Pending> Waiting;
 
   std::deque<Spot> Spots;

@@ -22,6 +22,7 @@ struct Spot {
   uint8_t Bytes = 0;
   FlowGraph::Flow Leaves = FlowGraph::Flow::Next;
   Region *Owner = nullptr;
+  uint32_t FirstPath = 0;
 
   uint64_t Executions = 0;
   /// The cycles that its slots would fill.
