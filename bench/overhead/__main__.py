@@ -86,7 +86,9 @@ class Timing:
 
 def time_run(command: Command, tree: Path) -> Timing:
     log = tree / "cpu-seconds"
-    log.unlink(missing_ok=True)
+    # To replace a file costs a write to the disk, and by default each profile has a new name.
+    for old in (log, tree / "profile"):
+        old.unlink(missing_ok=True)
     wall = wall_seconds(command, tree)
     # The program exits before the tool does.
     return Timing(wall, wall - float(log.read_text().split()[0]))

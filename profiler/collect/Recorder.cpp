@@ -10,6 +10,7 @@
 #include "profiler/collect/Shortfalls.h"
 #include "profiler/collect/ThreadPicker.h"
 #include "profiler/collect/bursts/BurstTracer.h"
+#include "profiler/collect/counters/Counters.h"
 #include "profiler/collect/machine/MeasuredHost.h"
 #include "profiler/collect/timer/PerfSampler.h"
 #include "profiler/collect/timer/StopSampler.h"
@@ -40,6 +41,18 @@ std::string directoryOf(const Launch &Program) {
   return std::string(Real);
 }
 
+CounterUse useOfCounters(EvidenceSource Source) {
+  if (Source == EvidenceSource::Hardware)
+    return CounterUse::Full;
+  return Source == EvidenceSource::Auto ? CounterUse::Affordable
+                                        : CounterUse::None;
+}
+
+/// Then they must count the whole run, or it must not begin.
+bool demandsCounters(const RecordOptions &Options) {
+  return Options.Source == EvidenceSource::Hardware || !Options.Events.empty();
+}
+
 class Recording {
 public:
   explicit Recording(const RecordOptions &Options)
@@ -50,35 +63,26 @@ public:
 
   Error start() {
     const auto Deadline = steady_clock::now() + LongestDelay;
-    auto Rings = std::async(std::launch::async, EventRings::open);
+    auto Ready = std::async(std::launch::async, [this] { return prepare(); });
     if (Error Failure = Child::fork(Options.Program).moveInto(Program))
       return Failure;
     Descriptors.emplace();
     Room.emplace();
     setHost(measuredHost(Measuring::Never));
 
-    if (!EventRings::canAttachLate() ||
-        Rings.wait_until(Deadline) == std::future_status::ready)
-      join(Rings.get(), Joining::AtNextExec);
+    if (demandsCounters(Options) || !EventRings::canAttachLate() ||
+        Ready.wait_until(Deadline) == std::future_status::ready)
+      if (Error Failure = join(Ready.get(), Joining::AtNextExec))
+        return Failure;
     if (Error Failure = Program->start())
       return Failure;
-    Began = steady_clock::now();
-    Room->leave(stateOf({Program->id(), Program->id()}).Cpu);
-    Waits.emplace(Program->id(), Builder, [this](const Sample &S) {
-      Timer->refresh({S.Process, S.Thread});
-      const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
-      return std::vector<CodeAddress>(Stack.begin(), Stack.end());
-    });
-    if (!Timer || PerfRefusal)
-      Files.nameProgram(Program->id(), Program->file());
+    noteStart();
     if (Timer)
       return Error::success();
-
     // To know when a short program ended.
-    while (Rings.wait_for(1ms) != std::future_status::ready)
+    while (Ready.wait_for(1ms) != std::future_status::ready)
       Program->endsWithin(0ms);
-    join(Rings.get(), Joining::Now);
-    return Error::success();
+    return join(Ready.get(), Joining::Now);
   }
 
   void follow() {
@@ -117,6 +121,7 @@ public:
                        .Count = P.totalSamples() * (1ms / 1ns)});
     Waits->finish(P);
     noteLimitations(P);
+    Pmu->finish(P);
     // Our signals and limits are as before, even if the rest is never freed.
     Program.reset();
     Descriptors.reset();
@@ -133,14 +138,54 @@ private:
       Builder.setLimits(*Host.Limits);
   }
 
-  void join(ErrorOr<EventRings> Rings, Joining When) {
-    auto Perf =
-        Rings ? sampleWithPerf(std::move(*Rings), Program->id(), When, Spaces)
-              : Rings.getError();
+  struct Instruments {
+    ErrorOr<EventRings> Rings;
+    std::unique_ptr<Counters> Pmu;
+    /// If there is no Pmu.
+    std::string WhyNot;
+  };
+
+  /// The slow part, which needs no program.
+  Instruments prepare() {
+    Instruments Made{EventRings::open()};
+    if (Error Failure =
+            Counters::prepare({useOfCounters(Options.Source), Options.Events},
+                              Feed, Spaces)
+                .moveInto(Made.Pmu))
+      Made.WhyNot = toString(std::move(Failure));
+    return Made;
+  }
+
+  Error join(Instruments Made, Joining When) {
+    Pmu = std::move(Made.Pmu);
+    if (!Pmu)
+      return make_error<LaunchError>(LaunchError::OurFault, Made.WhyNot);
+    const pid_t Root = Program->id();
+    // No thread in this list can have inherited the counters.
+    for (const ThreadId Id : familyOf(Root))
+      Pmu->attach(Id.Thread, When == Joining::AtNextExec);
+
+    auto Perf = Made.Rings
+                    ? sampleWithPerf(std::move(*Made.Rings), Root, When, Spaces)
+                    : Made.Rings.getError();
     if (!Perf)
       PerfRefusal = explainPerfFailure(Perf.getError());
-    Timer = Perf ? std::move(*Perf) : sampleWithStops(Program->id(), Spaces);
+    Timer = Perf ? std::move(*Perf) : sampleWithStops(Root, Spaces);
     Timer->BeforeChange = [this](uint64_t Time) { catchUp(Time); };
+    return Error::success();
+  }
+
+  void noteStart() {
+    const pid_t Root = Program->id();
+    Began = steady_clock::now();
+    Room->leave(stateOf({Root, Root}).Cpu);
+    Waits.emplace(Root, Builder, [this](const Sample &S) {
+      Timer->refresh({S.Process, S.Thread});
+      const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
+      return std::vector<CodeAddress>(Stack.begin(), Stack.end());
+    });
+    if (!Timer || PerfRefusal)
+      Files.nameProgram(Root, Program->file());
   }
 
   nanoseconds elapsed() const { return steady_clock::now() - Began; }
@@ -154,7 +199,10 @@ private:
   }
 
   /// Takes in all else that needs the address spaces as they are until then.
-  void catchUp(uint64_t Time) { Waits->collect(Time); }
+  void catchUp(uint64_t Time) {
+    Waits->collect(Time);
+    Pmu->collect(Time);
+  }
 
   void collectSamples() {
     const uint64_t Now = monotonicNow();
@@ -186,6 +234,7 @@ private:
     const auto Stack = Stacks.unwind(S, Space);
     Builder.addSample(Stack, S.Weight);
     ++Totals.TimerInterrupts;
+    Pmu->noteRunning(S.Thread, S.Weight);
     if (!Tracer)
       return;
     model::RegisterValues Values;
@@ -248,6 +297,8 @@ private:
   Binaries Files{Builder};
   AddressSpaces Spaces{Files};
   Unwinder Stacks{Files};
+  perf::SampleFeed Feed{Builder, Stacks};
+  std::unique_ptr<Counters> Pmu;
   std::unique_ptr<Sampler> Timer;
   std::optional<Refusal> PerfRefusal;
   std::optional<WaitRecorder> Waits;
