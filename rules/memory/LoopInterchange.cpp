@@ -14,24 +14,12 @@ using namespace tma::analysis;
 namespace tma {
 namespace {
 
-// A pass over fewer lines finds them all cached the next time.
-constexpr uint64_t MinLinesPerPass = 24;
 // With no loop to blame, only a step this long is surely no array of structs.
 constexpr int64_t RowSizedStride = 512;
 // A loop that mostly calls pow() or exp() is not waiting for memory.
 constexpr double MaxLibraryTime = 0.75;
 constexpr size_t MaxFixes = 3;
 constexpr size_t MaxEvidence = 3;
-
-bool isWasteful(const TracedAccess &Traced, const Machine &Host) {
-  const AccessPattern &P = Traced.Pattern;
-  const uint64_t Step = std::abs(P.Stride);
-  const bool Jumps = P.Kind == AccessPattern::Shape::Strided ||
-                     P.Kind == AccessPattern::Shape::Scattered;
-  return Jumps && Step >= CacheLineBytes &&
-         P.BytesUsedPerLine <= CacheLineBytes / 2 &&
-         P.Span > Host.L1DataBytes && P.Span >= MinLinesPerPass * Step;
-}
 
 /// A hot loop whose trace shows it jumping through memory.
 struct Walk {

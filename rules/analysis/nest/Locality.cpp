@@ -42,6 +42,18 @@ bool isDataDependent(const Place &Where) {
 
 } // namespace
 
+bool isWasteful(const TracedAccess &Traced, const Machine &Host) {
+  // A pass over fewer lines finds them all cached the next time.
+  constexpr uint64_t MinLinesPerPass = 24;
+  const AccessPattern &P = Traced.Pattern;
+  const uint64_t Step = std::abs(P.Stride);
+  const bool Jumps = P.Kind == AccessPattern::Shape::Strided ||
+                     P.Kind == AccessPattern::Shape::Scattered;
+  return Jumps && Step >= CacheLineBytes &&
+         P.BytesUsedPerLine <= CacheLineBytes / 2 &&
+         P.Span > Host.L1DataBytes && P.Span >= MinLinesPerPass * Step;
+}
+
 Locality::Locality(const LoopNest &Nest) : Nest(Nest) { measure(Nest.Where); }
 
 void Locality::measure(const Site &Loop) {

@@ -7,6 +7,10 @@
 
 namespace tma::analysis {
 
+/// Whether it jumps from line to line, uses little of each, and in one pass
+/// ranges over more than the first-level cache keeps.
+bool isWasteful(const TracedAccess &Traced, const Machine &Host);
+
 class Locality {
 public:
   explicit Locality(const LoopNest &Nest);
