@@ -4,6 +4,7 @@
 #include "rules/advice/Site.h"
 #include "rules/advice/UserCodeVisitor.h"
 #include "rules/analysis/effects/Syntax.h"
+#include "tests/rules/MadeUpSharing.h"
 
 using namespace clang;
 using namespace tma::analysis;
@@ -29,6 +30,8 @@ int64_t recordBytesAt(const Stmt *S, const ASTContext &AST) {
 
 AccessPattern patternOf(MadeUpWalk Kind, int64_t RecordBytes) {
   switch (Kind) {
+  case MadeUpWalk::Shared:
+    return {Shape::Fixed, true, true};
   case MadeUpWalk::Rows:
     return {Shape::Sequential, true, false, 4, 64, 16 << 10, 16 << 10};
   case MadeUpWalk::Small:
@@ -163,6 +166,8 @@ Profile madeUpProfile(llvm::ArrayRef<const ASTContext *> Units,
   const bool OnlyMarked = llvm::any_of(Units, hasMarks);
   for (const ASTContext *AST : Units)
     Inventor(*AST, Kind, OnlyMarked, P).TraverseAST(*AST);
+  if (Kind == MadeUpWalk::Shared)
+    addMadeUpSharing(Units, P);
   return P;
 }
 
