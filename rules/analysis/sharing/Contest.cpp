@@ -177,23 +177,18 @@ std::vector<SourcePosition> positionsOf(const LineUse &Use, const Profile &P) {
   return Found;
 }
 
-/// Whether it is in the site, and in none of its inner loops.
+/// Whether the site is the innermost hot one around it.
 bool isIn(const LineUse &Use, const Site &Hot, const UnitContext &Unit) {
   const SourceManager &SM = Unit.AST.getSourceManager();
   for (const SourcePosition &At : positionsOf(Use, Unit.Recorded)) {
-    const auto Holds = [&](const Site *S) {
-      return Extent(S->Node->getSourceRange(), SM).contains(At);
-    };
-    // An inner loop that is too cold for a finding leaves it to this one.
-    if (Holds(&Hot))
-      return llvm::none_of(Hot.Children, [&](const Site *Inner) {
-        return Holds(Inner) && Inner->Measured.Share >= Unit.Opts.MinShare;
-      });
-    if (llvm::any_of(Unit.Sites, [&](const auto &Other) {
-          return Other->Measured.Share >= Unit.Opts.MinShare &&
-                 Holds(Other.get());
-        }))
-      return false;
+    const Stmt *Innermost = nullptr;
+    for (const auto &Each : Unit.Sites)
+      if (Each->Measured.Share >= Unit.Opts.MinShare &&
+          Extent(Each->Node->getSourceRange(), SM).contains(At) &&
+          (!Innermost || isWithin(Each->Node->getBeginLoc(), Innermost, SM)))
+        Innermost = Each->Node;
+    if (Innermost)
+      return Innermost->getSourceRange() == Hot.Node->getSourceRange();
   }
   return false;
 }
@@ -236,17 +231,19 @@ std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
     if (Frames.empty())
       continue;
     Party New{.Where = Frames.front()};
+    const bool Writes = Use.Written != 0;
     for (const SourcePosition &At : Frames)
-      if (const Candidate *C = Known.at(At, Use.Written != 0)) {
+      if (const Candidate *C = Known.at(At, Writes)) {
         New = {At, C->Object, C->IsPointer, C->Function};
         break;
       }
     auto Same = llvm::find_if(Parties, [&](const Party &Old) {
-      return Old.Object == New.Object && (New.Object || Old.Where == New.Where);
+      return Old.Writes == Writes && Old.Object == New.Object &&
+             (New.Object || Old.Where == New.Where);
     });
     Party &P = Same == Parties.end() ? Parties.emplace_back(New) : *Same;
-    P.Threads[Use.Thread] |= Use.Read | Use.Written;
-    P.Writes |= Use.Written != 0;
+    P.Threads[Use.Thread] |= Writes ? Use.Written : Use.Read;
+    P.Writes = Writes;
     P.IsInSite |= isIn(Use, Hot, Unit);
     P.Moves |= moves(Use, Unit.Recorded);
     P.Accesses += Use.Accesses;
@@ -259,7 +256,8 @@ std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
   const std::vector<Party> Before = Parties;
   std::erase_if(Parties, [&](const Party &Reader) {
     return !Reader.Writes && llvm::any_of(Before, [&](const Party &Writer) {
-      return Writer.Writes && Writer.Threads == Reader.Threads;
+      return Writer.Writes && (Writer.Threads == Reader.Threads ||
+                               (Reader.Object && Writer.Object == Reader.Object));
     });
   });
   return Parties;

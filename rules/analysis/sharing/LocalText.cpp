@@ -40,9 +40,10 @@ public:
         Text(AST, *Code.Loop) {}
 
   std::optional<Edit> print() {
-    const std::optional<Span> Loop = Text.statement(Code.Loop);
+    std::optional<Span> Loop = Text.statement(Code.Loop);
     if (!Loop || (!Code.Directive && !Text.directiveBefore(Loop->Begin).empty()))
       return std::nullopt;
+    Loop->End = Text.commentAfter(Loop->End).End;
     if (Code.ThreadNumber && !hoist(*Code.ThreadNumber))
       return std::nullopt;
     for (const Slot &S : Code.Slots)

@@ -281,7 +281,10 @@ private:
 
   bool hoist(const VarDecl &Var) {
     const auto *Body = dyn_cast<CompoundStmt>(bodyOf(Result.Loop));
-    if (!Body || !Var.getInit() ||
+    const auto IsNamesake = [&](const DeclRefExpr *Use) {
+      return Use->getDecl() != &Var && Use->getDecl()->getName() == Var.getName();
+    };
+    if (!Body || !Var.getInit() || llvm::any_of(usesIn(Result.Loop), IsNamesake) ||
         !isThreadNumber(Var.getInit()->IgnoreParenCasts()))
       return false;
     for (const Stmt *Each : Body->body())

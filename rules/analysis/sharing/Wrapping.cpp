@@ -220,10 +220,16 @@ private:
                   (Change.Alignment ? "}" : ", {}}");
     Edits.add(replace(Value.getSourceRange(), Change.Name + Code, AST),
               Value.getSourceRange());
-    forEachStmt(&Value, [&](const Stmt *S) {
-      if (isMember(namedBy(S)))
-        Edits.block(S->getSourceRange(), "the array is filled from itself");
+    if (mentionsArray(Value))
+      Edits.block(Value.getSourceRange(), "the array is filled from itself");
+  }
+
+  bool mentionsArray(const Expr &E) {
+    bool Found = false;
+    forEachStmt(&E, [&](const Stmt *S) {
+      Found |= isMember(namedBy(S)) || Elements.contains(namedBy(S));
     });
+    return Found;
   }
 
   /// Keeps a size in bytes in step. False unless one factor is the size of an
@@ -264,7 +270,7 @@ private:
       return Edits.block(Call.getSourceRange(), "this sums the elements");
     SourceText Text(AST, Call.getBeginLoc());
     const Span File{0, UINT_MAX};
-    const std::string Sum = Text.freshName("sum", File);
+    const std::string Sum = Text.freshName("running", File);
     const std::string Each = Text.freshName("each", File);
     Edits.add(
         insertAfter(Last.getSourceRange(),
@@ -356,9 +362,18 @@ private:
       return false;
     if (Binary->getOpcode() == BO_Add && Binary->getLHS() == Outer.Node) {
       const SourceRange Range = Binary->getSourceRange();
-      Edits.add(insertBefore(Range.getBegin(), "&(", AST), Range);
-      Edits.add(insertAfter(Range, ")->value", AST), Range);
-      return true;
+      std::optional<Edit> Plus =
+          insertAfter(Binary->getLHS()->getSourceRange(), "[", AST);
+      const std::optional<Edit> Index =
+          insertBefore(Binary->getRHS()->getBeginLoc(), "", AST);
+      if (!Plus || !Index || Index->Offset <= Plus->Offset)
+        return false;
+      Plus->Length = Index->Offset - Plus->Offset;
+      Edits.add(insertBefore(Range.getBegin(), "&", AST), Range);
+      Edits.add(Plus, Range);
+      Edits.add(insertAfter(Range, "].value", AST), Range);
+      // An edit within the index could end where this one does.
+      return !mentionsArray(*Binary->getRHS());
     }
     return Binary->isLogicalOp() ||
            (Binary->getOpcode() == BO_Assign &&

@@ -1,0 +1,34 @@
+// The compiler cannot rule out that a thread's sum is one of the samples, so it
+// stores the sum in every iteration.
+#include "../support.h"
+
+#include <numeric>
+#include <thread>
+#include <vector>
+
+constexpr int thread_count = 2;
+
+static void add_up(const std::vector<long> &samples, size_t begin, size_t end,
+                   long &sum) {
+  // Hot loop
+  for (size_t i = begin; i < end; ++i)
+    sum += samples[i] * samples[i] >> 3;
+}
+
+int main() {
+  std::vector<long> samples(1 << 15);
+  for (size_t i = 0; i < samples.size(); ++i)
+    samples[i] = noise(2, i);
+
+  std::vector<long> sums(thread_count);
+  std::vector<std::thread> pool(thread_count);
+  const size_t share = samples.size() / thread_count;
+  for (int t = 0; t < thread_count; ++t)
+    pool[t] = std::thread([&, t] {
+      for (int pass = 0; pass < 10000; ++pass)
+        add_up(samples, t * share, (t + 1) * share, sums[t]);
+    });
+  for (std::thread &thread : pool)
+    thread.join();
+  printf("%ld\n", std::accumulate(sums.begin(), sums.end(), 0L));
+}
