@@ -8,6 +8,8 @@
 #include "rules/advice/Wording.h"
 #include "rules/analysis/rewrite/OrderSearch.h"
 
+#include "llvm/ADT/MapVector.h"
+
 using namespace clang;
 using namespace tma::analysis;
 
@@ -18,14 +20,71 @@ namespace {
 constexpr int64_t RowSizedStride = 512;
 // A loop that mostly calls pow() or exp() is not waiting for memory.
 constexpr double MaxLibraryTime = 0.75;
+constexpr uint64_t MinMissSamples = 10;
+constexpr double MinMissShare = 0.03;
 constexpr size_t MaxFixes = 3;
 constexpr size_t MaxEvidence = 3;
 
-/// A hot loop whose trace shows it jumping through memory.
+/// The access that a missing load of the loop is, if that jumps. A sample on a
+/// line with no moving access has skidded there, and goes to any that jumps.
+const Access *jumpBehind(const MissingLoad &Load, const LoopNest &Nest,
+                         const Node &Loop) {
+  const Locality Model(Nest);
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  const auto IsOnLine = [&](const Access &A) {
+    return positionOf(A.Source->getBeginLoc(), SM).Line <= Load.Line &&
+           Load.Line <= endOf(A.Source->getEndLoc(), SM).Line;
+  };
+  const auto LineHasAccess = [&](const Node &N) {
+    return N.isWithin(Loop) &&
+           llvm::any_of(N.Does.Accesses, [&](const Access &A) {
+             return IsOnLine(A) && Model.stride(A.Where, *Loop.Loop) > 0;
+           });
+  };
+  const Access *Jump = Model.sourceOf(
+      {Load.Line, Load.Column, {.Stride = CacheLineBytes}}, *Loop.Source);
+  const bool Fits =
+      Jump && Model.stride(Jump->Where, *Loop.Loop) >= CacheLineBytes &&
+      (IsOnLine(*Jump) || llvm::none_of(Nest.nodes(), LineHasAccess));
+  return Fits ? Jump : nullptr;
+}
+
+/// For a loop that was not traced: its accesses that the hardware saw missing
+/// the last cache, and that by their subscripts jump.
+std::vector<Note> missingJumps(const Site &Hot, const Variables &Vars,
+                               const UnitContext &Unit) {
+  const LoopNest Nest(*Hot.Parent, Vars, Unit);
+  const Node *Loop = Nest.find(Hot.Node);
+  if (!Loop || !Loop->Loop)
+    return {};
+  llvm::MapVector<const Stmt *, Misses> BySource;
+  for (const MissingLoad &Load : Hot.Measured.L3Misses)
+    if (const Access *Jump = jumpBehind(Load, Nest, *Loop)) {
+      BySource[Jump->Source].Share += Load.Seen.Share;
+      BySource[Jump->Source].Samples += Load.Seen.Samples;
+    }
+  std::vector<Note> Notes;
+  for (const auto &[Source, Seen] : BySource)
+    if (Seen.Samples >= MinMissSamples && Seen.Share >= MinMissShare &&
+        Notes.size() < MaxEvidence)
+      Notes.push_back(
+          noteAt(Source->getSourceRange(),
+                 llvm::formatv(
+                     "each iteration steps to another cache line, and {0:P0} "
+                     "of the L3 misses are here ({1} samples)",
+                     Seen.Share, Seen.Samples)
+                     .str(),
+                 Nest.AST));
+  return Notes;
+}
+
+/// A hot loop whose trace or misses show it jumping through memory.
 struct Walk {
   const Site &Hot;
   /// The most frequent first.
   std::vector<TracedAccess> Jumps;
+  /// If there is no trace.
+  std::vector<Note> Missing;
 
   /// Whether the root of the nest would take one of the jumps along a row.
   bool isCuredBy(const LoopNest &Nest, const Locality &Model) const {
@@ -50,6 +109,8 @@ struct Walk {
   /// Whether it surely goes down a column, in a nest that does not show which
   /// loop picks the column.
   bool hasUnseenCure(const LoopNest &Nest, const Locality &Model) const {
+    if (Jumps.empty())
+      return false;
     const AccessPattern &Pattern = Jumps.front().Pattern;
     const Access *Source = Model.sourceOf(Jumps.front(), *Hot.Node);
     if (!Source || Pattern.Kind != AccessPattern::Shape::Strided ||
@@ -69,7 +130,7 @@ struct Walk {
 
   std::vector<Note> evidence(const LoopNest &Nest) const {
     const Locality Model(Nest);
-    std::vector<Note> Notes;
+    std::vector<Note> Notes = Missing;
     for (const TracedAccess &Traced : Jumps) {
       const Access *Source = Model.sourceOf(Traced, *Hot.Node);
       Note Seen = noteAt((Source ? Source->Source : Hot.Node)->getSourceRange(),
@@ -120,10 +181,11 @@ wants the rest. It also defeats the prefetcher, the TLB and the vectoriser.
         sum[j] += a[i][j];                      sum[j] += a[i][j];
 
 The rule fires where a trace shows such a walk over more than the first-level
-cache, and an outer loop moves along the rows. Statements between the loops get
-loops of their own, and an accumulator gets one element for each column, so
-each floating-point sum keeps its order and its bits. Arrays that may overlap
-are tested at run time, with the original loops as the fallback.
+cache, or hardware samples show it missing the last, and an outer loop moves
+along the rows. Statements between the loops get loops of their own, and an
+accumulator gets one element for each column, so each floating-point sum keeps
+its order and its bits. Arrays that may overlap are tested at run time, with the
+original loops as the fallback.
 
 Assumptions that an edit may need:
   reassociation   one floating-point sum takes its terms in another order
@@ -138,12 +200,19 @@ Assumptions that an edit may need:
     llvm::copy_if(
         Hot.Measured.Accesses, std::back_inserter(Slow.Jumps),
         [&](const TracedAccess &A) { return isWasteful(A, Unit.Host); });
-    if (Slow.Jumps.empty() ||
+    const bool HasOnlyMisses =
+        Hot.Measured.Accesses.empty() && Hot.Parent &&
+        llvm::any_of(Hot.Measured.L3Misses, [](const MissingLoad &Load) {
+          return Load.Seen.Samples > 0;
+        });
+    if ((Slow.Jumps.empty() && !HasOnlyMisses) ||
         Hot.Measured.LibraryShare > MaxLibraryTime * Hot.Measured.Share)
       return std::nullopt;
     std::ranges::stable_sort(Slow.Jumps, std::greater(), &TracedAccess::Count);
 
     const Variables Vars(*Hot.Function);
+    if (HasOnlyMisses && (Slow.Missing = missingJumps(Hot, Vars, Unit)).empty())
+      return std::nullopt;
     std::deque<LoopNest> Nests;
     std::vector<BetterOrder> Orders;
     std::optional<Finding> Advice;

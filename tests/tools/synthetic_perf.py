@@ -44,6 +44,8 @@ class Form:
     cpu: str = INTEL
     precise: int = 2
     of_branches: bool = False
+    by_frequency: bool = False
+    period: int = PERIOD
 
 
 FORMS = {
@@ -53,7 +55,8 @@ FORMS = {
     "ibs-zen3": Form("ibs_op//", 11, 0, RAW, "AuthenticAMD,25,1,1", 0),
     "ibs-mem": Form("ibs_op//", 11, 0, ADDR | DATA_SRC | WEIGHT_STRUCT, AMD, 0),
     "spe": Form("arm_spe_0//", 12, 0, 0, "0x00000000410fd490", 0),
-    "skid": Form("cache-misses", 0, 3, 0, precise=0),
+    "skid": Form("cache-misses", 0, 3, 0, precise=0, by_frequency=True),
+    "rare": Form("cache-misses", 0, 3, 0, precise=0, by_frequency=True, period=1),
     "branch": Form("br_misp_retired.all_branches:pp", 4, 0xC5, 0, of_branches=True),
     "ibs-branch": Form("ibs_op//", 11, 0, RAW, AMD, 0, of_branches=True),
     "lbr": Form("cycles", 0, 0, BRANCHES, precise=0, of_branches=True),
@@ -111,7 +114,7 @@ def record(kind: int, misc: int, body: bytes) -> bytes:
 
 def attributes(form: Form) -> bytes:
     mmap, comm, sample_id_all, mmap2 = 1 << 8, 1 << 9, 1 << 18, 1 << 23
-    flags = mmap | comm | sample_id_all | mmap2 | form.precise << 15
+    flags = mmap | comm | sample_id_all | mmap2 | form.by_frequency << 10 | form.precise << 15
     fields = IP | TID | TIME | SAMPLE_PERIOD | form.fields
     any_user_branch = 9 if form.fields & BRANCHES else 0
     start = struct.pack("<IIQQQQQ", form.type, 128, form.config, PERIOD, fields, 0, flags)
@@ -149,7 +152,7 @@ def sample(form: Form, at: Instruction, base: int, serial: int, missed: bool) ->
     body = struct.pack("<QIIQ", ip, PID, PID, 1000 + serial * 1_000_000)
     if form.fields & ADDR:
         body += struct.pack("<Q", address)
-    body += struct.pack("<Q", PERIOD)
+    body += struct.pack("<Q", form.period)
     if form.fields & RAW:
         body += ibs_registers(form, ip, address, missed)
     if form.fields & BRANCHES:
@@ -172,7 +175,7 @@ def spe_trace(picks: list[tuple[Instruction, bool]], base: int) -> Iterator[byte
         + struct.pack("<BBBHBHxB", 0x49, 0, 0x52, 2 | missed << 9, 0x98, LATENCY, 1)
         for at, missed in picks
     )
-    yield record(70, 0, struct.pack("<II", 4, 0))
+    yield record(70, 0, struct.pack("<IIQQ", 4, 0, FORMS["spe"].type, 1))
     yield record(71, 0, struct.pack("<QQQIiII", len(trace), 0, 0, 0, -1, 0, 0)) + trace
 
 

@@ -125,6 +125,12 @@ private:
 
 } // namespace
 
+bool WantedBinary::isProgram() const {
+  const StringRef Name = sys::path::filename(Path);
+  return !Name.starts_with("[") && !Name.ends_with(".so") &&
+         !Name.contains(".so.");
+}
+
 Expected<BinaryFinder> BinaryFinder::create(ArrayRef<std::string> Given) {
   BinaryFinder Finder;
   for (const std::string &Path : Given) {
@@ -150,7 +156,7 @@ BinaryFinder::GivenFile *BinaryFinder::amongGiven(const WantedBinary &Wanted) {
             : isSameId(File.Image->buildId(), Wanted.BuildId))
       return &File;
   // With nothing to check it by, a lone file can only mean the lost program.
-  const bool IsLost = Wanted.BuildId.empty() && Wanted.IsExecutable &&
+  const bool IsLost = Wanted.BuildId.empty() && Wanted.isProgram() &&
                       !isSystemPath(Wanted.Path) &&
                       !sys::fs::exists(Wanted.Path);
   return IsLost && Files.size() == 1 && !Files[0].IsUsed ? Files.data()

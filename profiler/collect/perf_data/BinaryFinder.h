@@ -17,7 +17,9 @@ struct WantedBinary {
   /// The perf.data, or "-".
   std::string Recording;
   bool IsFromAnotherHost = false;
-  bool IsExecutable = false;
+
+  /// Not a library.
+  bool isProgram() const;
 };
 
 struct FoundBinary {

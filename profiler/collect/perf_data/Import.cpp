@@ -17,6 +17,8 @@ namespace {
 constexpr size_t MaxStatMegabytes = 256;
 /// Enough to tell a binary file from text.
 constexpr size_t TastedBytes = 4096;
+/// At 100 ns each, these take 0.3% of the time.
+constexpr double MinMissesPerSecond = 30e3;
 
 std::string workingDirectory() {
   SmallString<256> Real;
@@ -38,6 +40,12 @@ Error unknownFormat(StringRef Start) {
 
 bool hasTree(const CoreCounts &Core) { return !Core.Tree.empty(); }
 
+bool tellsOfLoads(const SampledEvent &Event) {
+  return is_contained(
+      {EventRole::L3Miss, EventRole::MemoryAccess, EventRole::Operation},
+      Event.Role);
+}
+
 /// Takes from another record of the run whatever is not known yet.
 void complete(Run &Known, Run Other) {
   if (Known.Command.empty())
@@ -52,6 +60,50 @@ void complete(Run &Known, Run Other) {
     Known.Waits = std::move(Other.Waits);
   Known.LostSamples += Other.LostSamples;
   append_range(Known.Limitations, Other.Limitations);
+}
+
+void noteLackOfMisses(Profile &P) {
+  if (any_of(P.Modules, std::mem_fn(&Module::HasDebugInfo)) &&
+      none_of(P.Events, tellsOfLoads))
+    P.Recorded.Limitations.emplace_back(
+        "The recording does not show which loads miss the cache, as advice on "
+        "memory needs; also import one from `perf mem record`, or run "
+        "tma-advise there.");
+}
+
+/// So that --verify reruns the program where it is now.
+void locateCommand(Profile &P) {
+  std::vector<std::string> &Command = P.Recorded.Command;
+  if (Command.empty() || P.Modules.empty())
+    return;
+  const Module &Program = P.Modules.front();
+  if (Program.HasDebugInfo &&
+      sys::path::filename(Command[0]) == sys::path::filename(Program.Path) &&
+      !sys::fs::equivalent(Command[0], Program.Path))
+    Command[0] = Program.Path;
+}
+
+/// With -F, perf shortens the period until it has its samples, however few the
+/// misses are. Their shares would then make a loop look slow that is not.
+void dropRareMisses(Profile &P) {
+  const Run &R = P.Recorded;
+  const double Seconds = R.UserSeconds > 0 ? R.UserSeconds : R.WallSeconds;
+  double Count = 0;
+  for (const SampledEvent &Event : P.Events) {
+    if (tellsOfLoads(Event) && Event.Role != EventRole::L3Miss)
+      return;
+    Count += tellsOfLoads(Event) ? static_cast<double>(Event.Count) : 0;
+  }
+  if (Count == 0 || Count >= Seconds * MinMissesPerSecond)
+    return;
+  for (Module &M : P.Modules)
+    for (Instruction &I : make_second_range(M.Instructions))
+      I.L3Misses.reset();
+  P.Recorded.Limitations.push_back(
+      formatv("L3 misses lead to no advice, because they were too rare to cost "
+              "time ({0:f0} a second); if the input was small, record a real "
+              "one.",
+              Count / Seconds));
 }
 
 class Importer {
@@ -74,6 +126,10 @@ public:
     if (!Recorded)
       return Recorded.takeError();
     complete(Sampled, std::move(*Recorded));
+    HasFixedPeriod |= any_of(File->header().Events, [](const auto &Event) {
+      return !Event.Attributes.freq &&
+             Event.Attributes.type != PERF_TYPE_SOFTWARE;
+    });
     if (CpuId.empty()) {
       CpuId = File->header().CpuId;
       Host = File->header().Host;
@@ -91,6 +147,9 @@ public:
     interpret(P);
     Files.finish(P);
     locateCommand(P);
+    noteLackOfMisses(P);
+    if (!HasFixedPeriod)
+      dropRareMisses(P);
     return P;
   }
 
@@ -132,22 +191,11 @@ private:
       P.Counted.Cores = std::move(Cores);
   }
 
-  /// So that --verify reruns the program where it is now.
-  static void locateCommand(Profile &P) {
-    std::vector<std::string> &Command = P.Recorded.Command;
-    if (Command.empty() || P.Modules.empty())
-      return;
-    const Module &Program = P.Modules.front();
-    if (Program.HasDebugInfo &&
-        sys::path::filename(Command[0]) == sys::path::filename(Program.Path) &&
-        !sys::fs::equivalent(Command[0], Program.Path))
-      Command[0] = Program.Path;
-  }
-
   ProfileBuilder Builder{workingDirectory()};
   ImportedBinaries Files;
   Unwinder Stacks{Files};
   SampleFeed Feed{Builder, Stacks};
+  bool HasFixedPeriod = false;
   std::string CpuId;
   Machine Host;
   Run Sampled, Counted;

@@ -37,7 +37,6 @@ Binaries::File &ImportedBinaries::fileFor(const WantedBinary &Wanted) {
   const auto [Place, IsNew] =
       Entries.try_emplace({Wanted.Path, Wanted.BuildId}, Entry{Wanted});
   Entry &E = Place->second;
-  E.Wanted.IsExecutable |= Wanted.IsExecutable;
   if (IsNew)
     E.Mapped.Load = [this, &E](File &F) {
       FoundBinary Found = Finder.find(E.Wanted);
@@ -69,7 +68,7 @@ void ImportedBinaries::finish(Profile &P) const {
   };
   std::ranges::stable_sort(Used, std::greater(), SamplesOf);
   const auto Program =
-      find_if(Used, [](const Entry *E) { return E->Wanted.IsExecutable; });
+      find_if(Used, [](const Entry *E) { return E->Wanted.isProgram(); });
 
   std::vector<std::string> &Notes = P.Recorded.Limitations;
   const double Notable = NotableShare * static_cast<double>(P.totalSamples());

@@ -6,7 +6,7 @@
 #include "profiler/collect/perf_data/Spe.h"
 #include "profiler/collect/perf_data/file/EventNames.h"
 
-#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <sys/utsname.h>
 
@@ -18,6 +18,8 @@ namespace {
 /// A process can still be sampled after its first thread has exited, so its
 /// mappings are kept until this many others have gone too.
 constexpr size_t ExitsRemembered = 512;
+/// All share the codes of the precise events that matter here.
+constexpr StringRef AnyIntelCore = "GenuineIntel,6,143,8";
 
 bool isThisHost(StringRef Name) {
   utsname System = {};
@@ -56,9 +58,7 @@ public:
       Event E{.Name = nameOfEvent(About, Index),
               .Attributes = A,
               .IsX86 = Architecture.empty() || Architecture == "x86_64"};
-      E.Role = isSpe(A) || pmuOf(A) == "ibs_op"
-                   ? EventRole::Operation
-                   : roleOfEvent(About.CpuId, E.Name, A.type, A.config);
+      E.Role = roleOf(E);
       E.Copy = Copies[E.Name]++;
       Declared.push_back(Feed.addEvent(E));
       Totals.addEvent(E);
@@ -76,6 +76,24 @@ private:
   bool isSpe(const perf_event_attr &A) const {
     return About.HasSpeTrace && A.type >= PERF_TYPE_MAX &&
            (About.Pmus.empty() || pmuOf(A).starts_with("arm_spe"));
+  }
+
+  EventRole roleOf(const Event &E) const {
+    const perf_event_attr &A = E.Attributes;
+    if (isSpe(A) || pmuOf(A) == "ibs_op")
+      return EventRole::Operation;
+    // Elsewhere this event counts the misses of the first or second cache.
+    const bool MayBeIntel =
+        E.IsX86 && (About.CpuId.empty() ||
+                    StringRef(About.CpuId).starts_with("GenuineIntel"));
+    if (MayBeIntel && A.type == PERF_TYPE_HARDWARE &&
+        Lo_32(A.config) == PERF_COUNT_HW_CACHE_MISSES)
+      return EventRole::L3Miss;
+    // A file that was cut short has lost the names of its events and its CPU.
+    const bool IsPebs = MayBeIntel && About.CpuId.empty() && A.precise_ip &&
+                        A.type == PERF_TYPE_RAW;
+    return roleOfEvent(IsPebs ? AnyIntelCore : StringRef(About.CpuId), E.Name,
+                       A.type, A.config);
   }
 
   void feed(uint32_t Event, const SampleRecord &S) {
@@ -146,9 +164,7 @@ private:
                           ? Listed->second
                           : R.BuildId,
            .Recording = Path,
-           .IsFromAnotherHost = !isThisHost(About.HostName),
-           // The kernel maps it before the loader, and perf lists it first.
-           .IsExecutable = HasProgram.insert(R.Process).second});
+           .IsFromAnotherHost = !isThisHost(About.HostName)});
     }
     Spaces.known(R.Process).map(M, File);
   }
@@ -157,10 +173,8 @@ private:
     noteThread(R.Process, R.Thread);
     if (Launched == -1 || R.IsExec)
       Launched = R.Process;
-    if (!R.IsExec)
-      return;
-    Spaces.reset(R.Process);
-    HasProgram.erase(R.Process);
+    if (R.IsExec)
+      Spaces.reset(R.Process);
   }
 
   void follow(const ForkRecord &R) {
@@ -169,8 +183,6 @@ private:
       return;
     Spaces.reset(R.Process) = AddressSpace(Spaces.known(R.Parent));
     Exited.erase(R.Process);
-    if (HasProgram.contains(R.Parent))
-      HasProgram.insert(R.Process);
   }
 
   void follow(const ExitRecord &R) {
@@ -182,10 +194,8 @@ private:
       return;
     std::erase_if(Exited, [&](const auto &Gone) {
       const bool IsOld = Gone.second + ExitsRemembered <= Exits;
-      if (IsOld) {
+      if (IsOld)
         Spaces.exit(Gone.first);
-        HasProgram.erase(Gone.first);
-      }
       return IsOld;
     });
     Spaces.takeExited();
@@ -214,8 +224,7 @@ private:
   pid_t CurrentProcess = 0;
   /// It is given the samples that name no process.
   pid_t Launched = -1;
-  // The keys are wide because DenseMap reserves two values of each type.
-  DenseSet<int64_t> HasProgram;
+  /// By thread. The key is wide because DenseMap reserves two values.
   DenseMap<int64_t, pid_t> ProcessOf;
   /// With the number of exits up to theirs.
   std::map<pid_t, uint64_t> Exited;

@@ -55,6 +55,7 @@ void RunTally::noteTime(uint64_t Time) {
 
 void RunTally::note(uint32_t Event, const SampleRecord &S) {
   ++Samples;
+  SamplesOfFirst += S.Process == FirstProcess;
   noteTime(S.Time);
   Clock &C = Clocks[Event];
   if (!S.isIdle())
@@ -66,8 +67,10 @@ void RunTally::note(const Record &Other, uint64_t Time) {
     (Lost->RingWasFull ? LostInRings : LostSamples) += Lo_32(Lost->Count);
   const auto *Name = std::get_if<NameRecord>(&Other);
   const bool IsExec = Name && Name->IsExec;
-  if (IsExec && FirstProgram.empty())
+  if (IsExec && FirstProgram.empty()) {
     FirstProgram = Name->Name;
+    FirstProcess = Name->Process;
+  }
   if (IsExec || std::holds_alternative<ExitRecord>(Other))
     noteTime(Time);
   Throttles += std::holds_alternative<ThrottleRecord>(Other);
@@ -93,6 +96,12 @@ void RunTally::setTimes(Run &R) const {
   }
 }
 
+bool RunTally::followsLaunch() const {
+  return SamplesOfFirst > Samples / 2 || any_of(Clocks, [](const Clock &C) {
+           return C.Sampled.Attributes.enable_on_exec;
+         });
+}
+
 Expected<Run> RunTally::finish(const PerfFile &File, StringRef Path) const {
   const std::string Damage = File.damage();
   if (File.header().HasCounts)
@@ -104,8 +113,10 @@ Expected<Run> RunTally::finish(const PerfFile &File, StringRef Path) const {
                 Damage.empty() ? "it names no event" : Damage));
 
   // Newer versions of perf repeat at the end what was lost in the rings.
-  Run R{.Command = commandIn(File.header().CommandLine, FirstProgram).vec(),
-        .LostSamples = std::max(LostInRings, LostSamples)};
+  Run R{.LostSamples = std::max(LostInRings, LostSamples)};
+  // In `perf record -a sleep 5`, the command only says for how long.
+  if (followsLaunch())
+    R.Command = commandIn(File.header().CommandLine, FirstProgram);
   const auto Note = [&](const char *Sentence, const auto &Detail) {
     R.Limitations.push_back(
         formatv(Sentence, Path == "-" ? "standard input" : Path, Detail));
@@ -126,9 +137,17 @@ Expected<Run> RunTally::finish(const PerfFile &File, StringRef Path) const {
          "({1} times); record with a lower -F, or a larger -c.",
          Throttles);
   setTimes(R);
-  // Time that was not sampled would pass for waiting.
-  if (!R.Limitations.empty())
-    R.WallSeconds = std::min(R.WallSeconds, R.UserSeconds + R.SystemSeconds);
+  const double CpuSeconds = R.UserSeconds + R.SystemSeconds;
+  const bool WatchesCpus =
+      !followsLaunch() &&
+      (Clocks.front().Sampled.Attributes.sample_type & PERF_SAMPLE_CPU);
+  // Idle CPUs, or time that was not sampled, would pass for waiting.
+  if (CpuSeconds > 0 && (WatchesCpus || !R.Limitations.empty()))
+    R.WallSeconds = std::min(R.WallSeconds, CpuSeconds);
+  if (R.SystemSeconds == 0 && regimeOf(R) == Regime::Waiting)
+    Note("{0} has no samples in the {1}, so time there looks like waiting; "
+         "import `perf stat` output too.",
+         "kernel");
   return R;
 }
 

@@ -25,6 +25,8 @@ private:
   };
   void noteTime(uint64_t Time);
   void setTimes(Run &R) const;
+  /// Whether perf watched just what it launched, not CPUs or other processes.
+  bool followsLaunch() const;
 
   std::vector<Clock> Clocks;
   uint64_t Samples = 0;
@@ -33,6 +35,8 @@ private:
   uint64_t Throttles = 0, Damaged = 0;
   /// As the kernel cuts it short.
   std::string FirstProgram;
+  pid_t FirstProcess = -1;
+  uint64_t SamplesOfFirst = 0;
 };
 
 } // namespace tma::perf

@@ -114,13 +114,14 @@ std::optional<StatLine> rowOf(StatLine Line, Words Values,
   return Line;
 }
 
-/// A name may hold single spaces, and a % sign begins one.
+/// A name may hold single spaces, and its unit comes before it.
 SmallVector<StringRef, 8> headingsOf(StringRef Text) {
   SmallVector<StringRef, 8> Names;
   for (const StringRef Part : split(Text, '%'))
-    for (const StringRef Name : split(Part, "  "))
-      if (!Name.trim().empty() && !Name.trim().starts_with("percent of"))
-        Names.push_back(Name.trim());
+    for (const StringRef Column : split(Part, "  "))
+      if (const StringRef Name = Column.split("percent of").first.trim();
+          !Name.empty())
+        Names.push_back(Name);
   return Names;
 }
 
