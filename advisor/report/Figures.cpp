@@ -113,15 +113,4 @@ std::string rounded(double Value) {
                  Value);
 }
 
-std::string byteSize(uint64_t Bytes) {
-  if (Bytes < 1024)
-    return formatv("{0} bytes", Bytes);
-  const unsigned Power = std::min(Log2_64(Bytes) / 10, 4U);
-  const std::string Digits = rounded(static_cast<double>(Bytes) /
-                                     static_cast<double>(1ULL << 10 * Power));
-  StringRef Number = Digits;
-  Number.consume_back(".0");
-  return formatv("{0} {1}iB", Number, " KMGT"[Power]);
-}
-
 } // namespace tma

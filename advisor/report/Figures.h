@@ -38,7 +38,5 @@ private:
 std::string percent(double Share);
 /// Two digits or more: "0.03", "2.1", "21", "207"
 std::string rounded(double Value);
-/// "512 bytes", "32 KiB", "1.5 GiB"
-std::string byteSize(uint64_t Bytes);
 
 } // namespace tma

@@ -6,6 +6,7 @@
 #include "advisor/report/Terminal.h"
 #include "advisor/report/Wording.h"
 #include "profiler/profile/Bottleneck.h"
+#include "profiler/profile/ByteSize.h"
 #include "profiler/profile/RunShares.h"
 
 #include "llvm/ADT/StringExtras.h"

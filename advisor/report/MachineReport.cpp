@@ -3,6 +3,7 @@
 #include "advisor/report/Json.h"
 #include "advisor/report/Terminal.h"
 #include "advisor/report/Writers.h"
+#include "profiler/profile/ByteSize.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 namespace tma {
 namespace {
 
@@ -140,6 +142,35 @@ TEST_F(Hotspots, UnrolledCopiesOfALoadAreOneLoad) {
   ASSERT_EQ(Loads.size(), 2U);
   EXPECT_DOUBLE_EQ(Loads[0].Figures.Share, 0.75);
   EXPECT_DOUBLE_EQ(Loads[0].Figures.Rate.value(), 0.75);
+}
+
+TEST_F(Hotspots, AFurtherEventIsPlacedByLine) {
+  const auto At = [&](uint32_t Line) {
+    return P.Stacks[add(App, {{Work, Own, Line}}, 50)].Code;
+  };
+  P.Events = {{.Name = "cpu-clock", .Role = EventRole::Time},
+              {.Name = "page-faults",
+               .Count = 100,
+               .CountAt = {{At(12), 30}, {At(12), 30}, {At(13), 35}}}};
+  const MissSite Top = breakDown(P).EventSites.at(1).at(0);
+  EXPECT_EQ(Top.Where.Line, 12U);
+  EXPECT_DOUBLE_EQ(Top.Figures.Share, 0.6);
+}
+
+TEST_F(Hotspots, HoweverTheModelMovesTimeTheSharesAddUp) {
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  const auto Below = [&](size_t Limit) -> uint32_t { return Random() % Limit; };
+  for (unsigned Step = 0; Step < 150; ++Step) {
+    const uint32_t Caller = Below(3) && Step ? Below(Step) : NoIndex;
+    Instruction &Code = codeOf(add(Below(2), {{Below(6), Below(2), Below(9)}},
+                                   Step ? Below(2) * Below(30) : 1, Caller));
+    if (Below(3) == 0)
+      Code.Time[static_cast<Bucket>(Below(BucketCount))] = Below(50);
+    double Sum = 0;
+    for (const Hotspot &H : breakDown(P).Hotspots)
+      Sum += H.Share;
+    ASSERT_NEAR(Sum, 1, 1e-9);
+  }
 }
 
 TEST_F(Hotspots, RecursionCountsOnce) {
