@@ -173,8 +173,9 @@ private:
               .Why = diagnosisOf(T)};
     for (const auto *Entry : largest(T.Lines, File.empty() ? 0 : MaxLines)) {
       const auto &[Place, Part] = *Entry;
+      // The samples of counters skid too far to judge one line by.
       H.Lines.push_back({Place.first, Place.second.str(), Part.Share,
-                         diagnosisOf(Part).Tree});
+                         diagnose(P, Part.Code, {}).Tree});
     }
     return H;
   }

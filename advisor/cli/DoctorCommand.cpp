@@ -2,7 +2,9 @@
 #include "advisor/cli/Commands.h"
 #include "advisor/cli/Console.h"
 #include "advisor/project/View.h"
+#include "advisor/report/Names.h"
 #include "profiler/collect/Permissions.h"
+#include "profiler/collect/counters/Counters.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,6 +28,12 @@ std::optional<Refusal> probeReruns() {
   return std::nullopt;
 }
 
+void writeDetail(const Twine &Text) {
+  ListSeparator Hang("  ");
+  for (const std::string &Line : wrapped(Text.str(), DefaultColumns - 7))
+    standardOutput() << "     " << Hang << printable(Line) << '\n';
+}
+
 void writeAbility(StringRef Name, StringRef Use,
                   const std::optional<Refusal> &Refused) {
   raw_ostream &Out = standardOutput();
@@ -34,9 +42,25 @@ void writeAbility(StringRef Name, StringRef Use,
       << Styled(Style::Bold, formatv("{0,-17}", Name)) << Use << '\n';
   if (!Refused)
     return;
-  Out << "     cause: " << printable(Refused->Cause) << '\n';
+  writeDetail("cause: " + Refused->Cause);
   if (!Refused->Cure.empty())
     Out << "     to allow it: " << Styled(Style::Bold, Refused->Cure) << '\n';
+}
+
+void writeCounters(const CounterSupport &Pmu) {
+  writeAbility("counters", "a measured top-down tree, in place of the model's",
+               Pmu.Refused);
+  for (const CoreSupport &Core : Pmu.Cores) {
+    std::string Text = Core.Core.empty() ? "an unknown CPU" : Core.Core;
+    Text += Core.Levels == 0
+                ? ": generic events beside the model"
+                : ": " + counted(Core.Levels, "level") + " of the tree";
+    if (!Core.Sampled.empty())
+      Text += "; samples of " + join(Core.Sampled, ", ");
+    writeDetail(Text);
+  }
+  for (const std::string &Limitation : Pmu.Limitations)
+    writeDetail(Limitation);
 }
 
 } // namespace
@@ -46,9 +70,9 @@ Expected<int> doctorCommand() {
   const std::optional<Refusal> NoTracing = probePtrace();
   writeAbility("perf_event_open",
                "timer samples with call stacks, at least cost", NoEvents);
-  writeAbility("ptrace",
-               "traces of branches and addresses, which tell why code is slow",
-               NoTracing);
+  writeAbility("ptrace", "traces, which tell why code is slow", NoTracing);
+  const CounterSupport Pmu = probeCounters();
+  writeCounters(Pmu);
   writeAbility("private reruns", "--verify and --fix", probeReruns());
 
   raw_ostream &Out = standardOutput();
@@ -57,8 +81,13 @@ Expected<int> doctorCommand() {
            "be reported.\n";
     return 1;
   }
-  Out << "\nRuns here get " << (NoTracing ? "timer" : "software")
-      << " evidence. Hardware counters are not used.\n";
+  if (!Pmu.Cores.empty())
+    Out << "\nRuns here can get hardware evidence.\n";
+  else if (NoTracing)
+    Out << "\nRuns here get timer evidence: where time goes, but not why.\n";
+  else
+    Out << "\nRuns here get software evidence: times are measured, and their "
+           "causes modelled.\n";
   return 0;
 }
 

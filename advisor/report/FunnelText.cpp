@@ -253,35 +253,51 @@ private:
     return Parts;
   }
 
+  /// A place, and the share of all slots that it has in one bucket.
+  struct Candidate {
+    double Share;
+    Basis How;
+    std::string Place;
+  };
+
+  /// Its lines; or, as only the model tells lines apart, the function itself.
+  std::vector<Candidate> candidatesIn(const Hotspot &H, Bucket Main) const {
+    if (!H.Why.Tree.contains(Main))
+      return {};
+    const auto [Share, How] = H.Why.Tree.at(Main);
+    double InLines = 0;
+    for (const HotLine &L : H.Lines)
+      InLines += L.Share * shareIn(L.Tree, Main);
+    if (InLines == 0 && H.Where.Function.empty())
+      return {};
+    if (InLines == 0)
+      return {{H.Share * Share, How, " in " + shortName(H.Where.Function)}};
+
+    const double Scale = How == Basis::Modelled ? 1 : H.Share * Share / InLines;
+    std::vector<Candidate> Lines;
+    for (const HotLine &L : H.Lines)
+      Lines.push_back(
+          {L.Share * shareIn(L.Tree, Main) * Scale, Basis::Modelled,
+           " at " + describePlace(R, H.Where.File, L.Line) +
+               (L.Callee.empty() ? "" : ", in " + shortName(L.Callee))});
+    return Lines;
+  }
+
   /// Which line? Those that have most of the bottleneck.
   Texts lines() {
     const std::optional<Bucket> Main = bottleneckOf(Tree);
     if (!Main)
       return {};
-    struct Candidate {
-      double Share;
-      const TopDown *Tree;
-      std::string Place;
-    };
     std::vector<Candidate> Ranked;
-    const auto Add = [&](double Share, const TopDown &Own, std::string Place) {
-      Ranked.push_back({Share * shareIn(Own, *Main), &Own, std::move(Place)});
-    };
-    for (const Hotspot &H : R.Time.Hotspots) {
-      if (H.Lines.empty() && !H.Where.Function.empty())
-        Add(H.Share, H.Why.Tree, at(H.Where));
-      for (const HotLine &L : H.Lines)
-        Add(L.Share, L.Tree,
-            " at " + describePlace(R, H.Where.File, L.Line) +
-                (L.Callee.empty() ? "" : ", in " + shortName(L.Callee)));
-    }
+    for (const Hotspot &H : R.Time.Hotspots)
+      append_range(Ranked, candidatesIn(H, *Main));
     std::ranges::stable_sort(Ranked, std::greater(), &Candidate::Share);
     Texts Rows;
     for (const Candidate &C : ArrayRef(Ranked).take_front(MaxRows))
       if (const double Part = std::min(C.Share / shareIn(Tree, *Main), 1.0);
           Part >= (Rows.empty() ? LeastToName : Notable))
-        Rows.push_back(Mark.percent(Part, C.Tree->at(*Main).How) + " of the " +
-                       costOf(*Main) + C.Place);
+        Rows.push_back(Mark.percent(Part, C.How) + " of the " + costOf(*Main) +
+                       C.Place);
     return Rows;
   }
 

@@ -1,10 +1,9 @@
 #include "profiler/collect/machine/Arena.h"
 
+#include "profiler/collect/process/Cgroups.h"
 #include "profiler/collect/process/ProcFs.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Alignment.h"
-#include "llvm/Support/Path.h"
 
 #include <sys/mman.h>
 
@@ -23,22 +22,6 @@ std::optional<uint64_t> numberAfter(StringRef Label, const Twine &Path) {
   uint64_t Number = 0;
   return Rest.consumeInteger(10, Number) ? std::nullopt : std::optional(Number);
 }
-
-/// The files of a memory cgroup, in one version of their interface.
-struct CgroupFiles {
-  /// What precedes the group's path in /proc/self/cgroup.
-  StringLiteral Membership;
-  StringLiteral Mount;
-  StringLiteral Limit;
-  /// In memory.stat, the usage that cannot simply be dropped.
-  StringLiteral Usage;
-};
-
-constexpr CgroupFiles Cgroups[] = {
-    {"0::", "/sys/fs/cgroup", "memory.max", "anon "},
-    {"0::", "/sys/fs/cgroup", "memory.high", "anon "},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes",
-     "total_rss "}};
 
 } // namespace
 
@@ -65,23 +48,20 @@ MutableArrayRef<char> Arena::first(uint64_t Bytes) {
   return All.take_front(Bytes);
 }
 
-uint64_t spareMemory(StringRef Root) {
-  uint64_t Spare = numberAfter("MemAvailable:", Root + "/proc/meminfo")
-                       .value_or(UINT32_MAX) *
-                   1024;
-  const std::string Groups = readProcFile(Root + "/proc/self/cgroup");
-  for (const CgroupFiles &Files : Cgroups) {
-    const StringRef Own =
-        StringRef(Groups).split(Files.Membership).second.split('\n').first;
-    // The limit of each ancestor holds too.
-    for (StringRef Group = Own; !Group.empty();
-         Group = sys::path::parent_path(Group)) {
-      const std::string Folder = (Root + Files.Mount + Group + "/").str();
-      const uint64_t Used =
-          numberAfter(Files.Usage, Folder + "memory.stat").value_or(0);
-      if (const auto Limit = numberAfter("", Folder + Files.Limit))
+uint64_t spareMemory(StringRef Proc) {
+  const uint64_t Kibibytes =
+      numberAfter("MemAvailable:", Proc + "/meminfo").value_or(UINT32_MAX);
+  uint64_t Spare = Kibibytes * 1024;
+  const Cgroups Mounted("memory", readProcFile(Proc + "/self/mountinfo"));
+  for (const auto &[Path, IsUnified] :
+       Mounted.foldersOf(readProcFile(Proc + "/self/cgroup"))) {
+    // Cached files count as used too, but would make way.
+    const uint64_t Used =
+        numberAfter(IsUnified ? "anon " : "total_rss ", Path + "/memory.stat")
+            .value_or(0);
+    for (const char *File : {"max", "high", "limit_in_bytes"})
+      if (const auto Limit = numberAfter("", Path + "/memory." + File))
         Spare = std::min(Spare, *Limit - std::min(*Limit, Used));
-    }
   }
   return Spare;
 }

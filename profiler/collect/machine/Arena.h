@@ -26,7 +26,7 @@ private:
 };
 
 /// What this process can take before the machine swaps or a cgroup's limit is
-/// reached. \p Root stands for "/".
-uint64_t spareMemory(llvm::StringRef Root = "");
+/// reached.
+uint64_t spareMemory(llvm::StringRef Proc = "/proc");
 
 } // namespace tma

@@ -1,6 +1,7 @@
 // The CPU quotas of control groups, of version 1 or 2, and what they cost.
 #pragma once
 
+#include "profiler/collect/process/Cgroups.h"
 #include "profiler/profile/Waiting.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -12,7 +13,7 @@ namespace tma {
 class QuotaWatch {
 public:
   /// Mounts is the text of /proc/self/mountinfo.
-  explicit QuotaWatch(llvm::StringRef Mounts);
+  explicit QuotaWatch(llvm::StringRef Mounts) : Mounted("cpu", Mounts) {}
 
   /// Groups is the text of /proc/PID/cgroup. A group counts, as do those above
   /// it, from when it is first named until it is last readable.
@@ -21,17 +22,11 @@ public:
   std::optional<Throttling> worst() const;
 
 private:
-  struct Mount {
-    bool IsUnified;
-    /// The group that is mounted, and where.
-    std::string Root, Directory;
-  };
   struct Readings {
     Throttling First, Last;
   };
-  void read(const std::string &Directory, bool IsUnified);
 
-  std::vector<Mount> Mounts;
+  Cgroups Mounted;
   std::map<std::string, Readings> Limited;
 };
 

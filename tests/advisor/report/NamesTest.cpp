@@ -22,6 +22,8 @@ TEST(Names, ShortNamesDropTheNoise) {
        "std::basic_string::append"},
       {"_ZZ4mainENKUliE_clEi", "main::lambda"},
       {"_ZZ4mainENK3$_0clEi", "main::lambda"},
+      {"main::{lambda at line 12}", "main::lambda"},
+      {"__memmove_avx_unaligned_erms", "memmove"},
       {"blur<std::vector<float> >", "blur"},
       {"_Zbroken", "_Zbroken"}};
   for (const auto &[Symbol, Name] : Cases)

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <regex>
+
 namespace tma {
 namespace {
 
@@ -82,15 +84,21 @@ using SpareMemory = Scratch;
 
 TEST_F(SpareMemory, IsTheLeastOfAllLimits) {
   write("proc/meminfo", "MemTotal: 900000 kB\nMemAvailable:   500000 kB\n");
+  const auto Mount = [&](const char *Folder, const char *Kind) {
+    return "1 1 0:1 / " +
+           std::regex_replace(path(Folder), std::regex(" "), "\\040") +
+           " rw - " + Kind + "\n";
+  };
+  write("proc/self/mountinfo", Mount("v1", "cgroup cgroup rw,memory") +
+                                   Mount("v2", "cgroup2 cgroup2 rw"));
   write("proc/self/cgroup", "4:memory:/old\n0::/pod/box\n");
-  write("sys/fs/cgroup/pod/box/memory.max", "max\n");
-  EXPECT_EQ(spareMemory(path("")), 500000 * KiB);
-  write("sys/fs/cgroup/pod/memory.max", "9000\n");
-  write("sys/fs/cgroup/pod/memory.stat", "anon 2000\nfile 7000\n");
-  EXPECT_EQ(spareMemory(path("")), 7000U);
-  // A container sees its own group at the top.
-  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
-  EXPECT_EQ(spareMemory(path("")), 3000U);
+  write("v2/pod/box/memory.max", "max\n");
+  EXPECT_EQ(spareMemory(path("proc")), 500000 * KiB);
+  write("v2/pod/memory.max", "9000\n");
+  write("v2/pod/memory.stat", "anon 2000\nfile 7000\n");
+  EXPECT_EQ(spareMemory(path("proc")), 7000U);
+  write("v1/memory.limit_in_bytes", "3000\n");
+  EXPECT_EQ(spareMemory(path("proc")), 3000U);
 }
 
 TEST_F(Cache, AGoodMeasurementLasts) {
