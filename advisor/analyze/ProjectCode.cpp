@@ -64,7 +64,7 @@ UnitList ProjectCode::unitsMentioning(StringRef Name, const UnitList &Others) {
     if (IsNew)
       Text->second = Opts.Overrides.contains(File) ? Opts.Overrides.at(File)
                                                    : contentsOf(File);
-    return holdsWord(Text->second, Name);
+    return Name == "*" || holdsWord(Text->second, Name);
   };
   // Another program may use the same name for something else.
   const bool IsOneProgram = all_of(Others, IsProfiled);

@@ -253,6 +253,9 @@ void carryOutPlans(std::vector<Finding> &Findings, Codebase &Code,
       F.Obstacle = Blocker;
     keepToOwnFiles(F, Code);
   }
+  std::erase_if(Findings, [](const Finding &F) {
+    return F.Obstacle && F.Obstacle->Message.empty();
+  });
 }
 
 void keepToOwnFiles(Finding &F, Codebase &Code) {

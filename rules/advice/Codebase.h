@@ -42,7 +42,8 @@ public:
 
   /// Those of every target that are or include the file.
   virtual UnitList unitsIncluding(llvm::StringRef File) = 0;
-  /// Those that hold the identifier and may be linked with one of \p Others.
+  /// Those that hold the identifier, or all for "*", and that may be linked
+  /// with one of \p Others.
   virtual UnitList unitsMentioning(llvm::StringRef Name,
                                    const UnitList &Others) = 0;
   /// Threads call this and the next at once.

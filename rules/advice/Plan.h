@@ -38,11 +38,12 @@ public:
 
   /// Functions and globals, by identifier, whose definitions and uses are yet
   /// to be seen. The units that mention them are gathered too, and then this is
-  /// asked again.
+  /// asked again. Every unit mentions "*".
   virtual std::vector<std::string> namesToFollow() const { return {}; }
 
   /// Decides on the change now that all is gathered, or returns the blocker. It
-  /// may reword the fix and add assumptions.
+  /// may reword the fix and add assumptions. A blocker without a message says
+  /// that the whole program does not bear the finding out, and drops it.
   virtual std::optional<Note> settle(Fix & /*Draft*/) { return std::nullopt; }
 
   /// Called for each unit that was gathered.

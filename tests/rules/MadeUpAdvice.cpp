@@ -40,7 +40,7 @@ public:
 
   UnitList unitsMentioning(llvm::StringRef Name, const UnitList &) override {
     return unitsWith([&](llvm::StringRef Path, llvm::StringRef Text) {
-      return isOwn(Path) && Text.contains(Name);
+      return isOwn(Path) && (Name == "*" || Text.contains(Name));
     });
   }
 

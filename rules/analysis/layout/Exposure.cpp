@@ -34,7 +34,7 @@ struct Seed {
   FlowId Node;
   /// What the blocker calls it.
   std::string Name;
-  /// keyOfPointee() of the pointer.
+  /// keyOfPointee() of the pointer; for a first field, of its record.
   std::string Type;
   /// It points to pointers to the records, so its bytes tell nothing.
   bool IsIndirect = false;
@@ -391,6 +391,9 @@ private:
       Out.Seeds.push_back({.What = Seed::FieldAddress,
                            .Node = Entry->second = Graph.add(),
                            .Name = "'" + About.Name + "::" + nameOf(Field) + "'",
+                           .Type = Field.getFieldIndex() == 0
+                                       ? keyOf(*Field.getParent())
+                                       : "",
                            .FieldBytes = bytesOf(Field).Bytes,
                            .IsArray = Field.getType()->isArrayType()});
     return {Entry->second};
@@ -491,6 +494,8 @@ private:
     case Seed::Size:
       return true;
     case Seed::FieldAddress:
+      if (Use.What == FlowUse::Cast && !IsOtherType)
+        return false;
       if (S.IsArray)
         return HasExtent && S.FieldBytes > 1 && Use.Bytes > S.FieldBytes;
       return HasExtent ? Use.Bytes == 0 || Use.Bytes > S.FieldBytes

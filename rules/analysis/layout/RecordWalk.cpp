@@ -207,7 +207,8 @@ std::vector<RecordWalk> walksOver(const RecordDecl &Record,
   for (const std::unique_ptr<Site> &Each : Unit.Sites)
     if (Each->Measured.Share > 0)
       for (RecordWalk &Walk : walksIn(*Each, Unit))
-        if (declaresSameEntity(Walk.Record, &Record))
+        if (declaresSameEntity(Walk.Record, &Record) ||
+            declaresSameEntity(&patternOf(*Walk.Record), &Record))
           Walks.push_back(std::move(Walk));
   std::ranges::stable_sort(Walks, std::greater(), [](const RecordWalk &W) {
     return W.Where->Measured.Share;

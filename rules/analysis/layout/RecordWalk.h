@@ -58,7 +58,8 @@ struct RecordWalk {
 /// not counting its inner loops. The most wasteful come first.
 std::vector<RecordWalk> walksIn(const Site &Hot, const UnitContext &Unit);
 
-/// The walks of all the unit's sites over one type, hottest first.
+/// The walks of all the unit's sites over one type or its instantiations,
+/// hottest first.
 std::vector<RecordWalk> walksOver(const clang::RecordDecl &Record,
                                   const UnitContext &Unit);
 
