@@ -56,7 +56,7 @@ int main(int argc, char **argv) {
   for (unsigned i = 0; i < Keys; i++)
     tree.insert(keyOf(i), {"article", {noise(i, 0)}});
   uint64_t sum = 0;
-  for (long i = 0; i < rounds_to_run(argc, argv, 600'000); i++)
+  for (long i = 0; i < rounds_to_run(argc, argv, 300'000); i++)
     sum += tree.at(keyOf(i * 7919 + sum % 2)).stock[0];
   print_checksum(sum);
 }

@@ -20,8 +20,8 @@ constexpr double MinSaving = 0.15;
 // To find an order takes time that grows with the cube of this.
 constexpr ptrdiff_t MaxFields = 200;
 
-bool pays(const Packed &Old, const Packed &New) {
-  return New.Lines <= (1 - MinSaving) * Old.Lines ||
+bool pays(const Packed &Old, const Packed &New, double Saving = MinSaving) {
+  return New.Lines <= (1 - Saving) * Old.Lines ||
          (New.Lines <= (1 + MinSaving) * Old.Lines &&
           double(New.Bytes) <= (1 - MinSaving) * double(Old.Bytes) &&
           Old.Bytes <= 2 * CacheLineBytes);
@@ -70,7 +70,8 @@ public:
     const Packed Old = Model.current(Demands);
     std::optional<Note> Blocker;
     for (const Packed &New : Model.alternatives(Demands, Ties.kept())) {
-      if (!pays(Old, New))
+      // Other code dilutes the saving.
+      if (!pays(Old, New, Demands.size() > 1 ? MinSaving / 2 : MinSaving))
         continue;
       const std::optional<Note> Reason =
           Seen.blocker({.Grows = !Model.isExact(),

@@ -184,7 +184,9 @@ Attempt attemptParse(const Project &P, const CompileCommand &Command,
     Invocation->getPreprocessorOpts().DetailedRecord = true;
     // The ASTUnit frees them.
     Invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
-    for (const auto &[Path, Text] : Overrides)
+    const FileContents StandIns = standInsFor(P.unitOf(Command.File));
+    for (const auto &[Path, Text] :
+         llvm::concat<const FileContents::value_type>(StandIns, Overrides))
       Invocation->getPreprocessorOpts().addRemappedFile(
           Path, llvm::MemoryBuffer::getMemBufferCopy(Text, Path).release());
     WatchedParse Action;

@@ -56,12 +56,15 @@ Words unwrapped(const Words &Flags) {
   return Plain;
 }
 
+std::string gccDirectoryOf(const UnitInfo &Unit) {
+  return "/usr/lib/gcc/x86_64-linux-gnu/" + gccVersionOf(Unit).str();
+}
+
 /// Has Clang take the same C++ library and standard as the user's GCC.
 void matchGcc(const UnitInfo &Unit, Words &Arguments) {
   if (gccVersionOf(Unit).empty())
     return;
-  const std::string Install =
-      "/usr/lib/gcc/x86_64-linux-gnu/" + gccVersionOf(Unit).str();
+  const std::string Install = gccDirectoryOf(Unit);
   if (holds(Install, Unit.IsCxx ? "libstdc++.so" : "crtbegin.o"))
     llvm::append_values(Arguments, "--gcc-install-dir=" + Install, "-idirafter",
                         Install + "/include");
@@ -84,6 +87,16 @@ void addForcedInclude(const Flag &F, const CompileCommand &Command,
 }
 
 } // namespace
+
+FileContents standInsFor(const UnitInfo *Unit) {
+  // Clang's header defers to GCC's, whose macros Clang cannot compile.
+  const std::string Atomics =
+      Unit ? gccDirectoryOf(*Unit) + "/include/stdatomic.h" : "";
+  if (!llvm::sys::fs::exists(Atomics))
+    return {};
+  return {{Atomics, "#undef __CLANG_STDATOMIC_H\n" +
+                        contentsOf(TMA_RESOURCE_DIR "/include/stdatomic.h")}};
+}
 
 Words clangArguments(const CompileCommand &Command, const UnitInfo *Unit) {
   const bool IsCxx = Unit ? Unit->IsCxx

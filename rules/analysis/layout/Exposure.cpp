@@ -372,7 +372,8 @@ private:
       Out.Seeds.push_back(
           {.What = Seed::FieldAddress,
            .Node = Value,
-           .Name = "the start of " + name(),
+           .Name = "the first field of " + name(),
+           .Type = keyOfPointee(From),
            .FieldBytes = uint64_t(AST.getTypeSizeInChars(To).getQuantity())});
   }
 

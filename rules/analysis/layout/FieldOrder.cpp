@@ -145,22 +145,43 @@ private:
                      : "";
   }
 
-  /// The comment that ends the line of each item, if each has its own line.
-  std::vector<Span> commentSpans() const {
-    std::vector<Span> Found;
-    for (const Span Each : Spans) {
-      const StringRef Rest = Text[{Each.End, UINT_MAX}];
-      const StringRef Closing =
-          Rest.take_front(Rest.find_first_not_of(",;{}) \t")).rtrim();
-      Found.push_back(Text.commentAfter(Each.End + Closing.size()));
-      if (!Text[{Found.back().End, UINT_MAX}].ltrim(" \t").take_front().trim().empty())
-        return {};
+  bool endsLine(unsigned Offset) const {
+    return Text[{Offset, UINT_MAX}].ltrim(" \t").take_front().trim().empty();
+  }
+
+  /// The comment that ends the line of an item; else where one would go.
+  Span commentOf(size_t Index) const {
+    const unsigned End = Spans[Index].End;
+    const StringRef Rest = Text[{End, UINT_MAX}];
+    const Span Comment = Text.commentAfter(
+        End + Rest.take_front(Rest.find_first_not_of(",;{}) \t")).rtrim().size());
+    const unsigned AfterComma = End + Rest.starts_with(",");
+    return endsLine(Comment.End) ? Comment : Span{AfterComma, AfterComma};
+  }
+
+  /// It keeps its column, where that is possible.
+  void moveComment(size_t From, size_t To, Touchups &Made) const {
+    const Span Old = commentOf(From);
+    Span New = commentOf(To);
+    const StringRef Comment = Text[Old].ltrim();
+    const auto ColumnOf = [&](unsigned At) {
+      return static_cast<long>(At - Text.startOfLine(At));
+    };
+    std::string Code;
+    if (!Comment.empty()) {
+      const long Taken = ColumnOf(New.Begin) + std::ssize(Made[Spans[To]]) -
+                         (Spans[To].End - Spans[To].Begin);
+      Code = std::string(std::max(1L, ColumnOf(Old.End - Comment.size()) - Taken), ' ') +
+             Comment.str();
     }
-    return Found;
+    if (!Comment.empty() && !endsLine(New.End)) {
+      Code += StringRef(Text.placed("\n;", New.Begin)).drop_back();
+      New.End += Text[{New.End, UINT_MAX}].starts_with(" ");
+    }
+    Made[New] = std::move(Code);
   }
 
   std::string permute() {
-    const std::vector<Span> Comments = commentSpans();
     Touchups Made;
     std::string Fillers;
     size_t Slot = 0;
@@ -171,9 +192,7 @@ private:
           continue;
         IsWritten = true;
         Made[Spans[Slot]] = std::exchange(Fillers, "") + textOf(From);
-        if (!Comments.empty())
-          Made[Comments[Slot]] = Text[Comments[From]];
-        ++Slot;
+        moveComment(From, Slot++, Made);
       }
       if (IsWritten || List.Kind == Form::Names || Slot == Written.size())
         continue;

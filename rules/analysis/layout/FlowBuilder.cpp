@@ -122,6 +122,7 @@ bool FlowBuilder::TraverseInitListExpr(const InitListExpr *List) {
 }
 
 bool FlowBuilder::VisitStmt(const Stmt *S) {
+  Visited = S;
   if (const auto *E = dyn_cast<Expr>(S)) {
     if (!Values.contains(E))
       if (const Value Loose = eval(E); E->isPRValue())
@@ -175,6 +176,8 @@ bool FlowBuilder::VisitFunctionDecl(const FunctionDecl *D) {
 
 bool FlowBuilder::VisitVarDecl(const VarDecl *D) {
   const auto *Parameter = dyn_cast<ParmVarDecl>(D);
+  if (D->isFileVarDecl())
+    Visited = D->getInit();
   if (D->hasInit() && !(Parameter && (Parameter->hasUnparsedDefaultArg() ||
                                       Parameter->hasUninstantiatedDefaultArg())))
     link(pass(D->getInit()), nodeOf(*D));
@@ -486,7 +489,9 @@ FlowId FlowBuilder::nodeOf(const ValueDecl &D) {
                          (Field && Field->getParent()->isUnion());
   const bool HasBytes = Var && Var->getType()->isArrayType() && Var->hasInit();
   if ((IsForeign || HasBytes) && !Graph[Id].Origin) {
-    const Note Where = noteAt(D.getLocation(), "'" + nameOf(D) + "'", AST);
+    const Note Where = noteAt(IsForeign && Visited ? Visited->getSourceRange()
+                                                   : D.getLocation(),
+                              "'" + nameOf(D) + "'", AST);
     Graph[Id].Origin = {"", Where};
     if (IsForeign)
       Graph[Id].Uses.push_back(

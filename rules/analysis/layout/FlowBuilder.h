@@ -78,6 +78,8 @@ private:
   Value evalCall(const clang::CallExpr &Call);
   Flows call(const clang::FunctionDecl *Callee, clang::QualType Type,
              Arguments Given, const clang::Expr &At);
+  void boundByExtent(const clang::Expr &Argument, Arguments Given,
+                     const clang::Expr &At);
   Flows callLibrary(const clang::FunctionDecl &Callee, Arguments Given,
                     const clang::Expr &At);
   std::optional<Flows> callKnown(llvm::StringRef Name, Arguments Given,
@@ -107,6 +109,7 @@ private:
   Flows unknown(const clang::Expr &At, const llvm::Twine &From);
 
   const clang::FunctionDecl *Function = nullptr;
+  const clang::Stmt *Visited = nullptr;
   llvm::DenseMap<const clang::Expr *, Value> Values;
   llvm::DenseMap<const clang::Decl *, FlowId> Declared;
   llvm::DenseMap<const clang::FunctionDecl *, std::string> FunctionKeys;

@@ -156,6 +156,7 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
   const uint32_t Call = Graph.addCall();
   for (const auto [Index, Argument] : llvm::enumerate(Given)) {
     if (Prototype && Index < Prototype->getNumParams()) {
+      boundByExtent(*Argument, Given, At);
       if (const Flows Passed = pass(Argument); !Passed.empty())
         link(Passed, Port(static_cast<int>(Index)), FlowEdge::Enter, Call);
       continue;
@@ -169,6 +170,22 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
   const FlowId Result = Graph.add();
   Graph.link(Port(-1), Result, FlowEdge::Leave, Call);
   return {Result};
+}
+
+/// A function that is given `&P->X, sizeof P->X` is taken at its word, as a read
+/// beyond that would be undefined.
+void FlowBuilder::boundByExtent(const Expr &Argument, Arguments Given,
+                                const Expr &At) {
+  const auto *Address = dyn_cast<UnaryOperator>(&beforeCasts(Argument));
+  if (!Address || Address == &Argument || Address->getOpcode() != UO_AddrOf ||
+      !isRaw(Argument.getType()->getPointeeType()) ||
+      isRaw(Address->getSubExpr()->getType()))
+    return;
+  if (const uint64_t Bytes = extentOf(Given, AST)) {
+    use(eval(Address).Nodes, FlowUse::Extent, At, "passed with a larger size",
+        Bytes);
+    Values[Address] = {};
+  }
 }
 
 Flows FlowBuilder::callLibrary(const FunctionDecl &Callee, Arguments Given,

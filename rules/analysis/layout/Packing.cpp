@@ -19,6 +19,11 @@ constexpr double Tolerance = 1.04;
 /// smaller records fit into the caches and the TLB more often.
 constexpr double SizeWeight = 0.25;
 
+/// A loop with inner loops still counts for this part of its time.
+constexpr double MinOwnShare = 0.05;
+/// Of a larger field, hot code seldom wants more.
+constexpr uint64_t LikelyBytes = 32;
+
 double costOf(const Packed &P) {
   return P.Lines + SizeWeight * double(P.Bytes) / CacheLineBytes;
 }
@@ -27,6 +32,9 @@ double costOf(const Packed &P) {
 
 Demand::Demand(const RecordWalk &Walk)
     : Share(Walk.Where->Measured.Share), Kind(Walk.Kind) {
+  for (const Site *Inner : Walk.Where->Children)
+    Share = std::max(0.0, Share - Inner->Measured.Share);
+  Share = std::max(Share, MinOwnShare * Walk.Where->Measured.Share);
   for (const FieldUse &Use : Walk.Fields)
     if (Use.isHot())
       Fields.insert(Use.Field->getFieldIndex());
@@ -90,7 +98,10 @@ double Packing::linesOf(llvm::ArrayRef<ByteRange> ByField, uint64_t Size,
     std::vector<ByteRange> Used;
     for (const unsigned Field : Each.Fields)
       if (Field < ByField.size())
-        Used.push_back(ByField[Field]);
+        Used.push_back({ByField[Field].Offset,
+                        Each.Fields.size() == ByField.size()
+                            ? ByField[Field].Bytes
+                            : std::min(ByField[Field].Bytes, LikelyBytes)});
     Sum += Each.Share * linesPerRecord(Used, Size, Alignment, Each.Kind);
     Total += Each.Share;
   }

@@ -243,14 +243,11 @@ private:
           Bound[Var] = Source(sourceOf(Var->getInit()));
   }
 
+  /// Within an expression, a trace does not tell which part ran.
   static bool isArm(const Stmt &Parent, const Stmt *Child) {
-    if (const auto *If = dyn_cast<IfStmt>(&Parent))
-      return Child == If->getThen() || Child == If->getElse();
-    if (const auto *Choice = dyn_cast<ConditionalOperator>(&Parent))
-      return Child != Choice->getCond();
-    const auto *Logic = dyn_cast<BinaryOperator>(&Parent);
-    return isa<SwitchCase>(Parent) ||
-           (Logic && Logic->isLogicalOp() && Child == Logic->getRHS());
+    const auto *If = dyn_cast<IfStmt>(&Parent);
+    return If ? Child == If->getThen() || Child == If->getElse()
+              : isa<SwitchCase>(Parent);
   }
 
   /// What follows a possible jump does not always run.

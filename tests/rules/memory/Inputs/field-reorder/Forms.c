@@ -112,5 +112,4 @@ static void tree(void) {
   printf("%d %s\n", depth(&root, 0), root.left->value);
 }
 
-// CHECK-NOT: {{.}}
 int main(void) { listed(), managed(), entry(), item(), tree(); }

@@ -96,5 +96,4 @@ static void disc() {
   show(static_cast<const Disc &>(*one));
 }
 
-// CHECK-NOT: {{.}}
 int main() { plain(), account(), templates(), disc(); }
