@@ -14,6 +14,8 @@ namespace {
 
 /// With fewer, a share of one half is uncertain by more than 14 points.
 constexpr uint64_t MinSamples = 50;
+/// Each of these names its very load, so fewer suffice.
+constexpr uint64_t MinMissSamples = 20;
 /// Below this, starting and ending the process may be most of its time.
 constexpr double MinSeconds = 0.2;
 /// Code that we cannot see into is worth a warning from this share on.
@@ -35,10 +37,10 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
                    R.SystemSeconds / Cpu);
   if (Where == Regime::Kernel)
     return std::nullopt;
-  if (P.Stacks.empty() && P.Modules.empty() && R.Limitations.empty())
+  if (P.Events.empty() && P.Modules.empty() && !P.Counted.Cores.empty())
     return "counts alone do not tell which code is slow; import a recording "
            "from `perf record -g` with them";
-  if (!isLongEnough(P) && Cpu <= MinSeconds)
+  if (!isLongEnough(P) && (Cpu > 0 ? Cpu : R.WallSeconds) <= MinSeconds)
     return formatv("the run was too short to judge ({0}); give the program an "
                    "input that keeps it busy for a second or more",
                    counted(P.totalSamples(), "sample"));
@@ -47,6 +49,14 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
                    "keeps it busy for longer",
                    counted(P.totalSamples(), "sample"));
   return std::nullopt;
+}
+
+/// Not the kernel, nor a file that was not even found.
+bool wantsDebugInfo(const Module &M, const Run &Recorded) {
+  return !M.HasDebugInfo && !M.Path.starts_with('[') &&
+         none_of(Recorded.Limitations, [&](StringRef Limitation) {
+           return Limitation.starts_with("Code in " + M.Path + " ");
+         });
 }
 
 std::vector<std::string> caveatsOnModules(const Profile &P,
@@ -58,7 +68,7 @@ std::vector<std::string> caveatsOnModules(const Profile &P,
   });
   std::vector<std::string> Caveats;
   for (const auto &[Index, Share] : Shares)
-    if (Share >= NotableShare && !P.Modules[Index].HasDebugInfo)
+    if (Share >= NotableShare && wantsDebugInfo(P.Modules[Index], P.Recorded))
       Caveats.push_back(
           formatv("{0} has no debug info, so its time cannot be traced to "
                   "source lines; add -g to its compiler flags (it costs no "
@@ -95,7 +105,14 @@ std::vector<std::string> caveatsOnUnits(const Profile &P, StringRef Directory) {
 
 } // namespace
 
-bool isLongEnough(const Profile &P) { return P.totalSamples() >= MinSamples; }
+bool isLongEnough(const Profile &P) {
+  return P.totalSamples() >= MinSamples ||
+         any_of(P.Events, [](const SampledEvent &Event) {
+           using enum EventRole;
+           return is_contained({L3Miss, MemoryAccess, Operation}, Event.Role) &&
+                  Event.Samples >= MinMissSamples;
+         });
+}
 
 std::vector<std::string> caveatsOf(const Profile &P, StringRef Directory) {
   std::vector<std::string> Caveats = P.Recorded.Limitations;

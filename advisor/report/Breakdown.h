@@ -81,7 +81,7 @@ struct Breakdown {
 
   /// What all this rests on. The first event is the one that shares are of.
   std::vector<SampledEvent> Events;
-  /// For each event, where it occurred most; nothing for the first.
+  /// For each event, where it occurred most.
   std::vector<std::vector<MissSite>> EventSites;
   Counts Counted;
   Machine Host;

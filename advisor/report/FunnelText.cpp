@@ -28,6 +28,8 @@ constexpr double Notable = 0.15;
 constexpr double Visible = 0.01;
 /// Of a cost, for the one place that has most of it.
 constexpr double LeastToName = 0.05;
+/// A share of fewer says little.
+constexpr uint64_t FewestSamples = 10;
 /// Waits and kernel time below this are those of starting any process.
 constexpr double NotableSeconds = 0.05;
 constexpr uint64_t NotableBytes = 16 << 20;
@@ -139,8 +141,9 @@ private:
   std::string at(const Whereabouts &Place) const {
     if (Place.Module.empty())
       return "";
-    return (Place.File.empty() && !Place.Function.empty() ? " in " : " at ") +
-           describePlace(R, Place);
+    const bool IsExact =
+        !Place.File.empty() || (Place.Function.empty() && Place.Address != 0);
+    return (IsExact ? " at " : " in ") + describePlace(R, Place);
   }
 
   /// The largest, if together they are much of \p OfSeconds.
@@ -311,7 +314,8 @@ private:
     if (Tree.contains(Main) && shareIn(Tree, Cost) < Notable)
       return Rows;
     for (const auto &[Place, Column, M] : Sites.take_front(MaxRows)) {
-      if (M.Share < (Rows.empty() ? LeastToName : Notable))
+      if ((M.Samples > 0 && M.Samples < FewestSamples) ||
+          M.Share < (Rows.empty() ? LeastToName : Notable))
         break;
       std::string Row = formatv("{0} of {1}{2}", Mark.percent(M.Share, M.How),
                                 Noun, at(Place));
@@ -330,7 +334,8 @@ private:
   Texts events() const {
     Texts Rows;
     for (const auto &[Event, Sites] : zip(R.Time.Events, R.Time.EventSites))
-      if (Rows.size() < MaxCounts && !Sites.empty() &&
+      if (&Event != R.Time.Events.data() && Event.Samples >= FewestSamples &&
+          Rows.size() < MaxCounts && !Sites.empty() &&
           Sites.front().Figures.Share >= Visible &&
           (Event.Role == EventRole::Other ||
            R.Time.Counted.Requested.contains(Event.Name)))

@@ -120,11 +120,11 @@ std::vector<SampledEvent> eventsOf(const Run &Recorded,
 
 std::string describeRun(const Run &Recorded, ArrayRef<SampledEvent> Events) {
   std::string Text = Recorded.Command.empty()
-                         ? "the program"
+                         ? "an unnamed program"
                          : clipped(shellLine(Recorded.Command), CommandColumns);
-  Text += Recorded.WallSeconds > 0
-              ? " ran for " + duration(Recorded.WallSeconds)
-              : " was recorded";
+  Text = Recorded.WallSeconds > 0
+             ? Text + " ran for " + duration(Recorded.WallSeconds)
+             : "a run of " + Text;
   if (Recorded.ExitStatus != 0)
     Text += formatv(" and ended with status {0}", Recorded.ExitStatus);
   const std::vector<SampledEvent> Sampled = eventsOf(Recorded, Events);

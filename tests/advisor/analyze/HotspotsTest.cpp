@@ -194,6 +194,14 @@ TEST_F(Caveats, EachKindOfRunGetsOneMessage) {
   EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("too short")));
 }
 
+TEST_F(Caveats, AFileThatWasNotFoundIsNotAskedForDebugInfo) {
+  add(App, {}, 1000);
+  P.Modules[App].HasDebugInfo = false;
+  EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("add -g")));
+  P.Recorded.Limitations = {"Code in /p/app has no names or lines"};
+  EXPECT_EQ(caveatsOf(P, "/p"), P.Recorded.Limitations);
+}
+
 TEST_F(Caveats, AnInstalledProgramIsNotAskedForDebugInfo) {
   add(Libc, {{Malloc}}, 1000);
   EXPECT_THAT(caveatsOf(P, "/p"), ElementsAre(HasSubstr("installed programs")));
