@@ -347,7 +347,7 @@ private:
   /// Those that the user asked for, or all if the profile has nothing else.
   Texts counts() const {
     std::map<std::string, double> Counts = R.Time.Counted.Requested;
-    if (Counts.empty() && Tree.empty() && R.Time.Hotspots.empty())
+    if (Counts.empty() && !causeOf(Tree) && R.Time.Hotspots.empty())
       for (const CoreCounts &Core : R.Time.Counted.Cores)
         for (const auto &[Name, Count] : Core.Events)
           Counts[Name] += Count;
