@@ -40,10 +40,12 @@ uint32_t StackTree::nodeFor(ArrayRef<CodeAddress> OutermostFirst,
 }
 
 uint32_t StackTree::add(ArrayRef<CodeAddress> Stack, uint64_t Samples) {
-  const auto Path = withoutCycles(Stack);
+  SmallVector<CodeAddress, 32> Shortened;
+  const ArrayRef<CodeAddress> Path =
+      Stack.size() == 1 ? Stack : ArrayRef(Shortened = withoutCycles(Stack));
   uint32_t Node = nodeFor(Path, Nodes.size() < Capacity);
   if (Node == NoIndex)
-    Node = nodeFor(ArrayRef(Path).take_back(FramesWhenFull), /*MayGrow=*/true);
+    Node = nodeFor(Path.take_back(FramesWhenFull), /*MayGrow=*/true);
   Nodes[Node].Samples += Samples;
   return Node;
 }

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t MaxListedEntries = 100'000;
 /// perf cuts longer ids to this, and used to pad shorter ones with zeros.
 constexpr size_t IdDigits = 40;
+constexpr std::chrono::seconds CopyingTime(10);
 
 bool isSameId(StringRef A, StringRef B) {
   return !A.empty() &&
@@ -60,7 +61,7 @@ std::vector<std::string> cachedCopies(StringRef Id,
     Roots.push_back((Home + "/.debug").str());
   std::vector<std::string> Paths;
   for (const std::string &Root : Roots)
-    for (const StringRef File : {"/elf", ""})
+    for (const StringRef File : {"/elf", "/vdso", ""})
       Paths.push_back(formatv("{0}/.build-id/{1}/{2}{3}", Root,
                               Id.take_front(2), Id.substr(2), File));
   return Paths;
@@ -70,6 +71,17 @@ bool isNewerThanRecording(const ElfImage &Image, const WantedBinary &Wanted) {
   sys::fs::file_status Status;
   return !sys::fs::status(Wanted.Recording, Status) &&
          Image.modified() > Status.getLastModificationTime();
+}
+
+/// Sources that are newer than a binary count as changed. But where both were
+/// copied here, their times only tell the order of copying.
+std::shared_ptr<const ElfImage>
+asCopied(std::shared_ptr<const ElfImage> Image) {
+  auto Bytes = MemoryBuffer::getFile(Image->path(), /*IsText=*/false,
+                                     /*RequiresNullTerminator=*/false);
+  return Bytes ? ElfImage::create(std::move(*Bytes),
+                                  Image->modified() + CopyingTime)
+               : std::move(Image);
 }
 
 /// The files that were tried for one binary.
@@ -106,7 +118,8 @@ public:
                           : " (build id " + Wanted.BuildId + ")")};
     // A library stays a system library wherever its copy is.
     const bool IsSystems = isSystemPath(Wanted.Path);
-    FoundBinary Found{Image, IsSystems ? Wanted.Path : Image->path().str()};
+    FoundBinary Found{sys::fs::exists(Wanted.Path) ? Image : asCopied(Image),
+                      IsSystems ? Wanted.Path : Image->path().str()};
     if (Wanted.BuildId.empty() && isNewerThanRecording(*Image, Wanted))
       Found.Problem = formatv(
           "Names and lines in {0} may be wrong, because it is newer than the "

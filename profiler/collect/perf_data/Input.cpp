@@ -49,7 +49,7 @@ void Input::fill(size_t Count) {
   }
 }
 
-bool Input::skip(uint64_t Count) {
+bool Input::skipFar(uint64_t Count) {
   while (Count > Filled - Begin) {
     Count -= Filled - Begin;
     Begin = Filled;

@@ -24,7 +24,12 @@ public:
     return llvm::ArrayRef(Buffer).slice(Begin, std::min(Count, Filled - Begin));
   }
   /// False if the end comes first.
-  bool skip(uint64_t Count);
+  bool skip(uint64_t Count) {
+    if (Count > Filled - Begin)
+      return skipFar(Count);
+    Begin += Count;
+    return true;
+  }
   uint64_t position() const { return BufferAt + Begin; }
 
   /// Allows seek(). A pipe, of which nothing may have been skipped yet, is
@@ -37,6 +42,7 @@ public:
 private:
   explicit Input(int Descriptor) : Descriptor(Descriptor) {}
   void fill(size_t Count);
+  bool skipFar(uint64_t Count);
 
   int Descriptor;
   std::vector<uint8_t> Buffer;

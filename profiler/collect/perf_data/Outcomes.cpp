@@ -1,7 +1,5 @@
 #include "profiler/collect/perf_data/Outcomes.h"
 
-#include "profiler/collect/perf_data/Fields.h"
-
 using namespace llvm;
 
 namespace tma::perf {

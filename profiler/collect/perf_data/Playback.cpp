@@ -1,7 +1,6 @@
 #include "profiler/collect/perf_data/Playback.h"
 
 #include "profiler/collect/counters/NamedCounts.h"
-#include "profiler/collect/perf_data/Fields.h"
 #include "profiler/collect/perf_data/RunTally.h"
 #include "profiler/collect/perf_data/Spe.h"
 #include "profiler/collect/perf_data/file/EventNames.h"
@@ -99,10 +98,11 @@ private:
   void feed(uint32_t Event, const SampleRecord &S) {
     if (Event >= Declared.size())
       declareEvents();
-    if (!Current || S.Process != CurrentProcess) {
+    if (!Current || S.Process != CurrentProcess)
       Current = &Spaces.known(CurrentProcess = S.Process);
-      Exited.erase(S.Process);
-    }
+    // The kernel is still busy for a process after its exit.
+    if (!S.InKernel && S.Process != LastAlive)
+      Exited.erase(*(LastAlive = S.Process));
     Feed.add(Declared[Event], S, *Current,
              S.InKernel ? Files.kernel() : CodeAddress());
     Totals.note(Event, S);
@@ -189,6 +189,7 @@ private:
     if (R.Process != R.Thread)
       return;
     Current = nullptr;
+    LastAlive.reset();
     Exited[R.Process] = ++Exits;
     if (Exits % ExitsRemembered != 0)
       return;
@@ -229,6 +230,7 @@ private:
   /// With the number of exits up to theirs.
   std::map<pid_t, uint64_t> Exited;
   uint64_t Exits = 0;
+  std::optional<pid_t> LastAlive;
 };
 
 } // namespace

@@ -2,8 +2,6 @@
 // follows from the event's attributes, in the order of perf_event_open(2).
 #include "profiler/collect/perf_data/Records.h"
 
-#include "profiler/collect/perf_data/Fields.h"
-
 #include <asm/perf_regs.h>
 
 using namespace llvm;
@@ -44,8 +42,10 @@ Fields trailerOf(const perf_event_attr &Event, Bytes Whole) {
 }
 
 /// A one-word field, given those before it in a sample and in a trailer.
-uint64_t peek(const perf_event_attr &Event, Bytes Whole, uint64_t Field,
-              uint64_t BeforeInSample, uint64_t BeforeInTrailer) {
+[[gnu::always_inline]] inline uint64_t peek(const perf_event_attr &Event,
+                                            Bytes Whole, uint64_t Field,
+                                            uint64_t BeforeInSample,
+                                            uint64_t BeforeInTrailer) {
   if (!(Event.sample_type & Field))
     return 0;
   const bool IsSample = headerOf(Whole).type == PERF_RECORD_SAMPLE;
@@ -194,21 +194,17 @@ Record readOther(const perf_event_attr &Event, Bytes Whole, Fields &In) {
 
 } // namespace
 
-perf_event_header headerOf(Bytes Whole) {
-  return Fields(Whole).take<perf_event_header>();
-}
-
 Record decode(const perf_event_attr &Event, Bytes Whole) {
   const perf_event_header Header = headerOf(Whole);
   Fields In = bodyOf(Whole);
-  Record Result;
-  if (Header.type == PERF_RECORD_SAMPLE) {
-    auto &S = Result.emplace<SampleRecord>();
+  const bool IsSample = Header.type == PERF_RECORD_SAMPLE;
+  Record Result = IsSample ? Record(std::in_place_type<SampleRecord>)
+                           : readOther(Event, Whole, In);
+  if (IsSample) {
+    auto &S = std::get<SampleRecord>(Result);
     S.InKernel = isInKernel(Header);
     S.IsExact = Header.misc & PERF_RECORD_MISC_EXACT_IP;
     readSample(Event, In, S);
-  } else {
-    Result = readOther(Event, Whole, In);
   }
   if (In.overran())
     Result = DamagedRecord{};

@@ -3,6 +3,7 @@
 // is decoded points into the record's bytes.
 #pragma once
 
+#include "profiler/collect/perf_data/Fields.h"
 #include "profiler/collect/process/ProcFs.h"
 #include "profiler/collect/timer/Sampler.h"
 
@@ -118,7 +119,9 @@ using Record = std::variant<OtherRecord, DamagedRecord, SampleRecord, MapRecord,
 // Each of these takes a whole record, which is at least its header, and the
 // attributes of the event that wrote it.
 
-perf_event_header headerOf(Bytes Whole);
+inline perf_event_header headerOf(Bytes Whole) {
+  return Fields(Whole).take<perf_event_header>();
+}
 Record decode(const perf_event_attr &Event, Bytes Whole);
 /// These two are quick, and give 0 if the record does not say. Events that
 /// share a ring or a file keep the id in one place, so any of them finds it.

@@ -33,7 +33,7 @@ double secondsOf(const Event &E, const SampleRecord &S) {
   if (A.type == PERF_TYPE_SOFTWARE)
     return A.freq && !(A.sample_type & PERF_SAMPLE_PERIOD)
                ? 1 / static_cast<double>(std::max<uint64_t>(A.sample_freq, 1))
-               : static_cast<double>(S.Period) / NanosecondsPerSecond;
+               : static_cast<double>(S.Period) * (1 / NanosecondsPerSecond);
   // The kernel starts with a period of 1 and needs a few samples to find the
   // one that gives the frequency.
   constexpr uint64_t MinCycles = 1000;

@@ -2,8 +2,6 @@
 // payload's size, so packets that are of no use here can be stepped over.
 #include "profiler/collect/perf_data/Spe.h"
 
-#include "profiler/collect/perf_data/Fields.h"
-
 using namespace llvm;
 
 namespace tma::perf {

@@ -1,8 +1,6 @@
 // The layouts are those of perf.data-file-format.txt in Linux's tools/perf.
 #include "profiler/collect/perf_data/file/Header.h"
 
-#include "profiler/collect/perf_data/Fields.h"
-
 #include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
@@ -15,6 +13,7 @@ constexpr StringLiteral FirstMagic = "PERFFILE";
 constexpr StringLiteral BigEndianMagic = "2ELIFREP";
 constexpr uint64_t PipeHeaderBytes = 16;
 constexpr uint64_t MaxSectionBytes = uint64_t{64} << 20;
+constexpr uint64_t MaxIdTableBytes = uint64_t{4} << 20;
 constexpr size_t MaxEvents = 4096;
 /// The ids of 4096 CPUs times 1024 events or threads.
 constexpr size_t MaxIds = size_t{4} << 20;
@@ -43,9 +42,10 @@ enum Feature : uint64_t {
 };
 
 /// Empty unless all of it is there.
-std::vector<uint8_t> contentsOf(Section S, Input &In) {
+std::vector<uint8_t> contentsOf(Section S, Input &In,
+                                uint64_t MaxBytes = MaxSectionBytes) {
   In.seek(S.Offset);
-  const Bytes Found = In.peek(std::min(S.Size, MaxSectionBytes));
+  const Bytes Found = In.peek(std::min(S.Size, MaxBytes));
   return Found.size() == S.Size ? Found.vec() : std::vector<uint8_t>();
 }
 
@@ -124,7 +124,8 @@ Error Header::readSections(Input &In) {
                               Events.size() < MaxEvents &&
                               EventOfId.size() < MaxIds;) {
     const Bytes Attributes = Entries.array(File.EventBytes - sizeof(Section));
-    addEvent(Attributes, contentsOf(Entries.take<Section>(), In));
+    addEvent(Attributes,
+             contentsOf(Entries.take<Section>(), In, MaxIdTableBytes));
   }
   if (Events.empty())
     return damagedHeader();
@@ -253,9 +254,9 @@ std::optional<uint32_t> Header::eventWithId(uint64_t Id) const {
   return Found == EventOfId.end() ? std::nullopt : std::optional(Found->second);
 }
 
-std::optional<uint32_t> Header::eventOf(Bytes Whole) const {
-  if (Events.size() <= 1)
-    return Events.empty() ? std::nullopt : std::optional(0);
+std::optional<uint32_t> Header::eventAmongMany(Bytes Whole) const {
+  if (Events.empty())
+    return std::nullopt;
   // What perf makes up itself, such as the first mappings, has the id 0.
   const uint64_t Id = idOf(Events.front().Attributes, Whole);
   const auto Event = eventWithId(Id);

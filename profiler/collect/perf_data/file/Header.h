@@ -7,7 +7,6 @@
 #include "profiler/collect/perf_data/Records.h"
 #include "profiler/profile/Machine.h"
 
-#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -46,13 +45,15 @@ public:
   void update(Bytes Whole);
 
   /// Into Events; nothing for a sample of an unknown event.
-  std::optional<uint32_t> eventOf(Bytes Whole) const;
+  std::optional<uint32_t> eventOf(Bytes Whole) const {
+    return Events.size() == 1 ? 0 : eventAmongMany(Whole);
+  }
   std::optional<uint32_t> eventWithId(uint64_t Id) const;
 
   bool IsPipe = false;
   /// Where the records end; absent if the header does not say.
   std::optional<uint64_t> DataEnd;
-  std::deque<Described> Events;
+  std::vector<Described> Events;
   /// These are empty if they are not known.
   std::string HostName, Architecture, CpuId;
   std::vector<std::string> CommandLine;
@@ -70,6 +71,7 @@ private:
   void addEvent(Bytes Attributes, Bytes Ids);
   void addFeature(uint64_t Number, Bytes Contents);
   void nameEvents(Bytes Contents);
+  std::optional<uint32_t> eventAmongMany(Bytes Whole) const;
 
   std::unordered_map<uint64_t, uint32_t> EventOfId;
 };

@@ -2,8 +2,6 @@
 // regard for the records inside it.
 #include "profiler/collect/perf_data/file/RecordStream.h"
 
-#include "profiler/collect/perf_data/Fields.h"
-
 #include <zstd.h>
 
 using namespace llvm;
