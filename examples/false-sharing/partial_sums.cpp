@@ -12,7 +12,7 @@ static void add_up(const std::vector<long> &samples, size_t begin, size_t end,
                    long &sum) {
   // Hot loop
   for (size_t i = begin; i < end; ++i)
-    sum += samples[i] * samples[i] >> 3;
+    sum += samples[i * 17 & 0x7fff];
 }
 
 int main() {
@@ -25,7 +25,7 @@ int main() {
   const size_t share = samples.size() / thread_count;
   for (int t = 0; t < thread_count; ++t)
     pool[t] = std::thread([&, t] {
-      for (int pass = 0; pass < 10000; ++pass)
+      for (int pass = 0; pass < 6000; ++pass)
         add_up(samples, t * share, (t + 1) * share, sums[t]);
     });
   for (std::thread &thread : pool)

@@ -210,6 +210,14 @@ std::pair<uint64_t, uint64_t> stakeIn(const SharedLine &Line, const Site &Hot,
   return {False, True};
 }
 
+double tracedAccessesOf(const Profile &P) {
+  uint64_t Total = 0;
+  for (const Module &M : P.Modules)
+    for (const Instruction &I : llvm::make_second_range(M.Instructions))
+      Total += I.Traced * I.Accesses.size();
+  return double(Total);
+}
+
 bool moves(const LineUse &Use, const Profile &P) {
   const Instruction *I = P.instructionAt(Use.Code);
   return I && llvm::any_of(I->Accesses, [](const AccessPattern &A) {
@@ -284,10 +292,8 @@ std::optional<Contest> contestIn(const Site &Hot, const UnitContext &Unit) {
       Result = {.Line = &Line, .IsTrue = True > 2 * False};
     }
   }
-  uint64_t Traced = 0;
-  for (const TracedAccess &A : Hot.Measured.Accesses)
-    Traced += A.Count;
-  if (!Result.Line || double(Total) < MinShareOfAccesses * double(Traced))
+  if (!Result.Line || double(Total) < MinShareOfAccesses * Hot.Measured.Share *
+                                          tracedAccessesOf(Unit.Recorded))
     return std::nullopt;
   Result.Parties = partiesOn(*Result.Line, Hot, Unit);
   return Result;
