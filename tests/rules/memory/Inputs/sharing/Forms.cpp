@@ -1,5 +1,5 @@
-// FIRST is the fix that is offered first, and OTHER the one after it. NEW and
-// OLD are for C++17 and C++14.
+// FIRST is the fix that is offered first, and OTHER the one after it. OLD is
+// for C++14.
 #include <array>
 #include <atomic>
 #include <cstdio>
@@ -47,7 +47,8 @@ static void methods() {
   std::vector<std::thread> threads;
   for (int t = 0; t < T; ++t)
     threads.emplace_back([&meters, t] {
-      // ALL: [[@LINE+1]]: proven: give each 'Meter' its own cache line
+      // FIRST: [[@LINE+2]]: proven: give each 'Meter' its own cache line
+      // OTHER: [[@LINE+1]]: proven: give each element of 'meters' its own
       for (int i = 0; i < N; ++i)
         meters[t].add(i); // apart
     });
@@ -66,7 +67,7 @@ static void growingVectors() {
   std::vector<std::thread> threads;
   for (Bucket &bucket : buckets)
     threads.emplace_back([&bucket] {
-      // NEW: [[@LINE+2]]: proven: give each 'Bucket' {{.*}} layout of 'Bucket'{{$}}
+      // OTHER: [[@LINE+2]]: proven: give each 'Bucket' {{.*}} of 'Bucket'{{$}}
       // OLD: [[@LINE+1]]: proven: give each 'Bucket' {{.*}} as before C++17
       for (int i = 0; i < N; ++i)
         bucket.items.push_back(i * bucket.id); // apart
