@@ -140,13 +140,15 @@ Json jsonOfThrottling(const Throttling &T) {
 
 Json jsonOfRun(const Run &R) {
   const Waiting &W = R.Waits;
+  // An imported recording may not say.
+  const bool KnowsCpu = R.UserSeconds + R.SystemSeconds > 0;
   return object(
       {{"command", R.Command},
        {"directory", R.Directory},
        {"exit_status", R.ExitStatus},
-       {"wall_seconds", number(R.WallSeconds)},
-       {"user_seconds", number(R.UserSeconds)},
-       {"system_seconds", number(R.SystemSeconds)},
+       {"wall_seconds", unlessZero(toFourPlaces(R.WallSeconds))},
+       {"user_seconds", KnowsCpu ? number(R.UserSeconds) : Json()},
+       {"system_seconds", KnowsCpu ? number(R.SystemSeconds) : Json()},
        {"blocked_seconds", number(W.BlockedSeconds)},
        {"run_queue_seconds", unlessZero(toFourPlaces(W.RunQueueSeconds))},
        {"minor_faults", unlessZero(W.MinorFaults)},

@@ -278,6 +278,7 @@ private:
 
     const double Scale = How == Basis::Modelled ? 1 : H.Share * Share / InLines;
     std::vector<Candidate> Lines;
+    Lines.reserve(H.Lines.size());
     for (const HotLine &L : H.Lines)
       Lines.push_back(
           {L.Share * shareIn(L.Tree, Main) * Scale, Basis::Modelled,

@@ -70,6 +70,7 @@ unsigned vectorBits() {
   return __builtin_cpu_supports("fma") ? 256 : 128;
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): it does not see into assembly.
 double arithmetic(uint64_t Rounds) {
   const unsigned Bits = vectorBits();
   const uint64_t Flops = Rounds * PerRound * Bits / 64 * (Bits > 128 ? 2 : 1);
@@ -132,6 +133,7 @@ void stream(llvm::ArrayRef<char> Bytes, uint64_t Passes) {
                    : VECTORS, "memory");
   }
 }
+// NOLINTEND(bugprone-branch-clone)
 
 void evict(llvm::ArrayRef<Link> Lines) {
   for (const Link Line : Lines)

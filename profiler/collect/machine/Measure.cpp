@@ -49,7 +49,7 @@ public:
   Chain(MutableArrayRef<char> Set, uint64_t MostLinks) {
     const uint64_t All = Set.size() / CacheLineBytes;
     const uint64_t Count = std::min(All, MostLinks);
-    std::minstd_rand Random(All); // NOLINT(bugprone-random-generator-seed)
+    std::minstd_rand Random(All);
     for (uint64_t I = 0; I < Count; ++I)
       Lines.push_back(
           &Set[(I * All / Count + Random() % (All / Count)) * CacheLineBytes]);
@@ -248,7 +248,7 @@ private:
   const uint64_t MemoryBytes;
   const Deadline Soon{1200ms};
   const Deadline Last{1500ms};
-  std::mt19937_64 Random; // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 Random{MemoryBytes};
   Fastest Clock, Issue, Guessed, Predicted;
   /// In seconds, until the clock is known.
   std::vector<std::pair<double *, double>> Latencies;

@@ -28,9 +28,9 @@ bool Cgroups::isAmong(StringRef Controllers) const {
 }
 
 // 35 24 0:30 /docker/1f /sys/fs/cgroup/cpu rw shared:9 - cgroup cgroup rw,cpu
-Cgroups::Cgroups(StringRef Controller, StringRef Text)
+Cgroups::Cgroups(StringRef Controller, StringRef MountInfo)
     : Controller(Controller) {
-  for (const StringRef Line : split(Text, '\n')) {
+  for (const StringRef Line : split(MountInfo, '\n')) {
     SmallVector<StringRef> Place, System;
     SplitString(Line.split(" - ").first, Place);
     SplitString(Line.split(" - ").second, System);

@@ -16,8 +16,9 @@ public:
     bool IsUnified;
   };
 
-  /// Controller is such as "cpu". Mounts is the text of /proc/self/mountinfo.
-  Cgroups(llvm::StringRef Controller, llvm::StringRef Mounts);
+  /// Controller is such as "cpu". MountInfo is the text of
+  /// /proc/self/mountinfo.
+  Cgroups(llvm::StringRef Controller, llvm::StringRef MountInfo);
 
   /// Of the groups that the text of /proc/PID/cgroup names, and of all above
   /// them, since their limits hold too.
