@@ -35,6 +35,7 @@ function(tma_link_llvm_statically program)
   file(GLOB archives ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a ${LLVM_LIBRARY_DIR}/libLLVM[A-Z]*.a)
   list(FILTER archives EXCLUDE REGEX "Tidy|Daemon|Testing|BOLT|TableGen")
   list(PREPEND archives ${POLLY_ISL_LIBRARY})
-  target_link_options(${program} PRIVATE -no-pie LINKER:--as-needed,--gc-sections ${archives})
+  target_link_options(${program} PRIVATE -no-pie -static-libstdc++ -static-libgcc
+    LINKER:--as-needed,--gc-sections ${archives})
   target_link_libraries(${program} PRIVATE ZLIB::ZLIB zstd)
 endfunction()

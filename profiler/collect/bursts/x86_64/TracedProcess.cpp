@@ -22,12 +22,12 @@ namespace {
 // Instructions to translate while the thread waits, and once it runs again.
 constexpr int BudgetWhileHeld = 24;
 constexpr int BudgetAfterFullBurst = 200;
-constexpr int FirstBudget = 2000;
-constexpr int BudgetAfterShortBurst = 10000;
+constexpr int BudgetOfRound = 2000;
+constexpr unsigned RoundsAfterShortBurst = 4;
 
 // A pause costs about as much as a burst. The first bursts get many, so that
 // they are whole; a program that never warms up gets a few each.
-constexpr unsigned FirstPauses = 48;
+constexpr unsigned FirstPauses = 32;
 constexpr unsigned PausesPerBurst = 3;
 
 /// Times a hold. On a busy machine, or in a transfer that blocks, most of it
@@ -80,6 +80,12 @@ bool areCurrent(ArrayRef<Mapping> Mappings, pid_t Thread) {
   SplitString(Sizes, Fields);
   return Fields.size() > 5 && Fields[0] == utostr(Total) &&
          Fields[5] == utostr(Writable);
+}
+
+long preemptions() {
+  rusage Usage = {};
+  getrusage(RUSAGE_THREAD, &Usage);
+  return Usage.ru_nivcsw;
 }
 
 bool hasAddressSpaceLimit(pid_t Thread) {
@@ -148,18 +154,23 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
     return std::nullopt;
   const std::optional<LogEnding> Ending = hold(Thread, Length);
   std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
-  const bool WasSmooth =
-      Result && Result->Full && !std::exchange(HasPaused, false);
-  explore(Ahead,
-          !Result     ? FirstBudget
-          : WasSmooth ? BudgetAfterFullBurst
-                      : BudgetAfterShortBurst,
-          Code, *Cache);
+  translateAhead(Result);
   if (Result) {
     Result->Process = Process;
     Result->Thread = Thread;
   }
   return Result;
+}
+
+void TracedProcess::translateAhead(const std::optional<Burst> &Latest) {
+  if (Latest && Latest->Full && !std::exchange(HasPaused, false))
+    return explore(Ahead, BudgetAfterFullBurst, Code, *Cache);
+  // Once something else wants this CPU, more would be at the program's cost.
+  const long Before = preemptions();
+  unsigned Rounds = Latest ? RoundsAfterShortBurst : 1;
+  do
+    explore(Ahead, BudgetOfRound, Code, *Cache);
+  while (--Rounds > 0 && preemptions() == Before);
 }
 
 /// Catches up with the process, and says whether to stop the thread now.

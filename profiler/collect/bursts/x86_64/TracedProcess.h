@@ -31,6 +31,7 @@ private:
   x86::LogEnding runBurst(StoppedThread &Thread);
   x86::LogEnding runTranslation(StoppedThread &Thread, x86::Offset Entry);
   std::optional<x86::Offset> translateNow(uint64_t Address);
+  void translateAhead(const std::optional<Burst> &Latest);
 
   pid_t Process;
   std::string Program;
