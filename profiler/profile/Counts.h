@@ -35,7 +35,7 @@ struct CoreCounts {
   std::map<std::string, double> Events;
   /// By event. Ratios do not add up but counts do, so the tree of a loop or a
   /// function is made from these when it is asked for: see countedTopDown().
-  /// An instruction includes nearby ones that have no entry in the profile.
+  /// That takes the entry named by Core, so its names are stored ones.
   std::map<std::string, CountsByCode> Placed;
   /// What the formulas need besides counts, such as "smt".
   std::map<std::string, double> Constants;

@@ -32,6 +32,18 @@ struct Reading {
           if (Known.try_emplace(E->Name, C).second)
             Events[E->Name.str()] = C->Count;
     Figures = pmu::figuresOf(Core, Events, {});
+    if (retiresNothing())
+      Figures.clear();
+  }
+
+  /// Then the counters lie, as those of virtual machines may. Only the perf
+  /// metrics can round a small share down to nothing.
+  bool retiresNothing() const {
+    const auto Found = Figures.find(Bucket::Retiring);
+    return Found != Figures.end() && Found->second.Number == 0 &&
+           none_of(Found->second.Events, [&](StringRef Event) {
+             return Core->find(Event)->isPerfMetric();
+           });
   }
 
   const Cpu *Core;

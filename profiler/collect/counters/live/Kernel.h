@@ -23,6 +23,7 @@ public:
   virtual void setEnabled(bool On) = 0;
   /// What its samples carry.
   virtual uint64_t id() = 0;
+  /// Only for an event with a ring.
   virtual bool threadHasEnded() = 0;
 
   /// Gives it a ring; see PerfRing for these three.

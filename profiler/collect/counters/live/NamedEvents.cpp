@@ -111,20 +111,16 @@ private:
       Pmu->claim(Found.back().Counted.Attributes);
   }
 
-  /// With the events that are never opened, but as the kernel lists the others.
-  static std::optional<Encoding> encode(const CorePmu &Pmu,
-                                        const Spelling &Event) {
-    const std::optional<Encoding> Listed = Pmu.Usable.encode(Event);
-    return Listed ? Listed : cpuNamed(Pmu.Usable.Name)->encode(Event);
-  }
-
   Error takeFromTable(const CorePmu &Pmu) {
     if (Spelled.Pmu.starts_with("cpu_") && Spelled.Pmu != Pmu.Name)
       return Error::success();
-    const EventKind *Kind = cpuNamed(Pmu.Usable.Name)->find(Spelled);
+    const Cpu &Entry = *cpuNamed(Pmu.Usable.Name);
+    const EventKind *Kind = Entry.find(Spelled);
     if (Kind && is_contained(Pmu.Silent, Kind->Name))
       return refusal({"it stayed at zero in a test that triggers it"});
-    const std::optional<Encoding> Code = encode(Pmu, Spelled);
+    // Of the events that sysfs must list, it has the say.
+    const std::optional<Encoding> Code =
+        (Kind && !Kind->Needs.empty() ? Pmu.Usable : Entry).encode(Spelled);
     if (!Code || *Code == Encoding())
       return Error::success();
     if (EventKind{.Code = *Code}.isPerfMetric() || (Kind && !Kind->Pmu.empty()))

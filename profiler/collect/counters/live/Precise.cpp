@@ -5,7 +5,7 @@ using namespace llvm;
 namespace tma::pmu {
 namespace {
 
-constexpr uint64_t SamplesPerSecond = 997;
+constexpr uint64_t SamplesPerSecond = 499;
 /// Level 3 would confine events to one counter, for which they would compete.
 constexpr unsigned BestPrecision = 2;
 constexpr Encoding MemLoadsAux{.Config = 0x8203};

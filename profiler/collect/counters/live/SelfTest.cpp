@@ -75,6 +75,10 @@ public:
     return F;
   }
 
+  /// The watchdog keeps one group off the PMU. More are kept off by another
+  /// profiler, which will not be there for good.
+  bool wasDisturbed() const { return NeverRan > 1; }
+
 private:
   ErrorOr<Totals> count(const Group &G) {
     auto Open = OpenGroup::open(System, G, 0);
@@ -83,7 +87,9 @@ private:
     Open->leader().setEnabled(true);
     System.exercise();
     Open->leader().setEnabled(false);
-    return Open->read();
+    const Totals Counted = Open->read();
+    NeverRan += Counted.RunningSeconds == 0;
+    return Counted;
   }
 
   std::optional<Refusal> checkBasics() {
@@ -106,9 +112,10 @@ private:
     return std::nullopt;
   }
 
-  /// Any general counter can count branch misses.
+  /// Any counter can count instructions, and one may be kept for them.
   Group fullGroup(unsigned Size) const {
-    return groupOf(Pmu, std::vector(Size, Pmu.Usable.find("branch_misses")));
+    const EventKind *Filler = Pmu.Usable.find(Instructions);
+    return groupOf(Pmu, std::vector(Size + (Filler->Counters == 0), Filler));
   }
 
   /// A hypervisor traps each write to a counter.
@@ -128,6 +135,7 @@ private:
 
   Kernel &System;
   const CorePmu &Pmu;
+  unsigned NeverRan = 0;
 };
 
 uint64_t circumstances(Kernel &System) {
@@ -184,11 +192,14 @@ TestedPmus testPmus(Kernel &System, bool Afresh) {
     return Result;
   Notes Kept = recall(Afresh ? "" : System.cacheFile(), circumstances(System));
   const size_t Recalled = Kept.ByPmu.size();
+  bool WasDisturbed = false;
   for (CorePmu &Pmu : Found) {
     if (!Kept.ByPmu.contains(Pmu.Name)) {
       std::variant<Findings, Refusal> Outcome =
           Refusal{"none of the CPUs that have counters may be used"};
-      System.runOn(Pmu.Cpus, [&] { Outcome = Trial(System, Pmu).run(); });
+      Trial Test(System, Pmu);
+      System.runOn(Pmu.Cpus, [&] { Outcome = Test.run(); });
+      WasDisturbed |= Test.wasDisturbed();
       if (const auto *Fault = std::get_if<Refusal>(&Outcome)) {
         Result.Refused = *Fault;
         continue;
@@ -198,7 +209,7 @@ TestedPmus testPmus(Kernel &System, bool Afresh) {
     heed(Pmu, Kept.ByPmu[Pmu.Name]);
     Result.Cores.push_back(std::move(Pmu));
   }
-  if (Kept.ByPmu.size() != Recalled)
+  if (Kept.ByPmu.size() != Recalled && !WasDisturbed)
     keep(System.cacheFile(), Kept);
   if (!Result.Cores.empty())
     Result.Refused.reset();

@@ -42,47 +42,47 @@ void ThreadSampler::add(Group Events) {
 }
 
 void ThreadSampler::noteRunning(pid_t Thread, uint32_t Milliseconds) {
-  if (Groups.empty() || Threads.contains(Thread) ||
+  if (Groups.empty() || Threads.contains(Thread) || Refused.contains(Thread) ||
       (MillisecondsRun[Thread] += Milliseconds) < BusyMilliseconds)
     return;
   MillisecondsRun.erase(Thread);
-  if ((Threads.size() + 1) * EventsPerThread > MostDescriptors) {
+  if ((Threads.size() + 1) * EventsPerThread > MostDescriptors)
     Missed.insert(Thread);
-  } else if (const std::error_code Refused = watch(Thread);
-             Refused && Refused != std::errc::no_such_process) {
-    Failure = Refused;
-  }
+  else
+    watch(Thread);
 }
 
-std::error_code ThreadSampler::watch(pid_t Thread) {
-  // Even with nothing open it stays listed, so that it is not tried again.
-  Watched &W = Threads[Thread];
-  std::error_code LastFailure;
+void ThreadSampler::watch(pid_t Thread) {
+  Watched W;
   for (const auto &[Number, Events] : enumerate(Groups)) {
     auto Open = OpenGroup::open(System, Events, Thread);
-    if (const auto Fault = Open ? connect(W, Events, *Open) : Open.getError())
-      LastFailure = Fault;
-    else
+    const auto Fault = Open ? connect(W, Events, *Open) : Open.getError();
+    if (Fault && Fault != std::errc::no_such_process)
+      Failure = Fault;
+    if (Open)
       W.Open.try_emplace(Number, std::move(*Open));
+  }
+  if (W.Rings.empty()) {
+    Refused.insert(Thread);
+    return;
   }
   for (const OpenGroup &G : make_second_range(W.Open))
     G.leader().setEnabled(true);
-  return LastFailure;
+  Threads.try_emplace(Thread, std::move(W));
 }
 
 std::error_code ThreadSampler::connect(Watched &W, const Group &Events,
                                        OpenGroup &Open) {
-  if (W.Open.empty())
-    if (const std::error_code Fault = mapRing(Open.leader()))
-      return Fault;
-  Counter &Ring = W.Open.empty() ? Open.leader() : W.ring();
   for (const auto &[Index, E] : enumerate(Events)) {
-    Counter &Member = Open.member(Index);
     if (E.Attributes.sample_period == 0)
       continue;
-    if (&Member != &Ring)
-      if (const std::error_code Fault = Member.writeToRingOf(Ring))
+    // Before Linux 6.3, software and hardware events cannot share a ring.
+    Counter &Member = Open.member(Index);
+    if (W.Rings.empty() || Member.writeToRingOf(*W.Rings.back())) {
+      if (const std::error_code Fault = mapRing(Member))
         return Fault;
+      W.Rings.push_back(&Member);
+    }
     const auto [Entry, IsNew] = InFeed.try_emplace(&E);
     if (IsNew)
       Entry->second = Feed.addEvent(E);
@@ -92,15 +92,12 @@ std::error_code ThreadSampler::connect(Watched &W, const Group &Events,
 }
 
 void ThreadSampler::collect(uint64_t Until) {
-  for (const Watched &W : make_second_range(Threads)) {
-    if (W.Open.empty())
-      continue;
-    Counter &Ring = W.ring();
-    for (perf::Bytes Record = Ring.front();
-         !Record.empty() && perf::timeOf(commonLayout(), Record) <= Until;
-         Ring.pop(), Record = Ring.front())
-      deliver(W, Record);
-  }
+  for (const Watched &W : make_second_range(Threads))
+    for (Counter *Ring : W.Rings)
+      for (perf::Bytes Record = Ring->front();
+           !Record.empty() && perf::timeOf(commonLayout(), Record) <= Until;
+           Ring->pop(), Record = Ring->front())
+        deliver(W, Record);
 }
 
 void ThreadSampler::deliver(const Watched &W, perf::Bytes Bytes) {
@@ -128,9 +125,9 @@ void ThreadSampler::release(Watched &W) {
 void ThreadSampler::releaseEndedThreads() {
   for (auto Next = Threads.begin(); Next != Threads.end();) {
     Watched &W = Next->second;
-    // One that could not be watched at all gets another chance.
-    if (W.Open.empty() ||
-        (W.ring().threadHasEnded() && W.ring().front().empty())) {
+    if (all_of(W.Rings, [](Counter *Ring) {
+          return Ring->threadHasEnded() && Ring->front().empty();
+        })) {
       release(W);
       Next = Threads.erase(Next);
     } else {

@@ -32,14 +32,14 @@ public:
 
 private:
   struct Watched {
-    /// By the groups' numbers. The first has the ring.
+    /// By the groups' numbers.
     std::map<size_t, OpenGroup> Open;
     std::map<uint64_t, const perf::Event *> ById;
-
-    Counter &ring() const { return Open.begin()->second.leader(); }
+    /// The events that have one, usually only the first.
+    std::vector<Counter *> Rings;
   };
 
-  std::error_code watch(pid_t Thread);
+  void watch(pid_t Thread);
   std::error_code connect(Watched &W, const Group &Events, OpenGroup &Open);
   void deliver(const Watched &W, perf::Bytes Record);
   void release(Watched &W);
@@ -58,7 +58,8 @@ private:
 
   std::map<pid_t, uint64_t> MillisecondsRun;
   std::map<pid_t, Watched> Threads;
-  std::set<pid_t> Missed;
+  /// For want of room, and because the kernel would not.
+  std::set<pid_t> Missed, Refused;
   std::error_code Failure;
   uint64_t Samples = 0, Lost = 0;
   bool Throttled = false;

@@ -1,5 +1,6 @@
 // What is known about each CPU's counters. It is all data: the entries are in
 // IntelCpus.cpp and OtherCpus.cpp, and docs/counters.md gives their grammar.
+// Profiles store the names of entries and events, so those never change.
 #pragma once
 
 #include "profiler/collect/counters/table/Spelling.h"

@@ -16,7 +16,8 @@ event ibs_op config=0x80000 pmu=ibs_op role=operation
 event ibs_l3_misses config=0x90000 pmu=ibs_op needs=format/l3missonly
   role=access
 sample l3_misses ibs_l3_misses dram_fills
-sample mispredicts ibs_op branch_misses
+sample operations ibs_op
+sample mispredicts branch_misses
 sample branches ex_ret_brn_tkn
 
 

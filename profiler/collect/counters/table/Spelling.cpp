@@ -46,12 +46,14 @@ bool Encoding::apply(StringRef Term) {
     Config = Number;
     return true;
   }
-  if (Text.empty() && Key.size() > 1 && isDigit(Key[1]))
+  // Only so is "u" a umask: libpfm4's "u=1" asks for user code.
+  const bool IsShort = Text.empty() && Key.size() > 1 && isDigit(Key[1]);
+  if (IsShort)
     std::tie(Key, Text) = std::pair(Key.take_front(), Key.drop_front());
   if (!Text.empty() && Text.getAsInteger(0, Number))
     return false;
   for (const Field &F : Fields)
-    if (Key == F.Name || (Key == F.Letter && !Key.empty() && !Text.empty())) {
+    if (Key == (IsShort ? F.Letter : F.Name)) {
       if (Number > F.Mask)
         return false;
       Config = (Config & ~(F.Mask << F.Shift)) | Number << F.Shift;

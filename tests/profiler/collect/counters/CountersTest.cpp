@@ -1,10 +1,5 @@
-// Everything above the system call, on synthetic PMUs.
-#include "profiler/collect/counters/CountedTopDown.h"
-#include "profiler/collect/counters/table/Tree.h"
-#include "tests/profiler/collect/counters/FakeKernel.h"
-#include "tests/profiler/collect/counters/Session.h"
-
-#include "llvm/ADT/ScopeExit.h"
+// Counting and sampling, on synthetic PMUs.
+#include "tests/profiler/collect/counters/FakeRun.h"
 
 #include <random>
 
@@ -16,93 +11,6 @@ namespace tma::pmu {
 namespace {
 
 using enum Bucket;
-
-constexpr const char *Skylake = "GenuineIntel-6-55-4";
-constexpr const char *IceLake = "GenuineIntel-6-6A-6";
-constexpr const char *Sapphire = "GenuineIntel-6-8F-8";
-constexpr const char *Alder = "GenuineIntel-6-97-2";
-constexpr const char *Zen3 = "AuthenticAMD-25-01-1";
-constexpr const char *Zen4 = "AuthenticAMD-25-11-1";
-
-/// Two places in real code, for samples to fall on.
-[[gnu::noinline]] int here(int X) { return X * 3; }
-[[gnu::noinline]] int there(int X) { return X * 5; }
-const auto Here = reinterpret_cast<uint64_t>(&here);
-const auto There = reinterpret_cast<uint64_t>(&there);
-
-Phase phase(StringRef CpuId, const Numbers &PerCycle, uint64_t Ip = Here,
-            StringRef Pmu = "") {
-  Phase P{.Ip = Ip};
-  if (Pmu == "cpu_atom")
-    P.Core = FakeKernel::AtomType;
-  for (const auto &[Name, Rate] : PerCycle) {
-    const Encoding Code = findCpu(CpuId, Pmu).find(Name)->Code;
-    P.Rates[{Code.Config, Code.Config1}] = Rate;
-  }
-  return P;
-}
-
-/// A Golden Cove that loses so much to memory, and retires the rest.
-Phase goldenCove(double Memory, uint64_t Ip = Here) {
-  return phase(Sapphire,
-               {{"slots", 6},
-                {"TOPDOWN.SLOTS_P", 6},
-                {"topdown_retiring", 6 - 6 * Memory},
-                {"UOPS_RETIRED.SLOTS", 6 - 6 * Memory},
-                {"topdown_be_bound", 6 * Memory},
-                {"TOPDOWN.BACKEND_BOUND_SLOTS", 6 * Memory},
-                {"topdown_mem_bound", 6 * Memory},
-                {"TOPDOWN.MEMORY_BOUND_SLOTS", 6 * Memory},
-                {"load_stalls", Memory},
-                {"l1_miss_stalls", Memory},
-                {"l2_miss_stalls", Memory},
-                {"l3_miss_stalls", Memory},
-                {"MEM_LOAD_RETIRED.L3_MISS", Memory / 100},
-                {"MEM_TRANS_RETIRED.LOAD_LATENCY_GT_64", Memory / 1000},
-                {"branch_misses", 0.001},
-                {"BR_INST_RETIRED.NEAR_TAKEN", 0.1},
-                {"instructions", 2}},
-               Ip);
-}
-
-class FakeRun : public Session {
-public:
-  explicit FakeRun(FakeKernel &K, const CounterOptions &Options = {})
-      : Session(K), K(K) {
-    EXPECT_EQ(prepare(Options), "");
-    Live->attach(FakeKernel::Program, /*FromExec=*/true);
-    K.exec();
-  }
-
-  FakeRun &run(unsigned Milliseconds, const Phase &P,
-               pid_t Thread = FakeKernel::Program) {
-    for (unsigned I = 0; I < Milliseconds; ++I) {
-      K.tick(Thread, P);
-      Live->noteRunning(Thread, 1);
-      if (++Ticks % 20 == 0)
-        Live->collect(K.now().count());
-    }
-    return *this;
-  }
-
-  Profile end() { return finish(Ticks / 1000.0); }
-
-private:
-  FakeKernel &K;
-  unsigned Ticks = 0;
-};
-
-Matcher<TopDown> has(Bucket B, double Share, double Error = 0.005) {
-  return Contains(Pair(B, Field(&Figure::Share, DoubleNear(Share, Error))));
-}
-
-std::vector<std::string> sampledBy(FakeKernel &K) {
-  return probeCounters(K).Cores.at(0).Sampled;
-}
-
-std::string refusalOf(FakeKernel &K) {
-  return Session(K).prepare({.Use = CounterUse::Full});
-}
 
 class EveryCpu : public TestWithParam<std::tuple<const char *, unsigned>> {};
 
@@ -313,138 +221,26 @@ TEST(Counters, StillCountsWithoutLockedMemory) {
   EXPECT_THAT(P.Recorded.Limitations, ElementsAre(HasSubstr("mlock")));
 }
 
-TEST(SelfTest, RefusesCountersThatAreWrong) {
-  FakeKernel NoCycles(Sapphire), TooMany(Zen4), Held(Zen4);
-  NoCycles.Silent = {0x3c};
-  TooMany.InstructionsCounted = 50;
-  Held.HeldCounters = 6;
-  EXPECT_THAT(refusalOf(NoCycles), HasSubstr("and 0 cycles"));
-  EXPECT_THAT(refusalOf(TooMany), HasSubstr("gave 10000000 instructions"));
-  EXPECT_THAT(refusalOf(Held), HasSubstr("holds the counters"));
-  EXPECT_THAT(FakeRun(NoCycles).run(50, goldenCove(0.5)).end().Counted.Cores,
-              IsEmpty());
-}
-
-TEST(SelfTest, TellsAContainerFromAMachineWithoutPmu) {
-  FakeKernel Container(Sapphire), Guest(Sapphire);
-  Container.RefusesAll = std::errc::operation_not_permitted;
-  Guest.unlist("");
-  EXPECT_THAT(refusalOf(Container), HasSubstr("--cap-add PERFMON"));
-  EXPECT_THAT(refusalOf(Guest), HasSubstr("no PMU"));
-}
-
-TEST(SelfTest, ASilentCounterIsNeverTakenForNoBottleneck) {
+TEST(Counters, SamplesWhereEventsCannotShareARing) {
   FakeKernel K(Sapphire);
-  K.Silent = {0x20d1, 0x9000947};
-  const Profile P = FakeRun(K).run(200, goldenCove(0.7)).end();
-  EXPECT_THAT(countedTopDown(P.Counted),
-              AllOf(has(MemoryBound, 0.7), Not(Contains(Key(DramBound))),
-                    Not(Contains(Key(StoreBound)))));
-  EXPECT_THAT(P.Recorded.Limitations,
-              ElementsAre(HasSubstr("MEM_LOAD_RETIRED.L3_MISS")));
-  EXPECT_THAT(Session(K).prepare({.Events = {"mem_load_retired.l3_miss"}}),
-              HasSubstr("stayed at zero"));
+  K.SharesRings = false;
+  FakeRun Run(K);
+  const CodeAddress Code = Run.run(1000, goldenCove(0.7)).codeAt(Here);
+  EXPECT_THAT(countedTopDown(Run.end().Counted, {Code}), has(MemoryBound, 0.7));
 }
 
-TEST(SelfTest, RunsOncePerBoot) {
-  SmallString<128> Folder;
-  ASSERT_FALSE(sys::fs::createUniqueDirectory("counters", Folder));
-  const scope_exit Remove(
-      [&] { std::ignore = sys::fs::remove_directories(Folder); });
+TEST(Counters, JoinsThreadsThatAlreadyRun) {
   FakeKernel K(Sapphire);
-  K.CacheFile = (Folder + "/new/counters").str();
-  K.Silent = {0x20d1};
-  const auto Tests = [&] {
-    K.Exercises = 0;
-    EXPECT_THAT(FakeRun(K).end().Recorded.Limitations, SizeIs(1));
-    return K.Exercises > 0;
-  };
-  EXPECT_TRUE(Tests());
-  EXPECT_FALSE(Tests());
-  K.Files["/proc/sys/kernel/random/boot_id"] = "another";
-  EXPECT_TRUE(Tests());
-  std::error_code Ignored;
-  raw_fd_ostream(K.CacheFile, Ignored) << "\xff damaged";
-  EXPECT_TRUE(Tests());
-}
-
-TEST(SelfTest, WhereSwitchingIsSlowOnlyTheUserMayAskForIt) {
-  FakeKernel K(Sapphire);
-  K.SwitchTime = 100us;
-  const Profile P = FakeRun(K).run(200, goldenCove(0.7)).end();
-  EXPECT_NEAR(P.Counted.Cores.at(0).Coverage, 1, 1e-9);
-  EXPECT_THAT(countedTopDown(P.Counted), has(MemoryBound, 0.7));
-  EXPECT_EQ(K.Interrupts, 0U);
-  EXPECT_THAT(P.Recorded.Limitations, ElementsAre(HasSubstr("slow to switch")));
-  EXPECT_THAT(countedTopDown(FakeRun(K, {.Use = CounterUse::Full})
-                                 .run(200, goldenCove(0.7))
-                                 .end()
-                                 .Counted),
-              has(DataTlb, 0));
-}
-
-TEST(Precise, IntelUsesPebsAndBranchRecords) {
-  FakeKernel New(Sapphire), Old(Skylake);
-  New.Files["/proc/sys/kernel/perf_event_max_sample_rate"] = "250";
-  EXPECT_THAT(sampledBy(New),
-              UnorderedElementsAre("MEM_LOAD_RETIRED.L3_MISS:upp",
-                                   "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_64:upp",
-                                   "branch_misses:upp",
-                                   "BR_INST_RETIRED.NEAR_TAKEN:u"));
-  EXPECT_THAT(sampledBy(Old), Contains("BR_MISP_RETIRED.ALL_BRANCHES_PEBS:upp"));
-  EXPECT_EQ(probeCounters(New).Cores[0].Levels, 4U);
-}
-
-TEST(Precise, StepsDownToWhatAGuestHas) {
-  FakeKernel K(Sapphire);
-  K.HasBranchRecords = false;
-  K.MostPrecise = 1;
-  EXPECT_THAT(sampledBy(K), AllOf(SizeIs(3), Each(EndsWith(":up"))));
-  K.MostPrecise = 0;
-  EXPECT_THAT(sampledBy(K), UnorderedElementsAre("MEM_LOAD_RETIRED.L3_MISS:u",
-                                                 "branch_misses:u"));
-}
-
-TEST(Precise, AmdUsesIbsWhereItMay) {
-  FakeKernel K(Zen4), Older(Zen3);
-  const auto WithIbs =
-      UnorderedElementsAre("ibs_op:u", "ibs_l3_misses:u", "ex_ret_brn_tkn:u");
-  EXPECT_THAT(sampledBy(K), WithIbs);
-  K.unlist("ibs_op/format/swfilt");
-  EXPECT_THAT(sampledBy(K), UnorderedElementsAre("branch_misses:u", "dram_fills:u",
-                                                 "ex_ret_brn_tkn:u"));
-  K.IsPrivileged = true;
-  EXPECT_THAT(sampledBy(K), WithIbs);
-  EXPECT_THAT(sampledBy(Older), UnorderedElementsAre("ibs_op:u", "dram_fills:u",
-                                                     "ex_ret_brn_tkn:u"));
-}
-
-TEST(NamedEvents, AreCountedAndPlacedInAnySpelling) {
-  FakeKernel K(Sapphire);
-  const std::vector<std::string> Names = {
-      "topdown.memory_bound_slots", "cpu/event=0xa4,umask=0x10/", "r10a4:u"};
-  FakeRun Run(K, {CounterUse::None, Names});
-  const CodeAddress Code = Run.run(100, goldenCove(0.5)).codeAt(Here);
-  const Profile P = Run.end();
-  EXPECT_THAT(P.Counted.Cores, IsEmpty());
-  EXPECT_THAT(P.Counted.Requested,
-              AllOf(SizeIs(3), Each(Pair(_, DoubleNear(9e8, 1e5)))));
-  EXPECT_THAT(P.Events, AllOf(SizeIs(3), Each(Field(&SampledEvent::CountAt,
-                                                    ElementsAre(Key(Code))))));
-}
-
-TEST(NamedEvents, AreRefusedWithTheCause) {
-  FakeKernel K(Sapphire);
-  const auto Refusal = [&](const char *Name) {
-    return Session(K).prepare({.Events = {Name}});
-  };
-  EXPECT_THAT(Refusal("nonsense"), HasSubstr("not an event"));
-  EXPECT_THAT(Refusal(""), HasSubstr("not an event"));
-  EXPECT_THAT(Refusal("cpu/event=0xc5,umask=0x100/"), HasSubstr("not an event"));
-  EXPECT_THAT(Refusal("cycles:k"), HasSubstr("paranoid=1"));
-  EXPECT_THAT(Refusal("topdown-retiring"), HasSubstr("does not count alone"));
-  K.unlist("");
-  EXPECT_THAT(Refusal("cycles"), HasSubstr("no PMU"));
+  Session S(K);
+  ASSERT_EQ(S.prepare({}), "");
+  K.Ended = {2};
+  for (pid_t Thread = 1; Thread <= 50; ++Thread)
+    S.Live->attach(Thread, /*FromExec=*/false);
+  for (unsigned Turn = 0; Turn < 200; ++Turn)
+    K.tick(Turn % 2 ? 1 : 3, goldenCove(Turn % 2 ? 0.2 : 0.6));
+  const Profile P = S.finish(0.2);
+  EXPECT_THAT(countedTopDown(P.Counted), has(MemoryBound, 0.4));
+  EXPECT_THAT(P.Recorded.Limitations, ElementsAre(HasSubstr("leave out")));
 }
 
 } // namespace

@@ -71,10 +71,12 @@ public:
   }
   void pop() override { Ring.pop_front(); }
   std::error_code writeToRingOf(Counter &Owner) override {
-    Output = static_cast<Event &>(Owner).Output;
-    return Output && Output->Thread == Thread && Output->A.clockid == A.clockid
-               ? std::error_code()
-               : make_error_code(errc::invalid_argument);
+    Event *Target = static_cast<Event &>(Owner).Output;
+    if (!Target || Target->Thread != Thread || Target->A.clockid != A.clockid ||
+        !K.SharesRings)
+      return make_error_code(errc::invalid_argument);
+    Output = Target;
+    return {};
   }
 
   Members members() const {

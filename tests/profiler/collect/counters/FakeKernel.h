@@ -60,6 +60,7 @@ public:
   unsigned HeldCounters = 0;
   unsigned MostPrecise = 3;
   bool HasBranchRecords = true;
+  bool SharesRings = true;
   bool IsPrivileged = false;
   std::errc RefusesAll = {};
   size_t LockableBytes = size_t{512} << 10;

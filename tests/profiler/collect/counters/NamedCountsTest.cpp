@@ -76,6 +76,15 @@ TEST(NamedCounts, UndoesPerfsScalingOverTheOtherKindOfCore) {
 
 TEST(NamedCounts, GivesNoTreeForZeros) {
   EXPECT_THAT(interpretCounts("", {}), IsEmpty());
+  EXPECT_THAT(interpretCounts("GenuineIntel,6,85,4",
+                              {{"cycles", 1000},
+                               {"uops_issued.any", 0},
+                               {"uops_retired.retire_slots", 0},
+                               {"idq_uops_not_delivered.core", 0},
+                               {"int_misc.recovery_cycles", 0}})
+                  .at(0)
+                  .Tree,
+              IsEmpty());
   EXPECT_THAT(
       interpretCounts("AuthenticAMD,25,17,1", {{"cycles", 0}, {"ex_ret_ops", 0}})
           .at(0)

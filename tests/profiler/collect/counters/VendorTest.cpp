@@ -223,6 +223,18 @@ TEST_P(Vendors, EveryEncodingAndConstraintAgrees) {
   }
 }
 
+TEST_P(Vendors, IntelsModelNumbersLeadToTheEntry) {
+  const auto Map =
+      MemoryBuffer::getFile((Data / "definitions/intel/mapfile.csv").string());
+  const Regex Row(formatv("^([^,[]*[^-,[])(-\\[.*])?,[^,]*,/{0}.*_core.json,"
+                          "(core|hybridcore),", GetParam().Files).str());
+  unsigned Rows = 0;
+  for (const StringRef Line : split((*Map)->getBuffer(), '\n'))
+    if (SmallVector<StringRef> Parts; Row.match(Line, &Parts) && ++Rows)
+      EXPECT_EQ(findCpu(Parts[1], GetParam().Pmu).Name, Core.Name) << Line.str();
+  EXPECT_EQ(Rows > 0, StringRef(GetParam().CpuId).starts_with("GenuineIntel"));
+}
+
 TEST_P(Vendors, FormulasAgreeOnRandomCounts) {
   std::mt19937 Random(4);
   for (unsigned Round = 0; Round < 100; ++Round) {
