@@ -44,9 +44,9 @@ public:
       return Error::success();
     Pmus = testPmus(System, /*Afresh=*/false);
     if (Options.Use == CounterUse::Full && Pmus.Refused)
-      return createStringError(
-          "hardware counters cannot be used, as " + sentence(*Pmus.Refused) +
-          "; `--evidence auto` works without them");
+      return createStringError("hardware counters cannot be used, as " +
+                               sentence(*Pmus.Refused) +
+                               "; `--evidence auto` works without them");
     for (const CorePmu &Pmu : Pmus.Cores) {
       if (Pmu.isHybrid())
         Presence[&Pmu] = Whole.add(presenceGroup(Pmu));
@@ -134,8 +134,9 @@ private:
   double secondsOn(const CorePmu *Pmu, ArrayRef<Totals> Own,
                    ArrayRef<Totals> All) const {
     const auto Found = Presence.find(Pmu);
-    double Seconds = Found == Presence.end() ? Own.front().EnabledSeconds
-                                             : All[Found->second].RunningSeconds;
+    double Seconds = Found == Presence.end()
+                         ? Own.front().EnabledSeconds
+                         : All[Found->second].RunningSeconds;
     for (const Totals &G : Own)
       Seconds = std::max(Seconds, G.RunningSeconds);
     return Seconds;

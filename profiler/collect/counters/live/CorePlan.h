@@ -17,8 +17,8 @@ struct CorePlan {
                                   double Seconds, double UserSeconds) const;
 
   /// Gives \p Core the samples of the Placing groups, which are in \p Events.
-  void place(llvm::ArrayRef<Totals> Counted, llvm::ArrayRef<SampledEvent> Events,
- CoreCounts &Core) const;
+  void place(llvm::ArrayRef<Totals> Counted,
+             llvm::ArrayRef<SampledEvent> Events, CoreCounts &Core) const;
   void forgetPlacing(std::vector<SampledEvent> &Events) const;
   /// A group of Placing, under the names that place() looks for.
   Group forSampling(Group Placed) const;

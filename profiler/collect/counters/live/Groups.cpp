@@ -208,8 +208,8 @@ Rates::Rates(ArrayRef<Group> Groups, ArrayRef<Totals> Counted) {
     AllCycles += Sums.Values.back();
     AllSeconds += Sums.RunningSeconds;
     for (const auto &[E, Count] : zip(G, Sums.Values))
-      ByEvent.try_emplace(E.Name, Rate{Count / Sums.Values.back(),
-Sums.RunningSeconds});
+      ByEvent.try_emplace(
+          E.Name, Rate{Count / Sums.Values.back(), Sums.RunningSeconds});
   }
   CyclesPerSecond = AllSeconds > 0 ? AllCycles / AllSeconds : 0;
 }

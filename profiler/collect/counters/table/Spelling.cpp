@@ -98,9 +98,9 @@ Spelling::Spelling(StringRef Text) {
     else if (isModifiers(Word))
       Modifiers += Word;
     else
-      HasMore |= !is_contained(
-          {"name", "metric-id", "period", "freq", "perf_metrics"},
-          Word.split('=').first);
+      HasMore |=
+          !is_contained({"name", "metric-id", "period", "freq", "perf_metrics"},
+                        Word.split('=').first);
   NamesKernel = is_contained(Modifiers, 'k');
   IsKernelOnly = NamesKernel && !is_contained(Modifiers, 'u');
 }

@@ -101,7 +101,8 @@ TEST(Precise, IntelUsesPebsAndBranchRecords) {
                                    "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_64:upp",
                                    "branch_misses:upp",
                                    "BR_INST_RETIRED.NEAR_TAKEN:u"));
-  EXPECT_THAT(sampledBy(Old), Contains("BR_MISP_RETIRED.ALL_BRANCHES_PEBS:upp"));
+  EXPECT_THAT(sampledBy(Old),
+              Contains("BR_MISP_RETIRED.ALL_BRANCHES_PEBS:upp"));
   EXPECT_EQ(probeCounters(New).Cores[0].Levels, 4U);
 }
 
@@ -117,16 +118,18 @@ TEST(Precise, StepsDownToWhatAGuestHas) {
 
 TEST(Precise, AmdUsesIbsWhereItMay) {
   FakeKernel K(Zen4), Older(Zen3);
-  const auto WithIbs =
-      UnorderedElementsAre("ibs_op:u", "ibs_l3_misses:u", "branch_misses:u", "ex_ret_brn_tkn:u");
+  const auto WithIbs = UnorderedElementsAre(
+      "ibs_op:u", "ibs_l3_misses:u", "branch_misses:u", "ex_ret_brn_tkn:u");
   EXPECT_THAT(sampledBy(K), WithIbs);
   K.unlist("ibs_op/format/swfilt");
-  EXPECT_THAT(sampledBy(K), UnorderedElementsAre("branch_misses:u", "dram_fills:u",
-                                                 "ex_ret_brn_tkn:u"));
+  EXPECT_THAT(sampledBy(K),
+              UnorderedElementsAre("branch_misses:u", "dram_fills:u",
+                                   "ex_ret_brn_tkn:u"));
   K.IsPrivileged = true;
   EXPECT_THAT(sampledBy(K), WithIbs);
-  EXPECT_THAT(sampledBy(Older), UnorderedElementsAre("ibs_op:u", "dram_fills:u", "branch_misses:u",
-                                                     "ex_ret_brn_tkn:u"));
+  EXPECT_THAT(sampledBy(Older),
+              UnorderedElementsAre("ibs_op:u", "dram_fills:u",
+                                   "branch_misses:u", "ex_ret_brn_tkn:u"));
 }
 
 TEST(NamedEvents, AreCountedAndPlacedInAnySpelling) {
@@ -150,7 +153,8 @@ TEST(NamedEvents, AreRefusedWithTheCause) {
   };
   EXPECT_THAT(Refusal("nonsense"), HasSubstr("not an event"));
   EXPECT_THAT(Refusal(""), HasSubstr("not an event"));
-  EXPECT_THAT(Refusal("cpu/event=0xc5,umask=0x100/"), HasSubstr("not an event"));
+  EXPECT_THAT(Refusal("cpu/event=0xc5,umask=0x100/"),
+              HasSubstr("not an event"));
   EXPECT_THAT(Refusal("cycles:k"), HasSubstr("paranoid=1"));
   EXPECT_THAT(Refusal("topdown-retiring"), HasSubstr("does not count alone"));
   K.unlist("");
@@ -175,7 +179,8 @@ TEST(NamedEvents, ComeFromLibpfmWithItsMistakesCorrected) {
     FakeKernel K(Sapphire);
     const Profile P =
         FakeRun(K, {CounterUse::None, {Name}}).run(1, {{{Code, 1}}}).end();
-    EXPECT_THAT(P.Counted.Requested, ElementsAre(Pair(Name, DoubleNear(3e6, 1))));
+    EXPECT_THAT(P.Counted.Requested,
+                ElementsAre(Pair(Name, DoubleNear(3e6, 1))));
   }
 }
 

@@ -36,20 +36,21 @@ TEST_P(EveryCpu, CountsEveryBucketThatItHasAFormulaFor) {
       nest(figuresOf(Core, Rates, {{"smt", 1}, {"ghz", 3}}), Basis::Counted);
   const CoreCounts &Counted = P.Counted.Cores.at(0);
   EXPECT_EQ(Counted.Core, Core.Name);
-  EXPECT_NEAR(Counted.Events.at("instructions") / Rates["instructions"], 1, 1e-3);
+  EXPECT_NEAR(Counted.Events.at("instructions") / Rates["instructions"], 1,
+              1e-3);
   EXPECT_EQ(Counted.Tree.size(), Expected.size());
   for (const auto &[B, F] : Expected)
     EXPECT_THAT(Counted.Tree, has(B, F.Share, 1e-4)) << nameOf(B).str();
   EXPECT_THAT(P.Recorded.Limitations, IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    WithAndWithoutWatchdog, EveryCpu,
-    Combine(Values("GenuineIntel-6-5E-3", Skylake, "GenuineIntel-6-7E-5",
-                   "GenuineIntel-6-8C-1", IceLake, Sapphire,
-                   "GenuineIntel-6-AD-1", Alder, Zen3, Zen4,
-                   "AuthenticAMD-26-02-1"),
-            Values(0, 1)));
+INSTANTIATE_TEST_SUITE_P(WithAndWithoutWatchdog, EveryCpu,
+                         Combine(Values("GenuineIntel-6-5E-3", Skylake,
+                                        "GenuineIntel-6-7E-5",
+                                        "GenuineIntel-6-8C-1", IceLake,
+                                        Sapphire, "GenuineIntel-6-AD-1", Alder,
+                                        Zen3, Zen4, "AuthenticAMD-26-02-1"),
+                                 Values(0, 1)));
 
 TEST(Counters, DrillsDownAndReportsCoverage) {
   FakeKernel K(Sapphire);
@@ -87,10 +88,12 @@ TEST(Counters, PlacesSlotsOnZen) {
   Run.run(1500, phase(Zen4, {{"ex_ret_ops", 1.5},
                              {"de_src_op_disp.all", 6},
                              {"branch_misses", 0.03}}));
-  Run.run(1500, phase(Zen4, {{"ex_ret_ops", 6}, {"de_src_op_disp.all", 6}}, There));
+  Run.run(1500,
+          phase(Zen4, {{"ex_ret_ops", 6}, {"de_src_op_disp.all", 6}}, There));
   const CodeAddress A = Run.codeAt(Here), B = Run.codeAt(There);
   const Profile P = Run.end();
-  EXPECT_THAT(countedTopDown(P.Counted, {A}), has(BranchMispredicts, 0.75, 0.03));
+  EXPECT_THAT(countedTopDown(P.Counted, {A}),
+              has(BranchMispredicts, 0.75, 0.03));
   EXPECT_THAT(countedTopDown(P.Counted, {B}), has(Retiring, 1, 0.03));
 }
 
@@ -98,8 +101,9 @@ TEST(Counters, PreciseSamplesBecomeMissesOfInstructions) {
   for (const auto *Id : {Sapphire, Zen4}) {
     FakeKernel K(Id);
     FakeRun Run(K);
-    Run.run(500, Id == Zen4 ? phase(Id, {{"ibs_op", 1}, {"ibs_l3_misses", 0.01}})
-                            : goldenCove(0.5));
+    Run.run(500, Id == Zen4
+                     ? phase(Id, {{"ibs_op", 1}, {"ibs_l3_misses", 0.01}})
+                     : goldenCove(0.5));
     const CodeAddress Code = Run.codeAt(Here);
     const Profile P = Run.end();
     const Instruction &I = *P.instructionAt(Code);
@@ -153,8 +157,9 @@ TEST(Counters, SkylakeWithABusySiblingNeedsNoPrivilege) {
 TEST(Counters, GuestWithoutPerfMetricsUsesGeneralCounters) {
   FakeKernel K(Sapphire);
   K.unlist("cpu/events");
-  EXPECT_THAT(countedTopDown(FakeRun(K).run(200, goldenCove(0.7)).end().Counted),
-              AllOf(has(Retiring, 0.3), has(MemoryBound, 0.7)));
+  EXPECT_THAT(
+      countedTopDown(FakeRun(K).run(200, goldenCove(0.7)).end().Counted),
+      AllOf(has(Retiring, 0.3), has(MemoryBound, 0.7)));
 }
 
 TEST(Counters, UnknownCpuUsesWhatTheKernelLists) {
@@ -168,7 +173,8 @@ TEST(Counters, UnknownCpuUsesWhatTheKernelLists) {
   const Profile P =
       FakeRun(New)
           .run(100, goldenCove(0.7))
-          .run(100, {{{{0x72, 0}, 3}, {{0x71, 0}, 3}}, Here, FakeKernel::AtomType})
+          .run(100,
+               {{{{0x72, 0}, 3}, {{0x71, 0}, 3}}, Here, FakeKernel::AtomType})
           .end();
   EXPECT_THAT(P.Counted.Cores.at(0).Tree, has(MemoryBound, 0.7));
   EXPECT_THAT(P.Counted.Cores.at(1).Tree, has(FrontendBound, 0.5));
@@ -209,7 +215,8 @@ TEST(Counters, SaysWhatSamplingMissed) {
   K.announce(PERF_RECORD_LOST, 5);
   K.announce(PERF_RECORD_THROTTLE, 0);
   EXPECT_THAT(Run.end().Recorded.Limitations,
-              ElementsAre(HasSubstr("threads at a time"), HasSubstr("were lost"),
+              ElementsAre(HasSubstr("threads at a time"),
+                          HasSubstr("were lost"),
                           HasSubstr("perf_event_max_sample_rate")));
 }
 

@@ -129,13 +129,13 @@ private:
                           uint64_t{3} << 36, 0, 0, 0, 0});
     Add(PERF_SAMPLE_BRANCH_STACK, {2, Ip, Ip, /*Mispredicted=*/1, 0, 0, 0});
     Add(PERF_SAMPLE_WEIGHT, {Latency});
-    Add(PERF_SAMPLE_DATA_SRC,
-        {PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, LOC_RAM)});
+    Add(PERF_SAMPLE_DATA_SRC, {PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) |
+                               PERF_MEM_S(LVL, LOC_RAM)});
     const bool IsExact = A.precise_ip >= 2 || A.type == IbsType;
-    Output->Ring.push_back(record(
-        PERF_RECORD_SAMPLE,
-        PERF_RECORD_MISC_USER | (IsExact ? PERF_RECORD_MISC_EXACT_IP : 0),
-        Words));
+    Output->Ring.push_back(record(PERF_RECORD_SAMPLE,
+                                  PERF_RECORD_MISC_USER |
+                                      (IsExact ? PERF_RECORD_MISC_EXACT_IP : 0),
+                                  Words));
     ++K.Interrupts;
   }
 
@@ -147,7 +147,8 @@ private:
 FakeKernel::FakeKernel(std::string Id) : CpuId(std::move(Id)) {
   Files["/proc/sys/kernel/perf_event_max_sample_rate"] = "100000";
   const auto IsModel = [&](std::initializer_list<StringRef> Models) {
-    return is_contained(Models, StringRef(CpuId).split('-').second.substr(2, 2));
+    return is_contained(Models,
+                        StringRef(CpuId).split('-').second.substr(2, 2));
   };
   const bool IsHybrid = !isAmd() && IsModel({"97", "AA"});
   const std::string Core = IsHybrid ? "cpu_core/" : "cpu/";
@@ -165,8 +166,8 @@ FakeKernel::FakeKernel(std::string Id) : CpuId(std::move(Id)) {
     GeneralCounters = 4;
     return;
   }
-  const char *Metrics[] = {"retiring",  "bad-spec",      "fe-bound",
-                           "be-bound",  "heavy-ops",     "br-mispredict",
+  const char *Metrics[] = {"retiring",  "bad-spec",  "fe-bound",
+                           "be-bound",  "heavy-ops", "br-mispredict",
                            "fetch-lat", "mem-bound"};
   const bool IsIceLake = IsModel({"7E", "8C", "6A"});
   list(Core + "events/slots", "event=0x00,umask=0x4");
@@ -290,8 +291,9 @@ errc FakeKernel::check(const perf_event_attr &A, Members Group) const {
     return RefusesAll;
   if (!IsPrivileged && (!A.exclude_kernel || A.config & AnyThread))
     return errc::permission_denied;
-  if (A.freq && A.sample_freq > std::stoul(Files.at(
-                                    "/proc/sys/kernel/perf_event_max_sample_rate")))
+  if (A.freq &&
+      A.sample_freq >
+          std::stoul(Files.at("/proc/sys/kernel/perf_event_max_sample_rate")))
     return errc::invalid_argument;
   if (A.type == IbsType)
     return checkIbs(A);

@@ -1,5 +1,5 @@
-// A kernel with a synthetic PMU. It refuses what Linux refuses, lets groups take
-// turns as Linux does, and writes samples in Linux's layout. Its rules are
+// A kernel with a synthetic PMU. It refuses what Linux refuses, lets groups
+// take turns as Linux does, and writes samples in Linux's layout. Its rules are
 // written from Linux's drivers, not taken from the table under test.
 #pragma once
 

@@ -21,8 +21,8 @@ constexpr const char *Zen4 = "AuthenticAMD-25-11-1";
 inline const auto Here = reinterpret_cast<uint64_t>(&here);
 inline const auto There = reinterpret_cast<uint64_t>(&there);
 
-inline Phase phase(llvm::StringRef CpuId, const Numbers &PerCycle, uint64_t Ip = Here,
-            llvm::StringRef Pmu = "") {
+inline Phase phase(llvm::StringRef CpuId, const Numbers &PerCycle,
+                   uint64_t Ip = Here, llvm::StringRef Pmu = "") {
   Phase P{.Ip = Ip};
   if (Pmu == "cpu_atom")
     P.Core = FakeKernel::AtomType;
@@ -83,7 +83,8 @@ private:
   unsigned Ticks = 0;
 };
 
-inline testing::Matcher<TopDown> has(Bucket B, double Share, double Error = 0.005) {
+inline testing::Matcher<TopDown> has(Bucket B, double Share,
+                                     double Error = 0.005) {
   using namespace testing;
   return Contains(Pair(B, Field(&Figure::Share, DoubleNear(Share, Error))));
 }

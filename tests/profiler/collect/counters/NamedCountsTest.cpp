@@ -85,11 +85,11 @@ TEST(NamedCounts, GivesNoTreeForZeros) {
                   .at(0)
                   .Tree,
               IsEmpty());
-  EXPECT_THAT(
-      interpretCounts("AuthenticAMD,25,17,1", {{"cycles", 0}, {"ex_ret_ops", 0}})
-          .at(0)
-          .Tree,
-      IsEmpty());
+  EXPECT_THAT(interpretCounts("AuthenticAMD,25,17,1",
+                              {{"cycles", 0}, {"ex_ret_ops", 0}})
+                  .at(0)
+                  .Tree,
+              IsEmpty());
 }
 
 TEST(NamedCounts, SampledEventsGiveATreeForAPartOfTheCode) {
@@ -118,7 +118,8 @@ TEST(RoleOfEvent, FollowsTheName) {
 
 TEST(RoleOfEvent, FollowsTheEncodingOnItsOwnCpu) {
   const char *Intel = "GenuineIntel,6,143,8", *Amd = "AuthenticAMD,25,17,1";
-  EXPECT_EQ(roleOfEvent(Intel, "r20d1", PERF_TYPE_RAW, 0x20d1), EventRole::L3Miss);
+  EXPECT_EQ(roleOfEvent(Intel, "r20d1", PERF_TYPE_RAW, 0x20d1),
+            EventRole::L3Miss);
   EXPECT_EQ(roleOfEvent(Intel, "", PERF_TYPE_RAW, 0xc3), EventRole::Other);
   EXPECT_EQ(roleOfEvent(Amd, "", PERF_TYPE_RAW, 0xc3), EventRole::Mispredict);
   EXPECT_EQ(roleOfEvent(Amd, "", PERF_TYPE_HARDWARE, uint64_t{8} << 32),

@@ -50,7 +50,8 @@ protected:
 TEST_F(RealKernel, CountsAndSamplesNamedSoftwareEvents) {
   const Profile P = measure({CounterUse::None, {"page-faults", "task-clock"}},
                             200, [] { touchPages(100); });
-  EXPECT_THAT(P.Counted.Requested.at("page-faults"), AllOf(Ge(20'000), Lt(30'000)));
+  EXPECT_THAT(P.Counted.Requested.at("page-faults"),
+              AllOf(Ge(20'000), Lt(30'000)));
   EXPECT_GT(P.Counted.Requested.at("task-clock"), 1e6);
   EXPECT_THAT(P.Recorded.Limitations, IsEmpty());
 

@@ -108,7 +108,8 @@ TEST(CpuTable, KnowsEachSpellingOfAnEvent) {
             "de_no_dispatch_per_slot.backend_stalls");
   EXPECT_EQ(Name("Neoverse V2", "armv8_pmuv3_0/event=0x4005/"),
             "STALL_BACKEND_MEM");
-  for (const char *Text : {"", "/", "cycles:c7", "cycles/in_tx=1/", "r0", "TOPDOWN.SLOTS_P:u=2"})
+  for (const char *Text :
+       {"", "/", "cycles:c7", "cycles/in_tx=1/", "r0", "TOPDOWN.SLOTS_P:u=2"})
     EXPECT_EQ(Name("Ice Lake", Text), "") << Text;
 }
 

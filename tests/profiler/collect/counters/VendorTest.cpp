@@ -21,7 +21,8 @@ using enum Bucket;
 const fs::path Data = "../shared/pmu";
 
 json::Value load(const fs::path &File) {
-  return cantFail(json::parse((*MemoryBuffer::getFile(File.string()))->getBuffer()));
+  return cantFail(
+      json::parse((*MemoryBuffer::getFile(File.string()))->getBuffer()));
 }
 
 std::string text(const json::Value &Object, StringRef Key) {
@@ -66,7 +67,8 @@ std::optional<Bucket> bucketNamed(StringRef Name) {
   for (unsigned B = 0; B < BucketCount; ++B)
     if (nameOf(Bucket(B)) == Plain)
       return Bucket(B);
-  return Others.contains(Plain) ? std::optional(Others.at(Plain)) : std::nullopt;
+  return Others.contains(Plain) ? std::optional(Others.at(Plain))
+                                : std::nullopt;
 }
 
 /// What a vendor's files say about one CPU.
@@ -119,7 +121,8 @@ struct Definition {
     std::string Formula = replaced(text(M, "MetricExpr"), "cpu@", "");
     Formula = replaced(replaced(Formula, "\\,cmask\\=0x", ":c"), "@", "");
     if (const size_t Call = Formula.find("d_ratio("); Call != std::string::npos)
-      Formula = replaced(replaced(Formula, "d_ratio(", "(("), ", ", ") / (") + ")";
+      Formula =
+          replaced(replaced(Formula, "d_ratio(", "(("), ", ", ") / (") + ")";
     Metrics[text(M, "MetricName")] = {Formula};
   }
 
@@ -127,7 +130,8 @@ struct Definition {
     const json::Value All = load(File);
     if (const json::Array *Amd = All.getAsArray()) {
       for (const json::Value &Entry : *Amd)
-        text(Entry, "MetricName").empty() ? addEvent(Entry) : addAmdMetric(Entry);
+        text(Entry, "MetricName").empty() ? addEvent(Entry)
+                                          : addAmdMetric(Entry);
     } else if (const auto *List = All.getAsObject()->getArray("Events")) {
       for (const json::Value &E : *List)
         addEvent(E);
@@ -207,13 +211,15 @@ TEST_P(Vendors, EveryEncodingAndConstraintAgrees) {
   for (const EventKind &E : Core.Events) {
     SCOPED_TRACE(E.Name.str());
     unsigned Compared = 0;
-    for (const StringRef Name : concat<const StringRef>(ArrayRef(E.Name), E.Aliases)) {
+    for (const StringRef Name :
+         concat<const StringRef>(ArrayRef(E.Name), E.Aliases)) {
       const auto Theirs = Defined->event(Name);
       // Linux puts the general encoding on the fixed counter that counts it.
       if (!Theirs || (Theirs->Counters == 0 && E.Name != "slots"))
         continue;
       ++Compared;
-      EXPECT_EQ(E.Code, (Encoding{PERF_TYPE_RAW, Theirs->Config, Theirs->Config1}));
+      EXPECT_EQ(E.Code,
+                (Encoding{PERF_TYPE_RAW, Theirs->Config, Theirs->Config1}));
       if (Theirs->Counters && E.Name != Cycles && E.Name != Instructions)
         EXPECT_EQ(E.Counters & ((1U << Core.Counters) - 1), *Theirs->Counters);
       if (any_of(Core.Sampled, [&](auto &S) { return S.second[0] == E.Name; }))
@@ -227,11 +233,14 @@ TEST_P(Vendors, IntelsModelNumbersLeadToTheEntry) {
   const auto Map =
       MemoryBuffer::getFile((Data / "definitions/intel/mapfile.csv").string());
   const Regex Row(formatv("^([^,[]*[^-,[])(-\\[.*])?,[^,]*,/{0}.*_core.json,"
-                          "(core|hybridcore),", GetParam().Files).str());
+                          "(core|hybridcore),",
+                          GetParam().Files)
+                      .str());
   unsigned Rows = 0;
   for (const StringRef Line : split((*Map)->getBuffer(), '\n'))
     if (SmallVector<StringRef> Parts; Row.match(Line, &Parts) && ++Rows)
-      EXPECT_EQ(findCpu(Parts[1], GetParam().Pmu).Name, Core.Name) << Line.str();
+      EXPECT_EQ(findCpu(Parts[1], GetParam().Pmu).Name, Core.Name)
+          << Line.str();
   EXPECT_EQ(Rows > 0, StringRef(GetParam().CpuId).starts_with("GenuineIntel"));
 }
 
@@ -247,20 +256,23 @@ TEST_P(Vendors, FormulasAgreeOnRandomCounts) {
                                          {"DURATIONTIMEINMILLISECONDS", 1000}};
     std::function<std::optional<Value>(const Definition::Metric &)> Theirs =
         [&](const Definition::Metric &M) {
-          return evaluate(M.Formula, [&](StringRef Name) -> std::optional<Value> {
-            if (M.Aliases.contains(Name))
-              Name = M.Aliases.find(Name)->second;
-            if (Constants.contains(Name))
-              return Value{Constants.at(Name)};
-            if (Defined->Metrics.contains(Name.str()))
-              return Theirs(Defined->Metrics[Name.str()]);
-            Name.consume_back(":perf_metrics");
-            const EventKind *E = Core.find(Name);
-            if (!E)
-              return std::nullopt;
-            const double Count = std::uniform_real_distribution(1e6, 1e9)(Random);
-            return Value{Counts.try_emplace(E->Name.str(), Count).first->second};
-          });
+          return evaluate(
+              M.Formula, [&](StringRef Name) -> std::optional<Value> {
+                if (M.Aliases.contains(Name))
+                  Name = M.Aliases.find(Name)->second;
+                if (Constants.contains(Name))
+                  return Value{Constants.at(Name)};
+                if (Defined->Metrics.contains(Name.str()))
+                  return Theirs(Defined->Metrics[Name.str()]);
+                Name.consume_back(":perf_metrics");
+                const EventKind *E = Core.find(Name);
+                if (!E)
+                  return std::nullopt;
+                const double Count =
+                    std::uniform_real_distribution(1e6, 1e9)(Random);
+                return Value{
+                    Counts.try_emplace(E->Name.str(), Count).first->second};
+              });
         };
     std::map<Bucket, double> Expected;
     for (const auto &[Name, M] : Defined->Metrics) {
@@ -331,7 +343,8 @@ TEST(PublishedRuns, AreReproducedWithinOnePoint) {
                             : Event.str(),
                         *Count.getAsNumber()});
     const TopDown Named =
-        interpretCounts(Ids.at(StringRef(Name).split('-').first), Counts)[0].Tree;
+        interpretCounts(Ids.at(StringRef(Name).split('-').first), Counts)[0]
+            .Tree;
     const TopDown Inferred = interpretCounts("", Counts)[0].Tree;
     for (const auto &[Metric, Percent] :
          *member(Run, "expected_percent").getAsObject()) {
