@@ -92,12 +92,14 @@ void measureAllThreads(MachineLimits &Limits, uint64_t MemoryBytes,
                            std::ranges::max);
   const double Together = static_cast<double>(Readers.size() * BytesEach) /
                           std::ranges::min(Slowest).count();
-  Limits.Threads = std::max<size_t>(Readers.size(), 1);
   // Many are never much slower than one, unless they had to wait for a CPU.
-  if (Together > Limits.MemoryBytesPerSecond)
-    Limits.AllThreadsBytesPerSecond = Together;
-  else
-    Limits.Rough |= Together < 0.8 * Limits.MemoryBytesPerSecond;
+  if (Together < 0.8 * Limits.MemoryBytesPerSecond) {
+    Limits.Rough = true;
+    return;
+  }
+  Limits.Threads = Readers.size();
+  Limits.AllThreadsBytesPerSecond =
+      std::max(Together, Limits.MemoryBytesPerSecond);
 }
 
 } // namespace tma
