@@ -30,4 +30,12 @@ void Elbowroom::leave(int Cpu) {
   confineTo(Others);
 }
 
+void Elbowroom::sendBack(pthread_t Thread) const {
+  if (Left < 0)
+    return;
+  cpu_set_t One = {};
+  CPU_SET(Left, &One);
+  pthread_setaffinity_np(Thread, sizeof One, &One);
+}
+
 } // namespace tma

@@ -3,6 +3,7 @@
 // translate its code, though another CPU is idle. So we stay off its CPU.
 #pragma once
 
+#include <pthread.h>
 #include <sched.h>
 
 namespace tma {
@@ -17,6 +18,8 @@ public:
 
   /// Moves all our threads to the other CPUs, if there are any.
   void leave(int Cpu);
+  /// Moves one of them onto the CPU that was left, once the program has ended.
+  void sendBack(pthread_t Thread) const;
 
 private:
   cpu_set_t Allowed{};

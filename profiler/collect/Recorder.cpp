@@ -7,6 +7,7 @@
 #include "profiler/collect/Child.h"
 #include "profiler/collect/Descriptors.h"
 #include "profiler/collect/Elbowroom.h"
+#include "profiler/collect/QuickExit.h"
 #include "profiler/collect/Shortfalls.h"
 #include "profiler/collect/ThreadPicker.h"
 #include "profiler/collect/bursts/BurstTracer.h"
@@ -100,25 +101,24 @@ public:
 
   Profile finish() {
     Totals.Waits = Waits->stop();
-    Room.reset();
     collectSamples();
     Program->reap(Totals);
-    if (Tracer && Totals.TimerInterrupts >= SamplesWorthModelling)
+    Totals.Command = Options.Program.Command;
+    Totals.LostSamples = Timer->LostSamples;
+    const std::vector<std::string> Refusals = refusals();
+    const bool IsModelled =
+        Tracer && Totals.TimerInterrupts >= SamplesWorthModelling;
+    const std::jthread Helper = releaseBuffers();
+    if (IsModelled)
       setHost(measuredHost(Measuring::IfDue));
 
     Profile P = Builder.finish();
     P.Host = Host;
-    Totals.Command = Options.Program.Command;
     Totals.Directory = P.Recorded.Directory;
     Totals.Limitations = P.Recorded.Limitations;
-    Totals.LostSamples = Timer->LostSamples;
+    append_range(Totals.Limitations, Refusals);
     P.Recorded = Totals;
-    if (Totals.TimerInterrupts != 0)
-      P.Events.insert(P.Events.begin(),
-                      {.Name = "cpu-clock",
-                       .Samples = Totals.TimerInterrupts,
-                       .Role = EventRole::Time,
-                       .Count = P.totalSamples() * (1ms / 1ns)});
+    listTimer(P);
     Waits->finish(P);
     noteLimitations(P);
     Pmu->finish(P);
@@ -179,6 +179,8 @@ private:
     const pid_t Root = Program->id();
     Began = steady_clock::now();
     Room->leave(stateOf({Root, Root}).Cpu);
+    if (Options.LeaveMemory)
+      growHeapInHugePages();
     Waits.emplace(Root, Builder, [this](const Sample &S) {
       Timer->refresh({S.Process, S.Thread});
       const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
@@ -265,6 +267,37 @@ private:
     Builder.addTrace(std::move(T));
   }
 
+  /// The kernel takes milliseconds over that, and the program's CPU is free
+  /// now.
+  std::jthread releaseBuffers() {
+    std::promise<void> Placed;
+    std::jthread Helper([this, Go = Placed.get_future()] {
+      Go.wait();
+      Timer.reset();
+      Tracer.reset();
+    });
+    Room->sendBack(Helper.native_handle());
+    Placed.set_value();
+    Room.reset();
+    return Helper;
+  }
+
+  std::vector<std::string> refusals() const {
+    std::vector<std::string> Notes = Timer->Limitations;
+    if (Tracer)
+      append_range(Notes, Tracer->limitations());
+    return Notes;
+  }
+
+  static void listTimer(Profile &P) {
+    if (P.Recorded.TimerInterrupts != 0)
+      P.Events.insert(P.Events.begin(),
+                      {.Name = "cpu-clock",
+                       .Samples = P.Recorded.TimerInterrupts,
+                       .Role = EventRole::Time,
+                       .Count = P.totalSamples() * (1ms / 1ns)});
+  }
+
   void noteLimitations(Profile &P) const {
     std::vector<std::string> &Notes = P.Recorded.Limitations;
     if (PerfRefusal && Totals.TimerInterrupts == 0)
@@ -276,10 +309,7 @@ private:
       Notes.push_back(explainFewSamples(*PerfRefusal));
     else
       append_range(Notes, explainGaps(P));
-    append_range(Notes, Timer->Limitations);
     append_range(Notes, Files.limitations());
-    if (Tracer)
-      append_range(Notes, Tracer->limitations());
     if (any_of(Spaces.alive(), [&](pid_t Process) {
           return Process != Program->id() && !readMappings(Process).empty();
         }))
@@ -315,6 +345,8 @@ private:
 
 Expected<Profile> record(const RecordOptions &Options) {
   reserveDescriptors();
+  if (Options.LeaveMemory)
+    shareOneHeap();
   auto R = std::make_unique<Recording>(Options);
   if (Error Failure = R->start())
     return Failure;

@@ -21,13 +21,14 @@ struct RecordOptions {
   /// Further events to count and sample, by their names in libpfm4.
   std::vector<std::string> Events;
   /// The caller is about to exit, so the recorder's memory is not worth the
-  /// milliseconds that it takes to free.
+  /// milliseconds that it takes to free. This also tunes malloc for good.
   bool LeaveMemory = false;
 };
 
 /// Records the program, with its threads and children, until it ends. However
 /// it ends, there is a profile; what that lacks is in Run::Limitations. The
-/// only error is a LaunchError. Nothing is printed.
+/// only error is a LaunchError, as for counters that were demanded and are
+/// absent. Nothing is printed.
 ///
 /// Meanwhile this process outlives Ctrl-C, and passes SIGTERM and SIGHUP on to
 /// the program. Record one program at a time.

@@ -21,7 +21,7 @@ constexpr uint32_t MinorFaultPeriod = 509;
 constexpr uint32_t MajorFaultPeriod = 23;
 
 constexpr uint32_t LastingWeight = 4;
-constexpr uint64_t OpeningSamples = 300;
+constexpr uint64_t OpeningSamples = 250;
 /// A thread's last, partial period is never sampled, so the timer stays quick
 /// in a program whose threads are short-lived.
 constexpr uint64_t SamplesPerExit = 20;
