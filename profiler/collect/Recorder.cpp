@@ -13,6 +13,7 @@
 #include "profiler/collect/bursts/BurstTracer.h"
 #include "profiler/collect/counters/Counters.h"
 #include "profiler/collect/machine/MeasuredHost.h"
+#include "profiler/collect/process/MappedFile.h"
 #include "profiler/collect/timer/PerfSampler.h"
 #include "profiler/collect/timer/StopSampler.h"
 #include "profiler/collect/timer/Unwinder.h"
@@ -22,6 +23,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <future>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace std::chrono;
@@ -54,6 +56,12 @@ bool demandsCounters(const RecordOptions &Options) {
   return Options.Source == EvidenceSource::Hardware || !Options.Events.empty();
 }
 
+/// One that was orphaned before we joined could not be found.
+bool mayDetachChildren(const std::string &Path) {
+  const auto File = MappedFile::open(getpid(), {.Path = Path});
+  return !File || File->uses({"fork", "vfork", "daemon"});
+}
+
 class Recording {
 public:
   explicit Recording(const RecordOptions &Options)
@@ -64,7 +72,13 @@ public:
 
   Error start() {
     const auto Deadline = steady_clock::now() + LongestDelay;
-    auto Ready = std::async(std::launch::async, [this] { return prepare(); });
+    std::promise<void> Signal;
+    const std::future<void> KernelIsAwake = Signal.get_future();
+    auto Ready = std::async(std::launch::async, [&] {
+      probePerfEvents();
+      Signal.set_value();
+      return prepare();
+    });
     if (Error Failure = Child::fork(Options.Program).moveInto(Program))
       return Failure;
     Descriptors.emplace();
@@ -72,7 +86,8 @@ public:
     setHost(measuredHost(Measuring::Never));
 
     if (demandsCounters(Options) || !EventRings::canAttachLate() ||
-        Ready.wait_until(Deadline) == std::future_status::ready)
+        mayDetachChildren(Program->file()) ||
+        KernelIsAwake.wait_until(Deadline) == std::future_status::ready)
       if (Error Failure = join(Ready.get(), Joining::AtNextExec))
         return Failure;
     if (Error Failure = Program->start())
@@ -250,8 +265,12 @@ private:
   void takeBursts() {
     const auto Picked = Busy.pick();
     TracedSeveral = Picked.size() > 1;
-    for (const ThreadId Id : Picked)
+    for (const ThreadId Id : Picked) {
       takeBurst(Id);
+      // On a busy machine, several take long enough for the rings to fill.
+      if (TracedSeveral)
+        collectSamples();
+    }
   }
 
   void takeBurst(ThreadId Id) {

@@ -97,7 +97,13 @@ std::vector<pid_t> threadsOf(pid_t Process) {
 
 ThreadState stateOf(ThreadId Id) {
   // These follow the name, which may itself hold parentheses.
-  enum Field { State = 0, UserTicks = 11, KernelTicks = 12, Processor = 36 };
+  enum Field {
+    State = 0,
+    Flags = 6,
+    UserTicks = 11,
+    KernelTicks = 12,
+    Processor = 36
+  };
   const std::string Stat = readProcFile(procPath(Id, "stat"));
   SmallVector<StringRef, 52> Fields;
   SplitString(StringRef(Stat).rsplit(')').second, Fields);
@@ -107,8 +113,10 @@ ThreadState stateOf(ThreadId Id) {
     return std::chrono::milliseconds(toNumber(Fields[Ticks], 10) * 1000 /
                                      sysconf(_SC_CLK_TCK));
   };
+  constexpr uint64_t IoWorkerFlag = 0x10;
   return {Fields[State].front(), Time(UserTicks), Time(KernelTicks),
-          static_cast<int>(toNumber(Fields[Processor], 10))};
+          static_cast<int>(toNumber(Fields[Processor], 10)),
+          (toNumber(Fields[Flags], 10) & IoWorkerFlag) != 0};
 }
 
 std::optional<SchedulerAccount> accountOf(ThreadId Id) {

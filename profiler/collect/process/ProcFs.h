@@ -60,6 +60,8 @@ struct ThreadState {
   std::chrono::milliseconds User{}, Kernel{};
   /// Where it ran last.
   int Cpu = -1;
+  /// The kernel made it for io_uring, and it never runs the program's code.
+  bool IsWorker = false;
 
   bool hasEnded() const { return Letter == 'X' || Letter == 'Z'; }
 };

@@ -21,7 +21,7 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-constexpr size_t LargestRing = size_t{1} << 20;
+constexpr size_t LargestRing = size_t{2} << 20;
 /// Pages take time to allocate, so on many CPUs the rings are smaller.
 constexpr size_t AllRings = size_t{32} << 20;
 
@@ -44,7 +44,7 @@ ErrorOr<EventRings> EventRings::open() {
   const int Cpus = configuredCpus();
   // The rings count as locked memory, of which a user may have little.
   for (size_t Bytes =
-           std::clamp(bit_floor(AllRings / Cpus), LargestRing / 2, LargestRing);
+           std::clamp(bit_floor(AllRings / Cpus), LargestRing / 4, LargestRing);
        ; Bytes /= 2) {
     EventRings Result;
     Result.Bytes = Bytes;

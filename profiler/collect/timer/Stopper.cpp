@@ -41,8 +41,10 @@ std::optional<Snapshot> Stopper::look(ThreadId Id) {
   };
   if (const std::optional<std::string> &Obstacle = obstacleIn(Id))
     return Refuse(*Obstacle);
-  // Last, so that the thread has no time to fall asleep.
-  if (!isRunning(Id.Process, Id.Thread))
+  // Last, so that the thread has no time to fall asleep. What a stop cuts
+  // short in a worker could not be repaired.
+  if (const ThreadState State = stateOf(Id);
+      State.Letter != 'R' || State.IsWorker)
     return std::nullopt;
   const auto Stopped = StoppedThread::stop(Id.Process, Id.Thread);
   if (Stopped)

@@ -169,7 +169,7 @@ TEST_F(Sampling, SamplesThatOverflowTheBufferAreCounted) {
   // In a process of its own, which the program stops for a while.
   const pid_t Recorder = fork();
   if (Recorder == 0) {
-    write("script", "kill -STOP $PPID; ./app work work\n"
+    write("script", "kill -STOP $PPID; ./app work work work\n"
                     "kill -CONT $PPID; ./app work work\n");
     run({"taskset", "-c", std::to_string(sched_getcpu()), "sh", "script"});
     _exit(P.Recorded.LostSamples > MostOfIt && samplesIn({"work"}) > MostOfIt &&
