@@ -1,8 +1,9 @@
 """What recording costs: the wall time of the whole command over that of the bare program.
 
 A machine's speed drifts by more than that cost. So recorded and bare runs take turns, and each
-recorded one is compared with its two neighbours. Two figures do not depend on that speed at all: the
-ratio of the stopwatch, and the delay, which is the added time in which the program was not running.
+recorded one is compared with its two neighbours. Two figures do not depend on that speed at all:
+the ratio of the stopwatch, and the delay, which is the added time in which the program was not
+running.
 
 Run it from the top of the checkout, after scripts/build:  python3 -m bench.overhead
 """
