@@ -36,12 +36,13 @@ def lengthen(short: bytes, megabytes: int, to: Path) -> None:
     at = start
     while at < start + size:
         kind, _, length = struct.unpack_from("<IHH", short, at)
+        end = at + length
         if kind == SAMPLE:
             places.append((len(samples) + TIME_IN_SAMPLE) // 8)
-            samples += short[at : at + length]
+            samples += short[at:end]
         elif kind not in (EXIT, FINISHED_ROUND):
-            others += short[at : at + length]
-        at += length
+            others += short[at:end]
+        at = end
     words = memoryview(samples).cast("Q")
     span = max(words[p] for p in places) - min(words[p] for p in places) + 1
 
@@ -52,7 +53,7 @@ def lengthen(short: bytes, megabytes: int, to: Path) -> None:
             for place in places:
                 words[place] += span
         growth = out.tell() - start - size
-        features = bytearray(short[start + size :])
+        features = bytearray(short[at:])
         for entry in range(int.from_bytes(short[72:104], "little").bit_count()):
             (offset,) = struct.unpack_from("<Q", features, 16 * entry)
             struct.pack_into("<Q", features, 16 * entry, offset + growth)
@@ -84,7 +85,7 @@ def main() -> None:
     perf: Command = ["perf", "report", "--stdio", "-i", data]
     if given.rounds:
         ratio = compare(perf, ours, folder, given.rounds)
-        print(f"{data.name}: perf report takes {ratio.baseline_seconds:.1f} s, import {ratio} of it")
+        print(f"{data.name}: perf report {ratio.baseline_seconds:.1f} s; import {ratio} of it")
     print(f"peak memory of import: {peak_megabytes(ours, folder):.0f} MB")
 
 
