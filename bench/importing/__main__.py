@@ -65,7 +65,7 @@ def lengthen(short: bytes, megabytes: int, to: Path) -> None:
 def peak_megabytes(command: Command, folder: Path) -> float:
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
-    return os.wait4(child.pid, 0)[2].ru_maxrss / 1024
+    return int(os.wait4(child.pid, 0)[2].ru_maxrss) / 1024
 
 
 def main() -> None:

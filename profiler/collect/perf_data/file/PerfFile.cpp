@@ -61,6 +61,7 @@ void PerfFile::read(TimeOrder::Consumer Deliver) {
   TimeOrder Order(Deliver);
   // Reading on in the stream that is furthest behind keeps them in step.
   std::vector<std::pair<uint64_t, RecordStream *>> Open;
+  Open.reserve(Streams.size());
   for (RecordStream &Stream : Streams)
     Open.emplace_back(0, &Stream);
   while (!Open.empty()) {

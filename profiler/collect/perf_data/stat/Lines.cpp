@@ -81,8 +81,8 @@ SmallVector<StringRef, 8> wordsOf(StringRef Text) {
          (Found.back().find_first_not_of("0123456789 ") == StringRef::npos &&
           Word.take_while(isDigit).size() == 3));
     if (Continues)
-      Found.back() = {Found.back().data(),
-                      static_cast<size_t>(Word.end() - Found.back().begin())};
+      Found.back() =
+          StringRef(Found.back().begin(), Word.end() - Found.back().begin());
     else
       Found.push_back(Word);
   }
@@ -166,7 +166,8 @@ SmallVector<std::pair<StringRef, StringRef>, 8> membersOf(StringRef Text) {
     if (!Text.consume_front(":"))
       break;
     StringRef Value;
-    if ((Text = Text.ltrim()).consume_front("\"")) {
+    Text = Text.ltrim();
+    if (Text.consume_front("\"")) {
       std::tie(Value, Text) = Text.split('"');
     } else {
       Value = Text.take_until([](char C) { return C == '"' || C == '}'; });

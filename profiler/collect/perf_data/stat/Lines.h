@@ -31,12 +31,12 @@ struct StatLine {
 /// The names over a table of metrics, as --topdown and --metric-only print.
 using Columns = std::vector<std::string>;
 
-// Each gives nothing if the line is not of its form. The first two keep the
+// Each gives nothing if the line is not of its form. It keeps the
 // heading of a table in \p Heading, for its rows.
-std::optional<StatLine> parseTextLine(llvm::StringRef Line, Columns &Heading);
-std::optional<StatLine> parseCsvLine(llvm::StringRef Line, char Separator,
+std::optional<StatLine> parseTextLine(llvm::StringRef Text, Columns &Heading);
+std::optional<StatLine> parseCsvLine(llvm::StringRef Text, char Separator,
                                      Columns &Heading);
-std::optional<StatLine> parseJsonLine(llvm::StringRef Line, Columns &Heading);
+std::optional<StatLine> parseJsonLine(llvm::StringRef Text, Columns &Heading);
 
 /// Without grouping, and with a point or a comma; a % sign may follow.
 std::optional<double> parseDecimal(llvm::StringRef Text);
