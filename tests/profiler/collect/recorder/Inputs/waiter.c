@@ -1,6 +1,5 @@
 // Waits, or keeps the kernel busy, in the ways that its arguments name. A test
 // finds each line of interest by the comment at its end.
-#define _GNU_SOURCE
 #include "spin.h"
 
 #include <fcntl.h>
