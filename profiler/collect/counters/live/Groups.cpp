@@ -51,6 +51,7 @@ public:
 
   std::vector<Group> groups() const {
     std::vector<Group> Groups;
+    Groups.reserve(Sets.size());
     for (const EventSet &Set : Sets)
       Groups.push_back(groupOf(Pmu, Set));
     return Groups;

@@ -87,7 +87,7 @@ private:
     Open->leader().setEnabled(true);
     System.exercise();
     Open->leader().setEnabled(false);
-    const Totals Counted = Open->read();
+    const Totals &Counted = Open->read();
     NeverRan += Counted.RunningSeconds == 0;
     return Counted;
   }

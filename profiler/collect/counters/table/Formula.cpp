@@ -71,7 +71,7 @@ private:
   }
 
   Result comparison() {
-    const Result R = sum();
+    Result R = sum();
     return take("<") ? combine(R, sum(), std::less()) : R;
   }
 
@@ -97,7 +97,7 @@ private:
 
   Result operand() {
     if (take("(")) {
-      const Result R = alternatives();
+      Result R = alternatives();
       expect(")");
       return R;
     }
