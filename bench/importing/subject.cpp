@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-int main() {
-  std::mt19937 Dice(1);
+int main(int Arguments, char **) {
+  std::mt19937 Dice(Arguments);
   const std::regex Pattern("(1|2)+[3-7]*9");
   size_t Found = 0;
   for (int Round = 0; Round < 8; ++Round) {

@@ -211,7 +211,9 @@ Assumptions that an edit may need:
     std::ranges::stable_sort(Slow.Jumps, std::greater(), &TracedAccess::Count);
 
     const Variables Vars(*Hot.Function);
-    if (HasOnlyMisses && (Slow.Missing = missingJumps(Hot, Vars, Unit)).empty())
+    if (HasOnlyMisses)
+      Slow.Missing = missingJumps(Hot, Vars, Unit);
+    if (Slow.Jumps.empty() && Slow.Missing.empty())
       return std::nullopt;
     std::deque<LoopNest> Nests;
     std::vector<BetterOrder> Orders;

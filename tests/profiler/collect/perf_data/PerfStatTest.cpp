@@ -143,15 +143,13 @@ TEST(PerfStat, TablesOfMetricsAreRead) {
       Title +
           "         retiring      backend bound\n"
           "S0-C0  2   \033[31m20,0%\033[m   50,0%\nS0-C1  2   30,0%   70,0%",
-      "#   time  %  tma_retiring %  tma_backend_bound\n"
-      "  1.000000000     25.0     60.0\n",
+      "# time  %  tma_retiring %  tma_backend_bound\n 1.000000000  25.0  60.0",
       Title + " percent of slots  retiring percent of slots  backend_bound\n"
               "    25.0    60.0\n",
       " time,retiring,backend bound,\n 1.000000000,25.0,60.0,\n",
       R"({"%  tma_retiring" : "25.0", "%  tma_backend_bound" : "60.0"})",
-      R"({"unit" : "retiring"}{"unit" : "backend bound"})"
-      "\n"
-      R"({"metric-value" : "25.0"}{"metric-value" : "60.0"})"};
+      R"({"unit" : "retiring"}{"unit" : "backend bound"}
+         {"metric-value" : "25.0"}{"metric-value" : "60.0"})"};
   for (const std::string &Table : Tables)
     EXPECT_EQ(totalsOf(Table),
               (Totals{{"tma_retiring", 25}, {"tma_backend_bound", 60}}))
