@@ -42,8 +42,10 @@ void ThreadSampler::add(Group Events) {
 }
 
 void ThreadSampler::noteRunning(pid_t Thread, uint32_t Milliseconds) {
-  if (Groups.empty() || Threads.contains(Thread) || Refused.contains(Thread) ||
-      (MillisecondsRun[Thread] += Milliseconds) < BusyMilliseconds)
+  if (Groups.empty() || Threads.contains(Thread) || Refused.contains(Thread))
+    return;
+  MillisecondsRun[Thread] += Milliseconds;
+  if (MillisecondsRun[Thread] < BusyMilliseconds)
     return;
   MillisecondsRun.erase(Thread);
   if ((Threads.size() + 1) * EventsPerThread > MostDescriptors)

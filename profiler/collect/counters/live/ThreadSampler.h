@@ -41,7 +41,7 @@ private:
 
   void watch(pid_t Thread);
   std::error_code connect(Watched &W, const Group &Events, OpenGroup &Open);
-  void deliver(const Watched &W, perf::Bytes Record);
+  void deliver(const Watched &W, perf::Bytes Bytes);
   void release(Watched &W);
   /// All events keep a record's time and id in the same places.
   const perf_event_attr &commonLayout() const {

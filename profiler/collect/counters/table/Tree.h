@@ -15,11 +15,11 @@ std::map<Bucket, Value> figuresOf(const Cpu &Core, const Numbers &Events,
                                   const Numbers &Constants);
 
 /// Makes shares of slots that nest from the vendor's figures.
-TopDown nest(const std::map<Bucket, Value> &Figures, Basis How);
+TopDown nest(const std::map<Bucket, Value> &All, Basis How);
 
 /// How far the first level is from what it must be: no part below zero, and all
 /// of them together the whole.
-double misfitOf(const std::map<Bucket, Value> &Figures);
+double misfitOf(const std::map<Bucket, Value> &All);
 
 /// 1 for the buckets at the top.
 unsigned levelOf(Bucket B);

@@ -40,7 +40,8 @@ public:
   ~Event() override { K.Events.remove(this); }
 
   ErrorOr<std::vector<uint64_t>> read() override {
-    if (A.inherit && (IsForking = !IsForking))
+    IsForking = !IsForking;
+    if (A.inherit && IsForking)
       return errc::no_child_process;
     if (A.config == SlotsConfig && Thread != 0)
       K.LongestUnread = std::max(K.LongestUnread, K.Clock - LastRead);
@@ -93,8 +94,11 @@ public:
     const double Period =
         A.freq ? Amount / duration<double>(Time).count() / double(A.sample_freq)
                : double(A.sample_period);
-    for (Pending += Amount; Pending >= Period; Pending -= Period)
+    Pending += Amount;
+    while (Pending >= Period) {
+      Pending -= Period;
       sample(Ip, uint64_t(Period));
+    }
   }
 
   uint64_t ids() const { return uint64_t(Thread) << 32 | getpid(); }
