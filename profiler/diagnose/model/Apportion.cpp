@@ -18,6 +18,7 @@ constexpr double StallsBehindAccesses = 0.6;
 /// entry of its own.
 constexpr double NotableTime = 0.001;
 constexpr double NotableMisses = 0.002;
+constexpr double NotableRate = 0.002;
 /// Among a region's loads, the simulation counts for as much as so many
 /// samples.
 constexpr double PriorSamples = 8;
@@ -37,8 +38,10 @@ TimeSplit sharesOf(const TimeSplit &Split) {
 class MissCounts {
 public:
   void add(const Spot &S, double Rate, double Executions) {
-    if (Rate > 0)
-      Entries.push_back({S.Code, Rate, Rate * Executions});
+    // A rare miss may be no more than the start of a burst.
+    if (Rate < NotableRate)
+      return;
+    Entries.push_back({S.Code, Rate, Rate * Executions});
     Total += Rate * Executions;
   }
 

@@ -45,18 +45,21 @@ LineTouch fetchOf(CodeAddress Code, const CodeModel::Function &In) {
   return {lineIn(Code.Module + 1, Code.Address), In.FirstNumber};
 }
 
-bool keepsItsStride(Spot &S, uint64_t Address) {
+/// A burst joins a stream in its middle, so its first access is like the last.
+bool keepsItsStride(Spot &S, uint64_t Address, uint32_t Path) {
   const auto Stride =
       static_cast<int64_t>(Address - std::exchange(S.LastAddress, Address));
-  return std::exchange(S.LastStride, Stride) == Stride &&
-         Stride >= -LongestPrefetchedStride &&
-         Stride <= LongestPrefetchedStride;
+  if (std::exchange(S.LastPath, Path) == Path)
+    S.Streams = std::exchange(S.LastStride, Stride) == Stride &&
+                Stride >= -LongestPrefetchedStride &&
+                Stride <= LongestPrefetchedStride;
+  return S.Streams;
 }
 
-void addTouches(Script &S, uint32_t Number, pid_t Process,
-                const DataAccess &A) {
+void addTouches(Script &S, uint32_t Number, pid_t Process, const DataAccess &A,
+                uint32_t Path) {
   Execution &E = S.Executions.back();
-  const bool Streams = keepsItsStride(*E.At, A.Address);
+  const bool Streams = keepsItsStride(*E.At, A.Address, Path);
   const uint64_t Lines =
       divideCeil(A.Address % CacheLineBytes + A.Bytes, CacheLineBytes);
   for (uint64_t Line = 0; Line < Lines; ++Line, ++E.Touches) {
@@ -87,7 +90,8 @@ Spot &Model::spotAt(const Path::Step &Step) {
                                    .Code = {Step.In->Module, Address},
                                    .Bytes = uint8_t(Bytes.size()),
                                    .Leaves = G.steps()[Step.Index].Leaves,
-                                   .Owner = &Owner, .FirstPath = Paths});
+                                   .Owner = &Owner,
+                                   .FirstPath = Paths});
   Owner.Spots.push_back(Known);
   return *Known;
 }
@@ -139,7 +143,7 @@ void Model::addPath(const Path &Traced) {
       ++E.Fetches;
     }
     for (const DataAccess &A : Accesses.take_front(Step.Accesses))
-      addTouches(S, numberOf(Step), Traced.Process, A);
+      addTouches(S, numberOf(Step), Traced.Process, A, Paths);
     Accesses = Accesses.drop_front(Step.Accesses);
     Jumps += E.Jumps;
     predict(E, numberOf(Step), numberOf(Next), Jumps > JumpsToWarmUp);
@@ -151,7 +155,8 @@ void Model::addPath(const Path &Traced) {
     return E.At->FirstPath == Paths;
   });
   Waiting.back().Due = std::max(
-      FirstPaths, Paths + (2 * size_t(Novel) > S.Executions.size() ? PathsToKnowLoop : 0));
+      FirstPaths,
+      Paths + (2 * size_t(Novel) > S.Executions.size() ? PathsToKnowLoop : 0));
   while (!Waiting.empty() &&
          (Limits ? Waiting.front().Due <= Paths : Waiting.size() > MaxWaiting))
     simulateOldest();

@@ -33,6 +33,7 @@ constexpr float AtomicCycles = 10;
 /// A string instruction is microcode, which then moves a line a cycle.
 constexpr float RepeatedStartCycles = 20;
 constexpr float PrefetchLeadCycles = 200;
+constexpr float HiddenStreamWeight = 0.5;
 /// A dirty line has to go back as well.
 constexpr float WriteBackFactor = 1.5;
 
@@ -206,8 +207,11 @@ private:
               std::array{Bucket::L1Bound, Bucket::L2Bound, Bucket::L3Bound,
                          Bucket::DramBandwidth}[size_t(T.From)],
               Current};
-    if (T.Streams)
+    if (T.Streams) {
+      // If the loop proves slower than simulated, the stream is the suspect.
+      blame(Current, Line.Cause, Transfer * HiddenStreamWeight);
       return Line;
+    }
     // The latency of memory was measured with its page walk.
     const double Walk =
         T.MissesTlb && T.From != Level::Beyond ? Limits.L3Cycles : 0;

@@ -34,6 +34,8 @@ struct Spot {
   /// Its latest step through memory, as a stride prefetcher sees it.
   uint64_t LastAddress = 0;
   int64_t LastStride = 0;
+  uint32_t LastPath = NoIndex;
+  bool Streams = false;
 };
 
 /// A loop without its inner loops, or a function without its loops. Samples say
