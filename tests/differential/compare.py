@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .advice import Edit
 from .generator.kernel import Source
-from .program import CXX, INPUTS, Language
+from .program import C, INPUTS, Language
 
 FLAGS = [
     "-Wall", "-Wextra", "-ffp-contract=off", "-fsanitize=address,undefined,float-cast-overflow",
@@ -26,7 +26,7 @@ class Compiler:
     flags: tuple[str, ...]
 
     def command(self, language: Language) -> list[str]:
-        return [self.cxx if language is CXX else self.c, *language.flags, *FLAGS, *self.flags]
+        return [self.c if language is C else self.cxx, *language.flags, *FLAGS, *self.flags]
 
     def build_harness(self, folder: Path) -> Path:
         harness = folder / f"harness-{self.c}.o"

@@ -9,9 +9,10 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
 
 from ..generator.dice import Dice
@@ -20,7 +21,7 @@ from .case import Case
 from .frames import FAMILIES
 from .trial import Request, Trial
 
-LANGUAGES = {"c": C, "c++": CXX}
+LANGUAGES = {"c": C, "c++": replace(CXX, standard="c++17")}
 
 Tally = Counter[tuple[str, str]]
 
@@ -33,6 +34,7 @@ class Batch:
         languages = options.languages
         self.language: Language = LANGUAGES[languages[number % len(languages)]]
         self.turn = number // len(languages) + number
+        self.is_spread = Dice(f"{options.seed} {family} file {number}").chance(0.4)
         self.numbers = range(options.programs)[number * options.per_file:][: options.per_file]
         self.tally: Tally = Counter()
 
@@ -42,16 +44,18 @@ class Batch:
     def check(self) -> Tally:
         family, seed = FAMILIES[self.family], self.options.seed
         cases = [
-            family.generate(Dice(f"{seed} {self.family} {number}"), f"{self.family[0]}{number}", self.language is CXX)
+            family.generate(Dice(f"{seed} {self.family} {number}"), f"{self.family[0]}{number}", self.language is not C)
             for number in self.numbers
         ]
         rules = [rule for rule in family.rules if rule in (self.options.rules or [rule])]
-        for _, group in groupby(sorted(cases, key=lambda case: case.walk), lambda case: case.walk):
-            trial = self.trial(list(group))
-            if not trial.original.is_built:
-                raise SystemExit(f"The generator is at fault: {trial.original.diagnostics}")
-            for rule in rules:
-                self.check_rule(trial, rule)
+        if not rules or time.monotonic() > self.options.deadline:
+            return self.tally
+        trial = self.trial([replace(case, is_spread=self.is_spread) for case in cases])
+        if not trial.original.is_built:
+            print(f"The generator is at fault: {trial.original.diagnostics}", flush=True)
+            self.tally["generator", "wrong"] += 1
+        for rule in rules if trial.original.is_built else []:
+            self.check_rule(trial, rule)
         shutil.rmtree(self.folder)
         return self.tally
 
@@ -59,7 +63,7 @@ class Batch:
         edited: set[str] = set()
         wrong: set[str] = set()
         for candidate in range(self.options.candidates):
-            request = Request(rule, candidate)
+            request = Request(rule, FAMILIES[self.family].walk, candidate)
             outcome = trial.attempt(request)
             if not outcome.edited and not outcome.faults:
                 break
@@ -99,14 +103,16 @@ def main() -> int:
     parser.add_argument("--tool", default="made-up-advice", help="the command that edits")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--programs", type=int, default=40, help="of each family")
-    parser.add_argument("--per-file", type=int, default=20, help="programs that are built together")
+    parser.add_argument("--per-file", type=int, default=10, help="programs that are built together")
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
     parser.add_argument("--rules", nargs="+", help="default: all of the families'")
     parser.add_argument("--candidates", type=int, default=3, help="fixes to try for each finding")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--faults", type=Path, default=Path("build/faults"), help="the folder for reproducers")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="start no file after this")
     options = parser.parse_args()
+    options.deadline = time.monotonic() + options.seconds
     options.tool = [os.path.abspath(word) if "/" in word else word for word in shlex.split(options.tool)]
 
     total: Tally = Counter()

@@ -42,8 +42,8 @@ def choose_pieces(
     """A few ordinary uses and often one trap, since a second would hide behind the first."""
     ordinary = [piece for piece in catalog(family) if piece.needs <= offers]
     traps = [p for p in catalog(family) if "trap" in p.needs and p.needs <= offers | {"trap"}]
-    chosen = dice.shuffled(ordinary)[: dice.pick([0, 1, 1, 2, 4])]
-    chosen += [dice.pick(traps)] if dice.chance(0.7) else []
+    chosen = dice.shuffled(ordinary)[: dice.pick([0, 0, 1, 1, 3])]
+    chosen += [dice.pick(traps)] if dice.chance(0.8) else []
     pieces = []
     for number, piece in enumerate(dice.shuffled(chosen)):
         own = {"f": f"{name}_f{number}", "i": str(dice.pick(range(8))), "j": str(dice.pick(range(8)))}
@@ -58,9 +58,7 @@ class Case:
     pieces: tuple[Piece, ...]
     ending: Piece
     # Its functions are in another unit than its main code.
-    is_spread: bool
-    # The made-up profile that makes its rules fire.
-    walk: str
+    is_spread: bool = False
 
     def without(self, piece: Piece) -> "Case":
         return replace(self, pieces=tuple(other for other in self.pieces if other is not piece))
@@ -96,7 +94,7 @@ def files_of(cases: Iterable[Case], suffix: str) -> dict[str, str]:
             text += [f"\n{MARKER}{case.name}", *section] if section else []
         calls.append(f'  if (strcmp(argv[argc - 1], "{case.name}") == 0) {case.name}();')
     texts[-1] += [f"\n{MARKER}main", "int main(int argc, char **argv) {", *calls, "  return 0;\n}"]
-    return {name: "\n".join(text) + "\n" for name, text in zip(names, texts)}
+    return {name: "\n".join(text) + "\n" for name, text in zip(names, texts) if len(text) > 1}
 
 
 def split_by_case(text: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..generator.dice import Dice
 from .case import Case, Piece, choose_pieces
@@ -15,8 +16,8 @@ def language(is_cxx: bool) -> set[str]:
     return {"cxx" if is_cxx else "c"}
 
 
-def assemble(dice: Dice, name: str, walk: str, setup: list[str], pieces: list[Piece], end: list[str]) -> Case:
-    return Case(name, Piece("setup", tuple(setup)), tuple(pieces), Piece("end", tuple(end)), dice.chance(0.4), walk)
+def assemble(name: str, setup: list[str], pieces: list[Piece], end: list[str]) -> Case:
+    return Case(name, Piece("setup", tuple(setup)), tuple(pieces), Piece("end", tuple(end)))
 
 
 def expand(pieces: list[Piece], function: str, form: str) -> list[Piece]:
@@ -102,11 +103,10 @@ class Record:
         return " ".join(f"see({e}.{part});" for part in parts)
 
 
-def records(dice: Dice, name: str, is_cxx: bool) -> Case:
+def records(dice: Dice, name: str, is_cxx: bool, is_scattered: bool = False) -> Case:
     record, storage = Record.choose(dice, name, is_cxx), Storage.choose(dice, is_cxx)
     a, element = storage.path(name, "all"), record.spelling
     n = f"{a}.size()" if storage.kind == "vector" else "8"
-    is_scattered = dice.chance(0.3)
     at = "order[i]" if is_scattered else "i"
     loops = [
         [f"for (int i = 0; i < 8; i++) {a}[{at}].x += {a}[{at}].y; // hot"],
@@ -125,8 +125,7 @@ def records(dice: Dice, name: str, is_cxx: bool) -> Case:
     offers = language(is_cxx) | storage.offers() | record.offers()
     words = record.words() | {"a": a, "n": n, "p": storage.start(a)}
     end = [f"for (int i = 0; i < (int){n}; i++) {{ {record.show(f'{a}[i]')} }}", *storage.destroy(a)]
-    walk = "scattered" if is_scattered else "records"
-    return assemble(dice, name, walk, setup, choose_pieces("records", dice, name, offers, words), end)
+    return assemble(name, setup, choose_pieces("records", dice, name, offers, words), end)
 
 
 def arrays(dice: Dice, name: str, is_cxx: bool) -> Case:
@@ -151,7 +150,7 @@ def arrays(dice: Dice, name: str, is_cxx: bool) -> Case:
     words = {"a": a, "b": b, "A": first, "B": second, "n": n, "p": p, "q": q}
     end = [f"for (int i = 0; i < (int){n}; i++) {{ see({a}[i]); see({b}[i]); }}"]
     end += storage.destroy(a) + storage.destroy(b)
-    return assemble(dice, name, "scattered", setup, choose_pieces("arrays", dice, name, offers, words), end)
+    return assemble(name, setup, choose_pieces("arrays", dice, name, offers, words), end)
 
 
 def grids(dice: Dice, name: str, is_cxx: bool) -> Case:
@@ -181,7 +180,7 @@ def grids(dice: Dice, name: str, is_cxx: bool) -> Case:
     offers |= {"integer"} if element in ("int", "long") else set()
     words = {"a": a, "A": element, "h": h, "w": w, "p": "&at(0, 0)" if is_nested else storage.start(a)}
     end = [f"{each} see(at(r, c));", *storage.destroy(a)]
-    case = assemble(dice, name, "columns", setup, choose_pieces("grids", dice, name, offers, words), end)
+    case = assemble(name, setup, choose_pieces("grids", dice, name, offers, words), end)
     first, *pieces, last = expand([case.setup, *case.pieces, case.ending], "at", form)
     return replace(case, setup=first, pieces=tuple(pieces), ending=last)
 
@@ -228,18 +227,21 @@ def threads(dice: Dice, name: str, is_cxx: bool) -> Case:
     words = {"a": a, "E": element, "n": "3", "p": storage.start(a)}
     pieces = expand(choose_pieces("threads", dice, name, offers, words), "of", f"{a}[{{0}}]{field}")
     end = [f"for (int t = 0; t < 3; t++) see({a}[t]{field});", *storage.destroy(a)]
-    return assemble(dice, name, "shared", setup, pieces, end)
+    return assemble(name, setup, pieces, end)
 
 
 @dataclass(frozen=True)
 class Family:
     generate: Callable[[Dice, str, bool], Case]
+    # The made-up profile under which its rules fire.
+    walk: str
     rules: tuple[str, ...]
 
 
 FAMILIES = {
-    "records": Family(records, ("aos-to-soa", "struct-split", "field-reorder")),
-    "arrays": Family(arrays, ("array-merge",)),
-    "grids": Family(grids, ("transpose-layout",)),
-    "threads": Family(threads, ("false-sharing",)),
+    "records": Family(records, "records", ("aos-to-soa", "field-reorder")),
+    "scattered": Family(partial(records, is_scattered=True), "scattered", ("struct-split", "field-reorder")),
+    "arrays": Family(arrays, "scattered", ("array-merge",)),
+    "grids": Family(grids, "columns", ("transpose-layout",)),
+    "threads": Family(threads, "shared", ("false-sharing",)),
 }

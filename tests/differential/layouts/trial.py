@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..compare import ASAN_OPTIONS, COMPILERS, Compiler
-from ..program import CXX, INPUTS, Language
+from ..program import C, INPUTS, Language
 from .case import Case, case_at, files_of, split_by_case
 
 DIAGNOSTIC = re.compile(r"^(?:\./)?(\w+\.\w+):(\d+):\d+: (error|warning): (.*?)(\[-W.*\])?$", re.MULTILINE)
@@ -36,6 +36,7 @@ class Behaviour:
 @dataclass(frozen=True)
 class Request:
     rule: str
+    walk: str
     candidate: int
 
 
@@ -76,7 +77,7 @@ class Trial:
     def _behaviour(self, folder: Path) -> Behaviour:
         seen = Behaviour()
         builder, checker = COMPILERS[self.turn % 2], COMPILERS[(self.turn + 1) % 2]
-        support = ["-x", "c++" if self.language is CXX else "c", str(INPUTS / "observe.c")]
+        support = ["-x", "c++" if self.language is not C else "c", str(INPUTS / "observe.c")]
         self._compile(checker, folder, ["-fsyntax-only", "-DELSEWHERE"], seen)
         seen.is_built = self._compile(builder, folder, [*support, "-o", "program"], seen)
         for case in self.cases if seen.is_built else []:
@@ -87,7 +88,7 @@ class Trial:
     def attempt(self, request: Request) -> Outcome:
         """Applies one rule's safe fixes to all cases at once."""
         folder = self._write("edited", self.files)
-        options = [f"--rules={request.rule}", f"--candidate={request.candidate}", f"--walk={self.cases[0].walk}"]
+        options = [f"--rules={request.rule}", f"--candidate={request.candidate}", f"--walk={request.walk}"]
         result = run([*self.tool, *self.units, *options, "--in-place", "--", *self.language.flags], folder)
         if result.returncode != 0:
             return Outcome(faults={"": f"the tool ends with {result.returncode}: {result.stderr[-2000:]}"})
