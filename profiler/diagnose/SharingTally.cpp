@@ -174,10 +174,9 @@ void SharingTally::addSample(const SampledAccess &Sample) {
       Caller = Samples.Calls.size() - 1;
     }
   // A sample does not give the width of its access.
-  Samples.Touches.push_back({At, Sample.Address / CacheLineBytes,
-                             bytesOf(Sample.Address, 1), Sample.Process,
-                             Sample.Thread, Caller, !Sample.Writes,
-                             Sample.Writes});
+  Samples.Touches.push_back(
+      {At, Sample.Address / CacheLineBytes, bytesOf(Sample.Address, 1),
+       Sample.Process, Sample.Thread, Caller, !Sample.Writes, Sample.Writes});
   if (Samples.Touches.size() == SamplesPerPeriod)
     examine(std::exchange(Samples, {}), 0);
 }

@@ -20,7 +20,8 @@ constexpr size_t MaxEvidence = 4;
 /// "hits" for the symbols of `stats::hits`, and of a static one in a function.
 std::string identifierOf(const LineVariable &Variable) {
   const std::string Full = llvm::demangle(Variable.Symbol);
-  llvm::StringRef Name = llvm::StringRef(Full).take_until([](char C) { return C == '['; });
+  llvm::StringRef Name =
+      llvm::StringRef(Full).take_until([](char C) { return C == '['; });
   if (Name.contains("::"))
     return Name.rsplit("::").second.str();
   // GCC numbers those of C, and Clang puts the function's name first.
@@ -36,7 +37,8 @@ std::vector<std::string> variablesOn(const SharedLine &Line) {
   std::vector<std::string> Names;
   for (const LineVariable &Variable : Line.Variables)
     for (int64_t Byte = 0; Byte < CacheLineBytes; ++Byte)
-      if (Used >> Byte & 1 && uint64_t(Byte - Variable.Offset) < Variable.Bytes) {
+      if (Used >> Byte & 1 &&
+          uint64_t(Byte - Variable.Offset) < Variable.Bytes) {
         Names.push_back(identifierOf(Variable));
         break;
       }
@@ -68,25 +70,27 @@ public:
       return refuse("each thread has a column of the array; put the thread's "
                     "index first, so that it has a row");
 
-    const Leg *Field =
-        std::ranges::find(Element ? Element : Block.begin(), Block.end(),
-                          Leg::Field, &Leg::Kind);
+    const Leg *Field = std::ranges::find(Element ? Element : Block.begin(),
+                                         Block.end(), Leg::Field, &Leg::Kind);
     // Threads that run the same code have objects of their own, unless that
     // code is handed different fields.
     const bool IsPerThread = First.Threads.size() > 1 && !First.isTrue();
     if (Field != Block.end() && (Element || Origin.Root != Route::Variable ||
                                  !areDistinctVariables(Origins)))
-      return spaceField(*Field, IsPerThread && endAlike(Origins, Field - Origin.Legs.data()),
-                        Element ? &Written : nullptr);
+      return spaceField(
+          *Field, IsPerThread && endAlike(Origins, Field - Origin.Legs.data()),
+          Element ? &Written : nullptr);
     if (const RecordDecl *Whole = userRecordOf(First);
         Whole && (Origin.Root != Route::Variable || !Block.empty()))
-      return withPadding(spaceRecord(*Whole), *Whole, Element ? &Written : nullptr);
+      return withPadding(spaceRecord(*Whole), *Whole,
+                         Element ? &Written : nullptr);
     if (!Element && (Moving != Block.end() || (First.Moves && Block.empty())))
-      return refuse(Origin.Root == Route::Variable || Block.size() == Origin.Legs.size()
-                        ? "the threads' elements lie among each other; give each "
-                          "thread a block of whole lines, or an array of its own"
-                        : "the threads' small arrays lie next to each other on "
-                          "the heap; let each thread allocate its own");
+      return refuse(
+          Origin.Root == Route::Variable || Block.size() == Origin.Legs.size()
+              ? "the threads' elements lie among each other; give each "
+                "thread a block of whole lines, or an array of its own"
+              : "the threads' small arrays lie next to each other on "
+                "the heap; let each thread allocate its own");
     if (!Element && Origin.Root == Route::Variable)
       return spaceVariables();
     if (std::optional<Fix> Padded = padElements(Written, Known))
@@ -179,7 +183,8 @@ private:
           if (llvm::is_contained(
                   llvm::map_range(Origin.Legs, std::mem_fn(&Leg::Key)),
                   keyOf(*Field)))
-            ByThreads[{{Threads.begin(), Threads.end()}, Index}].push_back(Field);
+            ByThreads[{{Threads.begin(), Threads.end()}, Index}].push_back(
+                Field);
     }
     const auto Groups = llvm::make_second_range(ByThreads);
     return {Groups.begin(), Groups.end()};
@@ -192,17 +197,21 @@ private:
     std::optional<Fix> Padded =
         InArray ? padElements(*InArray, Known) : std::nullopt;
     unsigned Arrays = 0;
-    walk(*AST.getTranslationUnitDecl(), [](const Spot &) {}, [&](const Decl &D) {
-      const auto *Value = dyn_cast<DeclaratorDecl>(&D);
-      if (!Value || D.isImplicit() || isa<ParmVarDecl, FunctionDecl>(D))
-        return;
-      const QualType Type = Value->getType();
-      const QualType Element =
-          Type->isArrayType() ? AST.getBaseElementType(Type) : firstArgument(Type);
-      Arrays += !Element.isNull() && Element->getAsRecordDecl() == &Record;
-    });
+    walk(
+        *AST.getTranslationUnitDecl(), [](const Spot &) {},
+        [&](const Decl &D) {
+          const auto *Value = dyn_cast<DeclaratorDecl>(&D);
+          if (!Value || D.isImplicit() || isa<ParmVarDecl, FunctionDecl>(D))
+            return;
+          const QualType Type = Value->getType();
+          const QualType Element = Type->isArrayType()
+                                       ? AST.getBaseElementType(Type)
+                                       : firstArgument(Type);
+          Arrays += !Element.isNull() && Element->getAsRecordDecl() == &Record;
+        });
     if (Padded)
-      Fixes.insert(Arrays > 1 ? Fixes.begin() : Fixes.end(), std::move(*Padded));
+      Fixes.insert(Arrays > 1 ? Fixes.begin() : Fixes.end(),
+                   std::move(*Padded));
     return Fixes;
   }
 
@@ -219,12 +228,14 @@ private:
                 Variables.insert(Var);
     // For static variables, the binary says which are there.
     const std::vector<std::string> Names = variablesOn(*Seen.Line);
-    walk(*AST.getTranslationUnitDecl(), [](const Spot &) {}, [&](const Decl &D) {
-      const auto *Var = dyn_cast<VarDecl>(&D);
-      if (Var && Var->hasGlobalStorage() && Var->getIdentifier() &&
-          llvm::is_contained(Names, Var->getName()))
-        Variables.insert(Var->getCanonicalDecl());
-    });
+    walk(
+        *AST.getTranslationUnitDecl(), [](const Spot &) {},
+        [&](const Decl &D) {
+          const auto *Var = dyn_cast<VarDecl>(&D);
+          if (Var && Var->hasGlobalStorage() && Var->getIdentifier() &&
+              llvm::is_contained(Names, Var->getName()))
+            Variables.insert(Var->getCanonicalDecl());
+        });
     if (Variables.empty())
       return refuse("align the variables to 64 bytes");
     return {alignVariables(Variables.getArrayRef())};
@@ -267,9 +278,10 @@ Assumptions that an edit may need:
       F.Evidence.push_back(describe(P, *Seen->Line, Unit.AST));
     const Note Writer = F.Evidence.empty() ? Note{F.Where} : F.Evidence.front();
     if (Seen->IsTrue) {
-      F.Obstacle = because(Writer, "no layout helps with true sharing; let each "
-                                   "thread work on a copy of its own, and "
-                                   "combine them at the end");
+      F.Obstacle =
+          because(Writer, "no layout helps with true sharing; let each "
+                          "thread work on a copy of its own, and "
+                          "combine them at the end");
       return F;
     }
 
@@ -292,7 +304,8 @@ Assumptions that an edit may need:
     const std::string Line =
         Names.empty() ? "one cache line" : "the cache line of " + listOf(Names);
     return Seen.IsTrue
-               ? "threads contend for the same bytes of " + Line + " (true sharing)"
+               ? "threads contend for the same bytes of " + Line +
+                     " (true sharing)"
                : "threads that use different bytes take turns on " + Line;
   }
 };

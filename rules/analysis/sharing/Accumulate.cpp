@@ -21,7 +21,8 @@ public:
       : Plan({Subject(Function)}, "local " + llvm::utostr(Change.Offset)),
         Change(std::move(Change)), Known(std::move(Gathered)),
         Apart(Code.Apart), Watchers(typesOf(Code)),
-        Where(noteAt(Code.Loop->getSourceRange(), "", Function.getASTContext())) {
+        Where(
+            noteAt(Code.Loop->getSourceRange(), "", Function.getASTContext())) {
     const ASTContext &AST = Function.getASTContext();
     Known.Routes.Within = &Function;
     for (const Slot &S : Code.Slots)
@@ -52,7 +53,11 @@ public:
           if (Each.Kind == Leg::Field)
             Keys.insert(Each.Key);
       }
-    return Known.Routes.namesOf(Keys);
+    std::vector<std::string> Names = Known.Routes.namesOf(Keys);
+    if (Subjects.front().HasLinkage &&
+        isValidAsciiIdentifier(Subjects.front().Name))
+      Names.push_back(Subjects.front().Name);
+    return Names;
   }
 
   std::optional<Note> settle(Fix & /*Draft*/) override {
@@ -139,14 +144,15 @@ std::optional<Fix> accumulateLocally(llvm::ArrayRef<const Party *> Writers,
   std::vector<std::string> Names;
   for (const Slot &S : Code.Slots)
     Names.push_back(quoted(*S.Object, Unit.AST));
-  Fix Made{.Title = "keep " + listOf(Names) +
-                    (Names.size() == 1 ? " in a local variable"
-                                       : " in local variables") +
-                    " during the loop",
-           .Justification = "the loop does not synchronise, and no other thread "
-                            "reads the result before the join",
-           .Pending = std::make_shared<AccumulatorPlan>(Code, *Hot.Function,
-                                                        Change, std::move(Known))};
+  Fix Made{
+      .Title =
+          "keep " + listOf(Names) +
+          (Names.size() == 1 ? " in a local variable" : " in local variables") +
+          " during the loop",
+      .Justification = "the loop does not synchronise, and no other thread "
+                       "reads the result before the join",
+      .Pending = std::make_shared<AccumulatorPlan>(Code, *Hot.Function, Change,
+                                                   std::move(Known))};
   if (Code.MayRoundDifferently) {
     Made.Level = Safety::Assumed;
     Made.Assumptions = {"fp-contraction"};

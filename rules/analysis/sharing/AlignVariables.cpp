@@ -41,8 +41,9 @@ private:
     if (isa<ParmVarDecl>(Var) || Var.isInitCapture() ||
         Var.hasAttr<SectionAttr>() ||
         (Function && isa_and_nonnull<CoroutineBodyStmt>(Function->getBody())))
-      return Edits.block(Var.getLocation(), "'" + Var.getName() +
-                                                "' cannot be aligned where it is");
+      return Edits.block(Var.getLocation(),
+                         "'" + Var.getName() +
+                             "' cannot be aligned where it is");
     Edits.add(
         insertBefore(Var.getInnerLocStart(), Syntax.specifier() + " ", AST),
         Var.getLocation());

@@ -78,8 +78,8 @@ void bindFields(const Expr &List, Arguments Values,
       List.isGLValue())
     return;
   if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
-    Values =
-        Values.drop_front(std::min<size_t>(Values.size(), Class->getNumBases()));
+    Values = Values.drop_front(
+        std::min<size_t>(Values.size(), Class->getNumBases()));
   for (const FieldDecl *Field : Record->fields())
     if (!Field->isUnnamedBitField() && !Values.empty())
       if (const Expr *Value = Values.consume_front();
@@ -186,8 +186,9 @@ bool isAccessor(const Stmt &Call) {
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(&Call);
   return (Operator && llvm::is_contained({OO_Subscript, OO_Arrow, OO_Star},
                                          Operator->getOperator())) ||
-         llvm::is_contained({"at", "data", "get", "front", "back", "ref", "cref"},
-                            calleeName(&Call));
+         llvm::is_contained(
+             {"at", "data", "get", "front", "back", "ref", "cref"},
+             calleeName(&Call));
 }
 
 const Expr *bare(const Expr *E) {
@@ -211,6 +212,33 @@ const Expr *bare(const Expr *E) {
   return isa<ParenExpr, FullExpr, MaterializeTemporaryExpr>(E) ? bare(E) : E;
 }
 
+const Expr *containerOf(const Expr *E, llvm::ArrayRef<llvm::StringRef> Names) {
+  E = bare(E);
+  if (!llvm::is_contained(Names, calleeName(E)))
+    return nullptr;
+  const Invocation Call = *invocationAt(*E);
+  if (!isFromLibrary(*Call.Callee) || (!Call.Object && Call.Arguments.empty()))
+    return nullptr;
+  return bare(Call.Object ? Call.Object : Call.Arguments.front());
+}
+
+std::optional<std::array<const Expr *, 2>> wholeRangeOf(const Stmt &S) {
+  const llvm::StringRef Name = calleeName(&S);
+  const auto *Call = dyn_cast<CallExpr>(&S);
+  if ((Name != "accumulate" && Name != "fill") || Call->getNumArgs() != 3 ||
+      !Call->getDirectCallee()->isInStdNamespace())
+    return std::nullopt;
+  const Expr *Begin = containerOf(Call->getArg(0), {"begin", "cbegin"});
+  const Expr *End = containerOf(Call->getArg(1), {"end", "cend"});
+  if (const auto *Sum = dyn_cast<BinaryOperator>(bare(Call->getArg(1)))) {
+    Begin = bare(Call->getArg(0));
+    End = Sum->getOpcode() == BO_Add ? bare(Sum->getLHS()) : nullptr;
+  }
+  if (!namedBy(Begin) || namedBy(Begin) != namedBy(End))
+    return std::nullopt;
+  return std::array{Begin, End};
+}
+
 llvm::StringRef standardName(QualType Type) {
   const CXXRecordDecl *Class =
       Type.isNull() ? nullptr : Type->getAsCXXRecordDecl();
@@ -222,8 +250,8 @@ llvm::StringRef standardName(QualType Type) {
 QualType firstArgument(QualType Type) {
   const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
       Type->getAsCXXRecordDecl());
-  return Class && Class->getTemplateArgs()[0].getKind() ==
-                      TemplateArgument::Type
+  return Class &&
+                 Class->getTemplateArgs()[0].getKind() == TemplateArgument::Type
              ? Class->getTemplateArgs()[0].getAsType()
              : QualType();
 }

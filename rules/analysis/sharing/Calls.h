@@ -44,6 +44,15 @@ bool isAccessor(const clang::Stmt &Call);
 /// Without parentheses, conversions that keep an address, and std::ref().
 const clang::Expr *bare(const clang::Expr *E);
 
+/// The container that a call such as `v.begin()` or `std::begin(v)` is about.
+const clang::Expr *containerOf(const clang::Expr *E,
+                               llvm::ArrayRef<llvm::StringRef> Names);
+
+/// For std::accumulate or std::fill over all of one array or container, the two
+/// expressions that name it.
+std::optional<std::array<const clang::Expr *, 2>>
+wholeRangeOf(const clang::Stmt &Call);
+
 /// The unqualified name of a class in namespace std; else empty.
 llvm::StringRef standardName(clang::QualType Type);
 

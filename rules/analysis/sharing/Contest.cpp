@@ -56,7 +56,8 @@ bool isLent(const VarDecl &Var, const FunctionDecl &Function) {
   bool Found = false;
   forEachStmt(Function.getBody(), [&](const Stmt *S) {
     const auto *Address = dyn_cast<UnaryOperator>(S);
-    if ((Address && Address->getOpcode() == UO_AddrOf) || calleeName(S) == "ref")
+    if ((Address && Address->getOpcode() == UO_AddrOf) ||
+        calleeName(S) == "ref")
       Found |= countUses(&Var, S) != 0 && !Var.getType()->isPointerType() &&
                variableOf(usesIn(S).front()) == &Var;
     if (const auto *Lambda = dyn_cast<LambdaExpr>(S))
@@ -150,9 +151,9 @@ private:
   }
 
   void add(const Spot &At, const Expr *Object, bool IsPointer, bool Writes) {
-    const bool IsPointerValue =
-        IsPointer && bare(Object)->getType()->isPointerType() &&
-        !isa<UnaryOperator>(bare(Object));
+    const bool IsPointerValue = IsPointer &&
+                                bare(Object)->getType()->isPointerType() &&
+                                !isa<UnaryOperator>(bare(Object));
     const Extent Text(At.Node->getSourceRange(), SM);
     if (llvm::any_of(Wanted, [&](const auto &P) { return Text.hasLine(P); }) &&
         (IsPointerValue || !isPrivate(Object, At)))
@@ -264,8 +265,9 @@ std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
   const std::vector<Party> Before = Parties;
   std::erase_if(Parties, [&](const Party &Reader) {
     return !Reader.Writes && llvm::any_of(Before, [&](const Party &Writer) {
-      return Writer.Writes && (Writer.Threads == Reader.Threads ||
-                               (Reader.Object && Writer.Object == Reader.Object));
+      return Writer.Writes &&
+             (Writer.Threads == Reader.Threads ||
+              (Reader.Object && Writer.Object == Reader.Object));
     });
   });
   return Parties;
@@ -314,12 +316,12 @@ Note describe(const Party &P, const SharedLine &Line, const ASTContext &AST) {
   }
   const bool IsOne = Threads.size() == 1;
   const std::string What =
-      !P.Object ? "" : (P.IsPointer ? " through " : " ") + quoted(*P.Object, AST);
-  std::string Message =
-      llvm::formatv("thread{0} {1} {2}{3}{4}: bytes {5} of the line",
-                    IsOne ? "" : "s", listOf(Threads),
-                    P.Writes ? "write" : "read", IsOne ? "s" : "", What,
-                    listOf(Bytes));
+      !P.Object ? ""
+                : (P.IsPointer ? " through " : " ") + quoted(*P.Object, AST);
+  std::string Message = llvm::formatv(
+      "thread{0} {1} {2}{3}{4}: bytes {5} of the line", IsOne ? "" : "s",
+      listOf(Threads), P.Writes ? "write" : "read", IsOne ? "s" : "", What,
+      listOf(Bytes));
   return P.Object && P.Object->getBeginLoc().isValid()
              ? noteAt(P.Object->getSourceRange(), std::move(Message), AST)
              : Note{P.Where, 0, std::move(Message)};

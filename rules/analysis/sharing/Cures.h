@@ -20,8 +20,9 @@ Fix alignVariables(llvm::ArrayRef<const clang::VarDecl *> Variables);
 
 /// Gives each object of a type its own lines. With \p Groups, it gives them
 /// to each group of its fields instead.
-Fix spaceRecord(const clang::RecordDecl &Record,
-                llvm::ArrayRef<llvm::SmallVector<const clang::FieldDecl *>> Groups = {});
+Fix spaceRecord(
+    const clang::RecordDecl &Record,
+    llvm::ArrayRef<llvm::SmallVector<const clang::FieldDecl *>> Groups = {});
 
 /// Puts each element of the array on the way to \p Written into a struct that
 /// fills a line.

@@ -21,8 +21,9 @@ bool holdsAddress(QualType Type) {
 /// Whether a library function uses just the one object that it is pointed to.
 bool takesOneObject(llvm::StringRef Name) {
   return llvm::any_of(
-      std::array{"pthread_", "__sync_", "atomic_", "omp_", "mtx_", "sem_"},
-      [&](const char *Prefix) { return Name.starts_with(Prefix); }) ||
+             std::array{"pthread_", "__sync_", "atomic_", "omp_", "mtx_",
+                        "sem_"},
+             [&](const char *Prefix) { return Name.starts_with(Prefix); }) ||
          llvm::is_contained({"rand_r", "free"}, Name);
 }
 
@@ -54,8 +55,9 @@ public:
   void declaration(const Decl &D) {
     const auto *Function = dyn_cast<FunctionDecl>(&D);
     Routes.Within =
-        Function ? Function
-                 : dyn_cast_or_null<FunctionDecl>(D.getParentFunctionOrMethod());
+        Function
+            ? Function
+            : dyn_cast_or_null<FunctionDecl>(D.getParentFunctionOrMethod());
     if (Function && Function->doesThisDeclarationHaveABody())
       definition(*Function);
     for (const Binding &Each : bindingsOf(D))
@@ -92,7 +94,8 @@ private:
 
   void add(std::string Holder, Route From, const Stmt &S) {
     std::vector<Source> &Known = All.Sources[std::move(Holder)];
-    if (llvm::none_of(Known, [&](const Source &Old) { return Old.From == From; }))
+    if (llvm::none_of(Known,
+                      [&](const Source &Old) { return Old.From == From; }))
       Known.push_back({std::move(From), noteOn(S)});
   }
 

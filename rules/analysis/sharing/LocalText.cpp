@@ -41,7 +41,8 @@ public:
 
   std::optional<Edit> print() {
     std::optional<Span> Loop = Text.statement(Code.Loop);
-    if (!Loop || (!Code.Directive && !Text.directiveBefore(Loop->Begin).empty()))
+    if (!Loop ||
+        (!Code.Directive && !Text.directiveBefore(Loop->Begin).empty()))
       return std::nullopt;
     Loop->End = Text.commentAfter(Loop->End).End;
     if (Code.ThreadNumber && !hoist(*Code.ThreadNumber))
@@ -53,8 +54,9 @@ public:
     if (Code.Directive)
       return withPragma(*Loop, Copy);
     std::string All = Before + Copy + After;
-    if (llvm::is_contained(llvm::map_range(Code.Slots, std::mem_fn(&Slot::Form)),
-                           Slot::Guarded)) {
+    if (llvm::is_contained(
+            llvm::map_range(Code.Slots, std::mem_fn(&Slot::Form)),
+            Slot::Guarded)) {
       const std::optional<std::string> Test = entryTest();
       if (!Test)
         return std::nullopt;
@@ -103,7 +105,8 @@ private:
     const bool OnlyCounts =
         AST.getTypeSize(S.Type) >= 64 &&
         llvm::none_of(S.Uses, [](const SlotUse &Use) { return Use.Amount; });
-    return S.Form != Slot::Delta || S.Type->isUnsignedIntegerType() || OnlyCounts
+    return S.Form != Slot::Delta || S.Type->isUnsignedIntegerType() ||
+                   OnlyCounts
                ? S.Type
                : AST.getCorrespondingUnsignedType(S.Type);
   }
@@ -117,8 +120,8 @@ private:
       if (!rewrite(Use, S.IsAtomic, Local))
         return false;
     const bool Loads = S.Form == Slot::Copy || S.Form == Slot::Guarded;
-    Before += llvm::formatv("{0} {1} = {2};\n", spell(typeOfLocal(S), AST), Local,
-                            Loads ? Shared : "0");
+    Before += llvm::formatv("{0} {1} = {2};\n", spell(typeOfLocal(S), AST),
+                            Local, Loads ? Shared : "0");
     if (S.Form != Slot::Delta)
       After += llvm::formatv("\n{0} = {1};", Shared, Local);
     else
@@ -129,7 +132,8 @@ private:
   }
 
   bool rewrite(const SlotUse &Use, bool IsAtomic, const std::string &Local) {
-    const bool IsCall = IsAtomic && isa<CXXMemberCallExpr, AtomicExpr>(Use.User);
+    const bool IsCall =
+        IsAtomic && isa<CXXMemberCallExpr, AtomicExpr>(Use.User);
     const SourceManager &SM = AST.getSourceManager();
     const SourceRange Range =
         IsCall ? SM.getExpansionRange(Use.User->getSourceRange()).getAsRange()
@@ -219,9 +223,10 @@ private:
       if (!Own || Clause->getBeginLoc().isMacroID())
         return std::nullopt;
       (IsOfLoop ? OfLoop : OfTeam) +=
-          " " + (isa<OMPNowaitClause>(Clause)
-                     ? "nowait"
-                     : textOf({Clause->getBeginLoc(), Clause->getEndLoc()}, AST));
+          " " +
+          (isa<OMPNowaitClause>(Clause)
+               ? "nowait"
+               : textOf({Clause->getBeginLoc(), Clause->getEndLoc()}, AST));
     }
     return std::pair(OfLoop, OfTeam);
   }

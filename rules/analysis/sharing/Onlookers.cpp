@@ -20,10 +20,9 @@ std::string labelOf(const FunctionDecl &Function) {
 }
 
 bool joinsWhenDestroyed(QualType Type) {
-  return !Type.isNull() &&
-         (standardName(Type) == "jthread" ||
-          (!standardName(Type).empty() &&
-           joinsWhenDestroyed(firstArgument(Type))));
+  return !Type.isNull() && (standardName(Type) == "jthread" ||
+                            (!standardName(Type).empty() &&
+                             joinsWhenDestroyed(firstArgument(Type))));
 }
 
 bool isJoin(const Stmt &S) {
@@ -74,9 +73,9 @@ Busy busyPartOf(const FunctionDecl &Function, const SourceManager &SM) {
         if (isa<VarDecl>(D) && joinsWhenDestroyed(cast<VarDecl>(D)->getType()))
           Extend(Part.Last, At.parent().Node->getEndLoc());
   });
-  Part.IsOpen |=
-      LastStart.isValid() && (Part.Last.isInvalid() ||
-                              SM.isBeforeInTranslationUnit(Part.Last, LastStart));
+  Part.IsOpen |= LastStart.isValid() &&
+                 (Part.Last.isInvalid() ||
+                  SM.isBeforeInTranslationUnit(Part.Last, LastStart));
   return Part;
 }
 
@@ -92,7 +91,10 @@ public:
       return;
     Routes.Within = At.Function;
     const Stmt *S = At.Node;
-    if (const std::optional<Invocation> Call = invocationAt(*S))
+    const std::optional<Invocation> Call = invocationAt(*S);
+    All.StartsThreads |=
+        isa<OMPExecutableDirective>(S) || (Call && Call->Entry);
+    if (Call)
       invocation(*Call, At);
     if (const auto *Load = dyn_cast<ImplicitCastExpr>(S);
         Load && Load->getCastKind() == CK_LValueToRValue)
@@ -215,7 +217,8 @@ Onlookers::find(const Route &Watched, const Flows &Known,
                         [&](const Route &R) { return mayOverlap(R, Origin); });
   };
   for (const Read &Each : Reads)
-    if ((IsOpenEnded || Each.IsMeanwhile || Running.contains(Each.Function)) &&
+    if ((IsOpenEnded || !StartsThreads || Each.IsMeanwhile ||
+         Running.contains(Each.Function)) &&
         !llvm::is_contained(Excepted, Each.Where.Where) &&
         llvm::any_of(Known.originsOf(Each.What), IsWatched))
       return Each.Where;

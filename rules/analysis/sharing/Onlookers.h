@@ -37,6 +37,8 @@ private:
   std::set<std::string> Concurrent;
   /// Some function returns while its threads are running.
   bool IsOpenEnded = false;
+  /// Otherwise the threads come from code that was not seen.
+  bool StartsThreads = false;
 };
 
 } // namespace tma::analysis::sharing

@@ -2,8 +2,8 @@
 // that refers to it as a whole. Pointers to one element stay as they are, as
 // long as none of them is ever moved to the next.
 #include "rules/advice/Locations.h"
+#include "rules/analysis/sharing/Calls.h"
 #include "rules/analysis/sharing/Cures.h"
-#include "rules/analysis/sharing/Spot.h"
 #include "rules/analysis/sharing/Wrapping.h"
 
 #include "llvm/ADT/SetOperations.h"
@@ -96,7 +96,8 @@ private:
                          "element for each thread");
       Family.insert(Element->Key);
     }
-    for (size_t Before = 0; std::exchange(Before, Family.size()) != Family.size();)
+    for (size_t Before = 0;
+         std::exchange(Before, Family.size()) != Family.size();)
       for (const auto &[Holder, Sources] : Known.Sources)
         for (const Flows::Source &Each : Sources) {
           const std::string From = Each.From.holder();
@@ -143,7 +144,8 @@ private:
       const Subject &Owner = Known.Routes.ownerOf(Holder);
       const bool IsParameter = Holder.starts_with(Owner.Key + "#");
       if (IsParameter && !Known.Defined.contains(Owner.Key))
-        return Note{Owner.Where, 0, "the source of this function was not found"};
+        return Note{Owner.Where, 0,
+                    "the source of this function was not found"};
       if (IsParameter && Change.Family.contains(Holder) &&
           !Known.Sources.contains(Holder))
         return Note{Owner.Where, 0, "no call of this function was found"};

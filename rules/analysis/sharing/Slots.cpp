@@ -14,63 +14,6 @@ bool isThreadNumber(const Stmt *S) {
   return calleeName(S) == "omp_get_thread_num";
 }
 
-bool isStatement(const Spot &At) {
-  const Spot Outer = At.wrapped();
-  const Stmt *Parent = Outer.parent().Node;
-  const auto *If = dyn_cast<IfStmt>(Parent);
-  return isa<CompoundStmt>(Parent) || bodyOf(Parent) == Outer.Node ||
-         (If && (If->getThen() == Outer.Node || If->getElse() == Outer.Node));
-}
-
-/// For an atomic too, in any of the ways to write it.
-void classifyAddition(SlotUse &Use) {
-  if (const auto *Unary = dyn_cast<UnaryOperator>(Use.User))
-    Use.Sign = Unary->isIncrementOp() ? 1 : -1;
-  if (const auto *Binary = dyn_cast<CompoundAssignOperator>(Use.User))
-    if (llvm::is_contained({BO_AddAssign, BO_SubAssign}, Binary->getOpcode()) &&
-        !Binary->getRHS()->getType()->isRealFloatingType()) {
-      Use.Sign = Binary->getOpcode() == BO_AddAssign ? 1 : -1;
-      Use.Amount = Binary->getRHS();
-    }
-  if (const auto *Atomic = dyn_cast<AtomicExpr>(Use.User))
-    if (Atomic->getOp() == AtomicExpr::AO__c11_atomic_fetch_add) {
-      Use.Sign = 1;
-      Use.Amount = Atomic->getVal1();
-    }
-  const auto *Call = dyn_cast<CallExpr>(Use.User);
-  if (!Call || !Call->getDirectCallee())
-    return;
-  const std::string Name = Call->getDirectCallee()->getNameAsString();
-  if (llvm::is_contained({"fetch_add", "operator+=", "operator++"}, Name))
-    Use.Sign = 1;
-  if (llvm::is_contained({"fetch_sub", "operator-=", "operator--"}, Name))
-    Use.Sign = -1;
-  if (Use.Sign && !Name.ends_with("++") && !Name.ends_with("--"))
-    Use.Amount = invocationAt(*Call)->Arguments.front();
-}
-
-/// Nothing if its address may be kept.
-std::optional<SlotUse> useAt(const Spot &At, bool IsAtomic) {
-  const Spot Outer = At.wrapped();
-  Spot User = Outer.parent();
-  if (IsAtomic && (isa<MemberExpr>(User.Node) ||
-                   (isa<UnaryOperator>(User.Node) && !assignmentTarget(User.Node))))
-    User = User.wrapped().parent();
-  SlotUse Use{cast<Expr>(At.Node), dyn_cast<Expr>(User.Node)};
-  const auto *Call = dyn_cast<CallExpr>(User.Node);
-  if (!IsAtomic && (!cast<Expr>(Outer.Node)->isGLValue() ||
-                    (Call && selectionOf(*Call)))) {
-    Use.User = cast<Expr>(Outer.Node);
-    return Use;
-  }
-  if (!Use.User || (!IsAtomic && assignmentTarget(User.Node) != Outer.Node))
-    return std::nullopt;
-  Use.Writes = true;
-  if (isStatement(User))
-    classifyAddition(Use);
-  return IsAtomic && !Use.Sign ? std::nullopt : std::optional(Use);
-}
-
 class Localiser {
 public:
   Localiser(const Site &Hot, Router &Routes, const UnitContext &Unit)
@@ -108,7 +51,8 @@ private:
 
   void inLoop(llvm::function_ref<void(const Spot &)> Visit) const {
     walk(Function, [&](const Spot &At) {
-      if (At.Function == &Function && llvm::is_contained(At.Around, Result.Loop))
+      if (At.Function == &Function &&
+          llvm::is_contained(At.Around, Result.Loop))
         Visit(At);
     });
   }
@@ -184,7 +128,8 @@ private:
         return;
       const size_t Before = Result.Slots.size();
       if (addSlot(Other) && Result.Slots.size() != Before &&
-          llvm::none_of(Result.Slots.back().Uses, std::mem_fn(&SlotUse::Writes)))
+          llvm::none_of(Result.Slots.back().Uses,
+                        std::mem_fn(&SlotUse::Writes)))
         Result.Slots.pop_back();
     });
   }
@@ -221,7 +166,7 @@ private:
       for (const SlotUse &Use : S.Uses)
         if (S.IsAtomic) {
           excuse(Does, Use.User);
-          if (Use.Amount && !isUnderstood(Use.Amount))
+          if (Use.Amount && !isPlainAmount(*Use.Amount))
             return false;
         }
     // An exception would leave the slots as they were before the loop.
@@ -231,9 +176,14 @@ private:
            });
   }
 
-  bool isUnderstood(const Expr *Part) {
-    const Effects Does = effectsOf(Part);
-    return Does.Obstacles.empty() && Does.Failures.empty();
+  /// Its text is copied as it is, so it must not use a slot.
+  bool isPlainAmount(const Expr &Amount) {
+    const Effects Does = effectsOf(&Amount);
+    return Does.Obstacles.empty() && Does.Failures.empty() &&
+           llvm::none_of(Does.Accesses, std::mem_fn(&Access::Writes)) &&
+           llvm::all_of(Result.Slots, [&](const Slot &S) {
+             return usesWithin(S, &Amount) == 0 || S.IsAtomic;
+           });
   }
 
   bool changes(const Effects &Does, const Effects &Address) const {
@@ -282,9 +232,11 @@ private:
   bool hoist(const VarDecl &Var) {
     const auto *Body = dyn_cast<CompoundStmt>(bodyOf(Result.Loop));
     const auto IsNamesake = [&](const DeclRefExpr *Use) {
-      return Use->getDecl() != &Var && Use->getDecl()->getName() == Var.getName();
+      return Use->getDecl() != &Var &&
+             Use->getDecl()->getName() == Var.getName();
     };
-    if (!Body || !Var.getInit() || llvm::any_of(usesIn(Result.Loop), IsNamesake) ||
+    if (!Body || !Var.getInit() ||
+        llvm::any_of(usesIn(Result.Loop), IsNamesake) ||
         !isThreadNumber(Var.getInit()->IgnoreParenCasts()))
       return false;
     for (const Stmt *Each : Body->body())

@@ -9,22 +9,11 @@
 
 #include "rules/advice/Site.h"
 #include "rules/analysis/sharing/Route.h"
+#include "rules/analysis/sharing/SlotUse.h"
 
 #include "clang/AST/StmtOpenMP.h"
 
 namespace tma::analysis::sharing {
-
-/// One use of a slot within the loop.
-struct SlotUse {
-  const clang::Expr *Object = nullptr;
-  /// The load, assignment or call that it is an operand of.
-  const clang::Expr *User = nullptr;
-  bool Writes = false;
-  /// The user only adds to it, or takes away, and its result is not used.
-  std::optional<int> Sign;
-  /// What is added; null for 1.
-  const clang::Expr *Amount = nullptr;
-};
 
 struct Slot {
   const clang::Expr *Object = nullptr;

@@ -16,8 +16,7 @@ namespace {
 
 /// Whether an object of the type has the record within it.
 bool embeds(QualType Type, const RecordDecl &Record) {
-  const RecordDecl *Outer =
-      Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  const RecordDecl *Outer = Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
   Outer = Outer ? Outer->getDefinition() : nullptr;
   if (!Outer || Outer == &Record)
     return Outer != nullptr;
@@ -54,13 +53,22 @@ public:
   std::optional<Note> Blocker;
   std::vector<const CallExpr *> Mallocs;
   std::vector<const InitListExpr *> Lists;
-  std::optional<Note> Decomposition;
+  /// Code that would take padding for one more field.
+  std::optional<Note> UsesAllFields;
 
 private:
   void declaration(const Decl &D) {
     if (const auto *Outer = dyn_cast<RecordDecl>(&D);
         Outer && Outer->isCompleteDefinition())
       enclosing(*Outer);
+    if (const auto *Function = dyn_cast<FunctionDecl>(&D))
+      if (Function->isExplicitlyDefaulted() &&
+          Function->isOverloadedOperator() &&
+          Function->getOverloadedOperator() != OO_Equal &&
+          embeds(Function->getParamDecl(0)->getType().getNonReferenceType(),
+                 Record))
+        UsesAllFields =
+            noteAt(D.getLocation(), "this compares every field", AST);
     const auto *Value = dyn_cast<DeclaratorDecl>(&D);
     if (!Value || !isa<VarDecl, FieldDecl>(D))
       return;
@@ -69,7 +77,7 @@ private:
       Hindrance = "a container has an allocator of its own";
     if (isa<DecompositionDecl>(D) &&
         Type.getNonReferenceType()->getAsRecordDecl() == &Record)
-      Decomposition = noteAt(D.getSourceRange(), "this names every field", AST);
+      UsesAllFields = noteAt(D.getSourceRange(), "this names every field", AST);
     if (!embeds(Type, Record))
       return;
     if (isa<ParmVarDecl>(D) && !D.isImplicit())
@@ -175,7 +183,8 @@ public:
     if (!Hindrance.empty())
       Draft.Justification += "; it is padded, not aligned, as " + Hindrance;
     else if (HasMalloc)
-      Draft.Justification += ", and 'aligned_alloc' takes the place of 'malloc'";
+      Draft.Justification +=
+          ", and 'aligned_alloc' takes the place of 'malloc'";
     return Blocker ? Blocker : Exposed.blocker(OnlyGrows);
   }
 
@@ -193,7 +202,8 @@ private:
     return dyn_cast_or_null<RecordDecl>(Subjects.front().in(Unit.AST));
   }
 
-  static bool sharesDeclaration(const FieldDecl &Field, const FieldDecl *Other) {
+  static bool sharesDeclaration(const FieldDecl &Field,
+                                const FieldDecl *Other) {
     return Other && Other->getBeginLoc() == Field.getBeginLoc();
   }
 
@@ -204,8 +214,9 @@ private:
     const auto AlignField = [&](const FieldDecl &Field) {
       if (Field.isBitField() || Field.getType()->isReferenceType())
         return Edits.block(Field.getLocation(), "this cannot be aligned");
-      Edits.add(insertBefore(Field.getBeginLoc(), Syntax.specifier() + " ", AST),
-                Field.getLocation());
+      Edits.add(
+          insertBefore(Field.getBeginLoc(), Syntax.specifier() + " ", AST),
+          Field.getLocation());
     };
     for (const unsigned Index : Starts)
       if (Index < Fields.size())
@@ -225,7 +236,8 @@ private:
     for (const CallExpr *Call : Storage(Record).Mallocs) {
       const SourceLocation Name = Call->getCallee()->getEndLoc();
       Edits.add(replace(Name, "aligned_alloc", AST), Name);
-      Edits.add(insertBefore(Call->getArg(0)->getBeginLoc(), "64, ", AST), Name);
+      Edits.add(insertBefore(Call->getArg(0)->getBeginLoc(), "64, ", AST),
+                Name);
     }
   }
 
@@ -251,15 +263,16 @@ private:
       return Edits.block(Record.getLocation(), "this cannot be padded");
     for (const unsigned Gap : Gaps) {
       const FieldDecl &Before = *Fields[Gap - 1];
-      if (sharesDeclaration(Before, Gap < Fields.size() ? Fields[Gap] : nullptr))
+      if (sharesDeclaration(Before,
+                            Gap < Fields.size() ? Fields[Gap] : nullptr))
         return Edits.block(Before.getLocation(),
                            "padding cannot come between fields that are "
                            "declared together");
       padAfter(Before, Text.freshName("padding", *Body), Text, Edits);
     }
     const Storage Kept(Record);
-    if (Kept.Decomposition)
-      Edits.Result.Blocker = Kept.Decomposition;
+    if (Kept.UsesAllFields)
+      Edits.Result.Blocker = Kept.UsesAllFields;
     for (const InitListExpr *List : Kept.Lists)
       initialisePadding(*List, Gaps, Fields.size(), AST, Edits);
   }
@@ -293,7 +306,7 @@ private:
     const size_t Count = Written.getNumInits();
     if (List.isTransparent() || (List.isExplicit() && Count == 0) ||
         Written.isIdiomaticZeroInitializer(AST.getLangOpts()) ||
-        (Count != 0 &&
+        (Count != 0 && !AST.getLangOpts().CPlusPlus &&
          llvm::all_of(Written.inits(), llvm::IsaPred<DesignatedInitExpr>)))
       return;
     const bool IsPlain =

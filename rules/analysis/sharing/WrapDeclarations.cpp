@@ -76,6 +76,21 @@ QualType elementTypeOf(QualType Whole) {
                                              : QualType();
 }
 
+bool isZero(const Expr *E, const ASTContext &AST) {
+  E = bare(E);
+  if (const auto *List = dyn_cast<InitListExpr>(E))
+    return llvm::all_of(List->inits(),
+                        [&](const Expr *Part) { return isZero(Part, AST); });
+  if (const auto *Made = dyn_cast<CXXConstructExpr>(E))
+    return standardName(E->getType()) == "atomic" &&
+           (Made->getNumArgs() == 0 || isZero(Made->getArg(0), AST));
+  Expr::EvalResult Result;
+  return isa<ImplicitValueInitExpr>(E) ||
+         (E->EvaluateAsRValue(Result, AST) && !Result.HasSideEffects &&
+          ((Result.Val.isInt() && Result.Val.getInt().isZero()) ||
+           (Result.Val.isFloat() && Result.Val.getFloat().isPosZero())));
+}
+
 std::string TypeWrapper::spelling() const {
   return (AST.getLangOpts().CPlusPlus ? "" : "struct ") + Change.Name;
 }
@@ -132,7 +147,8 @@ void TypeWrapper::define(const DeclaratorDecl &Anchor) {
                        "the size of the elements is not known here");
   const SourceManager &SM = AST.getSourceManager();
   const auto *Var = dyn_cast<VarDecl>(&Anchor);
-  const bool IsLocal = Change.Family.size() == 1 && Var && Var->isLocalVarDecl();
+  const bool IsLocal =
+      Change.Family.size() == 1 && Var && Var->isLocalVarDecl();
   const Decl &Next = IsLocal ? Anchor : outermost(Anchor);
   const SourceLocation Start = SM.getExpansionLoc(Next.getBeginLoc());
   const SourceText Text(AST, Start);
@@ -144,8 +160,8 @@ void TypeWrapper::define(const DeclaratorDecl &Anchor) {
     const TypeInfoChars Info = AST.getTypeInfoInChars(Element);
     const uint64_t Size = Info.Width.getQuantity();
     const bool IsSmall = Info.Width == Info.Align && Size < CacheLineBytes;
-    Body += "\n" +
-            paddingField("padding", CacheLineBytes - (IsSmall ? Size : 0), Text);
+    Body += "\n" + paddingField("padding",
+                                CacheLineBytes - (IsSmall ? Size : 0), Text);
   } else if (Change.Alignment->appliesToTypes()) {
     Head = "struct " + Change.Alignment->specifier() + " " + Change.Name;
   } else {
@@ -162,8 +178,7 @@ void TypeWrapper::define(const DeclaratorDecl &Anchor) {
     return Edits.block(Start, "a struct cannot be defined before this");
   const unsigned At = aboveComments(Line, Text);
   const std::string Code = Text.placed(
-      Comment + Text.block(Head, Body) + (IsLocal ? ";\n" : ";\n\n"),
-      Offset);
+      Comment + Text.block(Head, Body) + (IsLocal ? ";\n" : ";\n\n"), Offset);
   // It comes first among the edits at this offset.
   std::vector<Edit> &All = Edits.Result.Edits;
   All.insert(All.begin(),

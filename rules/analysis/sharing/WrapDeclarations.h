@@ -8,6 +8,9 @@ namespace tma::analysis::sharing {
 /// Of an array, a pointer or a container, or a reference to one; else null.
 clang::QualType elementTypeOf(clang::QualType Whole);
 
+/// Whether a value or an initialiser is all zeroes.
+bool isZero(const clang::Expr *E, const clang::ASTContext &AST);
+
 class TypeWrapper {
 public:
   TypeWrapper(const Wrapping &Change, const clang::ASTContext &AST,

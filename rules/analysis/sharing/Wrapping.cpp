@@ -9,32 +9,6 @@ using namespace clang;
 namespace tma::analysis::sharing {
 namespace {
 
-/// The container that a call such as `v.begin()` or `std::begin(v)` is about.
-const Expr *objectOf(const Expr *E, llvm::ArrayRef<llvm::StringRef> Names) {
-  E = bare(E);
-  if (!llvm::is_contained(Names, calleeName(E)))
-    return nullptr;
-  const Invocation Call = *invocationAt(*E);
-  if (!isFromLibrary(*Call.Callee) || (!Call.Object && Call.Arguments.empty()))
-    return nullptr;
-  return bare(Call.Object ? Call.Object : Call.Arguments.front());
-}
-
-bool isZero(const Expr *E, const ASTContext &AST) {
-  E = bare(E);
-  if (const auto *List = dyn_cast<InitListExpr>(E))
-    return llvm::all_of(List->inits(),
-                        [&](const Expr *Part) { return isZero(Part, AST); });
-  if (const auto *Made = dyn_cast<CXXConstructExpr>(E))
-    return standardName(E->getType()) == "atomic" &&
-           (Made->getNumArgs() == 0 || isZero(Made->getArg(0), AST));
-  Expr::EvalResult Result;
-  return isa<ImplicitValueInitExpr>(E) ||
-         (E->EvaluateAsRValue(Result, AST) && !Result.HasSideEffects &&
-          ((Result.Val.isInt() && Result.Val.getInt().isZero()) ||
-           (Result.Val.isFloat() && Result.Val.getFloat().isPosZero())));
-}
-
 class Wrapper {
 public:
   Wrapper(const Wrapping &Change, const ASTContext &AST)
@@ -131,7 +105,7 @@ private:
 
   /// Whether it names a member, or the start of one.
   bool whole(const Expr *Value) {
-    const Expr *Object = objectOf(Value, {"data", "get"});
+    const Expr *Object = containerOf(Value, {"data", "get"});
     Object = Object ? Object : bare(Value);
     return isMember(namedBy(Object)) && (Handled.insert(Object), true);
   }
@@ -152,16 +126,18 @@ private:
       return construction(*Made);
     if (const auto *New = dyn_cast<CXXNewExpr>(Value); New && New->isArray()) {
       Types.retype(New->getAllocatedTypeSourceInfo()->getTypeLoc());
-      if (const auto *List = dyn_cast_or_null<InitListExpr>(New->getInitializer()))
+      if (const auto *List =
+              dyn_cast_or_null<InitListExpr>(New->getInitializer()))
         zeroes(*List);
       return;
     }
     const llvm::StringRef Name = calleeName(Value);
     const auto *Call = dyn_cast<CallExpr>(Value);
-    if (Name == "make_unique")
-      return Types.retypeWhole(
-          cast<DeclRefExpr>(bare(Call->getCallee()))
-              ->getTemplateArgs()[0].getTypeSourceInfo()->getTypeLoc());
+    if (Name == "make_unique" && Call->getDirectCallee()->isInStdNamespace())
+      return Types.retypeWhole(cast<DeclRefExpr>(bare(Call->getCallee()))
+                                   ->getTemplateArgs()[0]
+                                   .getTypeSourceInfo()
+                                   ->getTypeLoc());
     if (llvm::is_contained({"malloc", "calloc", "aligned_alloc"}, Name) &&
         llvm::count_if(Call->arguments(), [&](const Expr *Argument) {
           return resize(Argument);
@@ -213,11 +189,10 @@ private:
 
   /// Makes a struct of a value for an element.
   void wrap(const Expr &Value) {
-    const std::string Code =
-        isZero(&Value, AST)
-            ? "()"
-            : "{" + textOf(Value.getSourceRange(), AST) +
-                  (Change.Alignment ? "}" : ", {}}");
+    const std::string Code = isZero(&Value, AST)
+                                 ? "()"
+                                 : "{" + textOf(Value.getSourceRange(), AST) +
+                                       (Change.Alignment ? "}" : ", {}}");
     Edits.add(replace(Value.getSourceRange(), Change.Name + Code, AST),
               Value.getSourceRange());
     if (mentionsArray(Value))
@@ -272,13 +247,13 @@ private:
     const Span File{0, UINT_MAX};
     const std::string Sum = Text.freshName("running", File);
     const std::string Each = Text.freshName("each", File);
-    Edits.add(
-        insertAfter(Last.getSourceRange(),
-                    llvm::formatv(", [](auto {0}, const {1} &{2}) {{ return {0} "
-                                  "+ {2}.value; }",
-                                  Sum, Change.Name, Each),
-                    AST),
-        Call.getSourceRange());
+    Edits.add(insertAfter(
+                  Last.getSourceRange(),
+                  llvm::formatv(", [](auto {0}, const {1} &{2}) {{ return {0} "
+                                "+ {2}.value; }",
+                                Sum, Change.Name, Each),
+                  AST),
+              Call.getSourceRange());
   }
 
   void rangeLoop(const CXXForRangeStmt &Loop) {
@@ -325,7 +300,8 @@ private:
             method(*Call, User.parent()))
           return;
     if (!pointerUse(Outer, User))
-      Edits.block(Range, "this use of the array as a whole cannot be rewritten");
+      Edits.block(Range,
+                  "this use of the array as a whole cannot be rewritten");
   }
 
   bool method(const CXXMemberCallExpr &Call, const Spot &At) {
@@ -348,6 +324,10 @@ private:
   bool pointerUse(const Spot &Outer, const Spot &User) {
     if (calleeName(User.Node) == "free" ||
         isa_and_nonnull<CXXDeleteExpr, IfStmt>(User.Node))
+      return true;
+    if (const auto *Choice = dyn_cast_or_null<ConditionalOperator>(User.Node))
+      return Choice->getCond() == Outer.Node;
+    if (cast<Expr>(Outer.Node)->getType()->isBooleanType())
       return true;
     if (const auto *Unary = dyn_cast_or_null<UnaryOperator>(User.Node))
       return Unary->getOpcode() == UO_LNot;
@@ -407,23 +387,6 @@ UnitEdits Wrapping::editsIn(const ASTContext &AST) const {
       [&](const Decl &D) { Unit.declaration(D); });
   Unit.finish();
   return Unit.Edits.Result;
-}
-
-std::optional<std::array<const Expr *, 2>> wholeRangeOf(const Stmt &S) {
-  const llvm::StringRef Name = calleeName(&S);
-  const auto *Call = dyn_cast<CallExpr>(&S);
-  if ((Name != "accumulate" && Name != "fill") || Call->getNumArgs() != 3 ||
-      !Call->getDirectCallee()->isInStdNamespace())
-    return std::nullopt;
-  const Expr *Begin = objectOf(Call->getArg(0), {"begin", "cbegin"});
-  const Expr *End = objectOf(Call->getArg(1), {"end", "cend"});
-  if (const auto *Sum = dyn_cast<BinaryOperator>(bare(Call->getArg(1)))) {
-    Begin = bare(Call->getArg(0));
-    End = Sum->getOpcode() == BO_Add ? bare(Sum->getLHS()) : nullptr;
-  }
-  if (!namedBy(Begin) || namedBy(Begin) != namedBy(End))
-    return std::nullopt;
-  return std::array{Begin, End};
 }
 
 } // namespace tma::analysis::sharing

@@ -20,9 +20,4 @@ struct Wrapping {
   UnitEdits editsIn(const clang::ASTContext &AST) const;
 };
 
-/// For std::accumulate or std::fill over all of one array or container, the two
-/// expressions that name it.
-std::optional<std::array<const clang::Expr *, 2>>
-wholeRangeOf(const clang::Stmt &Call);
-
 } // namespace tma::analysis::sharing

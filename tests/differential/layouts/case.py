@@ -46,7 +46,11 @@ def choose_pieces(
     chosen += [dice.pick(traps)] if dice.chance(0.8) else []
     pieces = []
     for number, piece in enumerate(dice.shuffled(chosen)):
-        own = {"f": f"{name}_f{number}", "i": str(dice.pick(range(8))), "j": str(dice.pick(range(8)))}
+        own = {
+            "f": f"{name}_f{number}",
+            "i": str(dice.pick(range(8))),
+            "j": str(dice.pick(range(8))),
+        }
         pieces.append(piece.filled(words | own))
     return pieces
 
@@ -66,7 +70,9 @@ class Case:
     def sections(self) -> tuple[list[str], list[str], list[str]]:
         """Its lines of the header, of the other unit, and of the main one."""
         header, other, main, body = [], [], [], []
-        for line in (line for piece in (self.setup, *self.pieces, self.ending) for line in piece.lines):
+        for line in (
+            line for piece in (self.setup, *self.pieces, self.ending) for line in piece.lines
+        ):
             kind, _, rest = line.partition(" ")
             if kind == "type":
                 header.append(rest)
@@ -77,7 +83,9 @@ class Case:
                 header.append(rest[: rest.index(" {")] + ";")
                 other.append(rest)
             elif kind in ("global", "fn"):
-                unused = "__attribute__((unused)) " if line.count("&) {") + line.count("&&) {") else ""
+                unused = (
+                    "__attribute__((unused)) " if line.count("&) {") + line.count("&&) {") else ""
+                )
                 main.append(f"{unused}static {rest}")
             else:
                 body.append(line if line.startswith("#") else f"  {line}")

@@ -25,7 +25,12 @@ def expand(pieces: list[Piece], function: str, form: str) -> list[Piece]:
     argument = r"((?:[^(),]|\([^()]*\))+)"
     pattern = rf"\b{function}\({', '.join([argument] * form.count('{'))}\)"
     return [
-        replace(p, lines=tuple(re.sub(pattern, lambda m: form.format(*m.groups()), each) for each in p.lines))
+        replace(
+            p,
+            lines=tuple(
+                re.sub(pattern, lambda m: form.format(*m.groups()), each) for each in p.lines
+            ),
+        )
         for p in pieces
     ]
 
@@ -42,10 +47,25 @@ class Record:
 
     @staticmethod
     def choose(dice: Dice, case: str, is_cxx: bool) -> "Record":
-        numbers = [("x", dice.pick(NUMBERS)), ("y", dice.pick(NUMBERS)), ("c", "long"), ("d", "int")]
+        numbers = [
+            ("x", dice.pick(NUMBERS)),
+            ("y", dice.pick(NUMBERS)),
+            ("c", "long"),
+            ("d", "int"),
+        ]
         first, *rest = dice.shuffled(numbers)
-        rest += [("s", "char"), ("v", f"struct {case}_pair"), ("tag", "char"), ("more", "double"), ("k", "char")]
-        extras = [extra for extra in ("string", "noisy", "methods", "defaults") if is_cxx and dice.chance(0.2)]
+        rest += [
+            ("s", "char"),
+            ("v", f"struct {case}_pair"),
+            ("tag", "char"),
+            ("more", "double"),
+            ("k", "char"),
+        ]
+        extras = [
+            extra
+            for extra in ("string", "noisy", "methods", "defaults")
+            if is_cxx and dice.chance(0.2)
+        ]
         rest += [("text", "std::string")] if "string" in extras else []
         rest += [("n1", "Noisy"), ("n2", "Noisy")] if "noisy" in extras else []
         name = f"{case}_rec"
@@ -60,7 +80,10 @@ class Record:
     def definition(self, is_cxx: bool) -> list[str]:
         lengths = {"s": "[12]", "more": "[9]"}
         defaults = {"c": " = 7", "d": " = 2"} if "defaults" in self.extras else {}
-        lines = [f"  {kind} {name}{lengths.get(name, '')}{defaults.get(name, '')};" for name, kind in self.fields.items()]
+        lines = [
+            f"  {kind} {name}{lengths.get(name, '')}{defaults.get(name, '')};"
+            for name, kind in self.fields.items()
+        ]
         if "methods" in self.extras:
             lines += [
                 "  void bump(int by) { x += by; c += by; }",
@@ -73,8 +96,18 @@ class Record:
         return ["typedef struct {", *lines, f"}} {self.name};"]
 
     def initialiser(self, number: Callable[[int, str], str]) -> str:
-        fixed = {"s": '"abc"', "v": "{1, 2}", "more": "{3}", "text": '"def"', "n1": "{}", "n2": "{}"}
-        values = (fixed.get(name) or number(at, kind) for at, (name, kind) in enumerate(self.fields.items()))
+        fixed = {
+            "s": '"abc"',
+            "v": "{1, 2}",
+            "more": "{3}",
+            "text": '"def"',
+            "n1": "{}",
+            "n2": "{}",
+        }
+        values = (
+            fixed.get(name) or number(at, kind)
+            for at, (name, kind) in enumerate(self.fields.items())
+        )
         return "{" + ", ".join(values) + "}"
 
     def words(self) -> dict[str, str]:
@@ -91,9 +124,10 @@ class Record:
         }
 
     def fill(self, e: str) -> str:
-        text = f' {e}.text = std::string(20 + i, \'t\');' if "string" in self.extras else ""
+        text = f" {e}.text = std::string(20 + i, 't');" if "string" in self.extras else ""
         return (
-            f"{e}.x = i; {e}.y = i * 5 % 7; {e}.c = 100 + i; {e}.d = i * 3 % 8; {e}.v.u = {e}.v.w = i; "
+            f"{e}.x = i; {e}.y = i * 5 % 7; {e}.c = 100 + i; {e}.d = i * 3 % 8; "
+            f"{e}.v.u = {e}.v.w = i; "
             f'{e}.tag = {e}.k = 1; {e}.more[0] = i; strcpy({e}.s, "name");{text}'
         )
 
@@ -110,8 +144,11 @@ def records(dice: Dice, name: str, is_cxx: bool, is_scattered: bool = False) -> 
     at = "order[i]" if is_scattered else "i"
     loops = [
         [f"for (int i = 0; i < 8; i++) {a}[{at}].x += {a}[{at}].y; // hot"],
-        [f"fn void {name}_step({element} *p, int n) {{\n  for (int i = 0; i < n; i++) p[{at}].x += p[{at}].y; // hot\n}}",
-         f"{name}_step({storage.start(a)}, 8);"],
+        [
+            f"fn void {name}_step({element} *p, int n) {{\n"
+            f"  for (int i = 0; i < n; i++) p[{at}].x += p[{at}].y; // hot\n}}",
+            f"{name}_step({storage.start(a)}, 8);",
+        ],
     ]
     if is_cxx and "range" in storage.offers() and not is_scattered:
         loops.append([f"for (auto &e : {a}) e.x += e.y; // hot"])
@@ -124,7 +161,10 @@ def records(dice: Dice, name: str, is_cxx: bool, is_scattered: bool = False) -> 
     ]
     offers = language(is_cxx) | storage.offers() | record.offers()
     words = record.words() | {"a": a, "n": n, "p": storage.start(a)}
-    end = [f"for (int i = 0; i < (int){n}; i++) {{ {record.show(f'{a}[i]')} }}", *storage.destroy(a)]
+    end = [
+        f"for (int i = 0; i < (int){n}; i++) {{ {record.show(f'{a}[i]')} }}",
+        *storage.destroy(a),
+    ]
     return assemble(name, setup, choose_pieces("records", dice, name, offers, words), end)
 
 
@@ -135,12 +175,19 @@ def arrays(dice: Dice, name: str, is_cxx: bool) -> Case:
     a, b = storage.path(name, "left"), storage.path(name, "right")
     p, q = storage.start(a), storage.start(b)
     n = f"{a}.size()" if storage.kind == "vector" else "8"
-    loop = dice.pick([
-        [f"for (int i = 0; i < 8; i++) {{ int at = order[i]; see({a}[at] * {b}[at]); }} // hot"],
-        [f"for (int i = 0; i < 8; i++) {a}[order[i]] += ({first}){b}[order[i]]; // hot"],
-        [f"fn void {name}_step({first} *l, const {second} *r) {{\n  for (int i = 0; i < 8; i++) "
-         f"l[order[i]] += ({first})r[order[i]]; // hot\n}}", f"{name}_step({p}, {q});"],
-    ])
+    loop = dice.pick(
+        [
+            [
+                f"for (int i = 0; i < 8; i++) {{ int k = order[i]; see({a}[k] * {b}[k]); }} // hot"
+            ],
+            [f"for (int i = 0; i < 8; i++) {a}[order[i]] += ({first}){b}[order[i]]; // hot"],
+            [
+                f"fn void {name}_step({first} *l, const {second} *r) {{\n"
+                f"  for (int i = 0; i < 8; i++) l[order[i]] += ({first})r[order[i]]; // hot\n}}",
+                f"{name}_step({p}, {q});",
+            ],
+        ]
+    )
     setup = [
         *storage.create(name, {"left": first, "right": second}, "8"),
         f"for (int i = 0; i < 8; i++) {{ {a}[i] = i * 5 % 7; {b}[i] = 10 - i; }}",
@@ -158,7 +205,9 @@ def grids(dice: Dice, name: str, is_cxx: bool) -> Case:
     height, width = dice.pick([(20, 20), (18, 24), (24, 17)])
     a, h, w = storage.path(name, "cells"), f"{name}_H", f"{name}_W"
     setup = [f"type enum {{ {h} = {height}, {w} = {width} }};"]
-    is_nested = storage.kind in ("array", "vector") and storage.place == "local" and dice.chance(0.6)
+    is_nested = (
+        storage.kind in ("array", "vector") and storage.place == "local" and dice.chance(0.6)
+    )
     form = f"{a}[{{0}}][{{1}}]" if is_nested else f"{a}[({{0}}) * {w} + ({{1}})]"
     if not is_nested:
         setup += storage.create(name, {"cells": element}, f"{h} * {w}")
@@ -167,7 +216,9 @@ def grids(dice: Dice, name: str, is_cxx: bool) -> Case:
     else:
         setup.append(f"std::vector<std::vector<{element}>> {a}({h}, std::vector<{element}>({w}));")
     if not is_nested and dice.chance(0.4):
-        setup.append(f"fn {element} *{name}_at({element} *all, int r, int c) {{ return &all[r * {w} + c]; }}")
+        setup.append(
+            f"fn {element} *{name}_at({element} *all, int r, int c) {{ return &all[r * {w} + c]; }}"
+        )
         form = f"(*{name}_at({storage.start(a)}, {{0}}, {{1}}))"
     each = f"for (int c = 0; c < {w}; c++) for (int r = 0; r < {h}; r++)"
     setup += [
@@ -178,14 +229,20 @@ def grids(dice: Dice, name: str, is_cxx: bool) -> Case:
     ]
     offers = language(is_cxx) | storage.offers() | {"nested" if is_nested else "flat"}
     offers |= {"integer"} if element in ("int", "long") else set()
-    words = {"a": a, "A": element, "h": h, "w": w, "p": "&at(0, 0)" if is_nested else storage.start(a)}
+    words = {
+        "a": a,
+        "A": element,
+        "h": h,
+        "w": w,
+        "p": "&at(0, 0)" if is_nested else storage.start(a),
+    }
     end = [f"{each} see(at(r, c));", *storage.destroy(a)]
     case = assemble(name, setup, choose_pieces("grids", dice, name, offers, words), end)
     first, *pieces, last = expand([case.setup, *case.pieces, case.ending], "at", form)
     return replace(case, setup=first, pieces=tuple(pieces), ending=last)
 
 
-# What thread t does to its number S in iteration i. Some reach it, or another thread's, in other ways too.
+# What thread t does to its number S in iteration i. `other` may point to S.
 UPDATES = [
     "S += order[i];",
     "S++;",
@@ -209,10 +266,12 @@ def threads(dice: Dice, name: str, is_cxx: bool) -> Case:
     field = "" if is_scalar else ".value"
     a = storage.path(name, "slots")
     setup = [] if is_scalar else [f"type struct {name}_slot {{ int id; {number} value; }};"]
-    slot, argument = dice.pick([
-        (f"all[t]{field}", storage.start(a)),
-        ("*all" if is_scalar else "all->value", f"&{a}[t]"),
-    ])
+    slot, argument = dice.pick(
+        [
+            (f"all[t]{field}", storage.start(a)),
+            ("*all" if is_scalar else "all->value", f"&{a}[t]"),
+        ]
+    )
     other = dice.pick([f"&{a}[t]{field}", f"&{a}[0]{field}", "&seven"])
     update = dice.pick(UPDATES).replace("S", f"({slot})" if slot == "*all" else slot)
     setup += [
@@ -221,7 +280,11 @@ def threads(dice: Dice, name: str, is_cxx: bool) -> Case:
         *storage.create(name, {"slots": element}, "3"),
         f"{number} seven = 7; (void)seven;",
         f"for (int t = 0; t < 3; t++) {a}[t]{field} = t + 1;",
-        f"for (int t = 0; t < 3; t++) {name}_work({argument}, t, {other});",
+        f"type struct {name}_job {{ {element} *all; int t; const {number} *other; }};",
+        f"fn void *{name}_run(void *any) {{ struct {name}_job *job = (struct {name}_job *)any; "
+        f"{name}_work(job->all, job->t, job->other); return NULL; }}",
+        f"for (int t = 0; t < 3; t++) {{ struct {name}_job job = {{{argument}, t, {other}}};",
+        f"  pthread_t id; pthread_create(&id, NULL, {name}_run, &job); pthread_join(id, NULL); }}",
     ]
     offers = language(is_cxx) | storage.offers() | {"pod"} | ({"scalar"} if is_scalar else set())
     words = {"a": a, "E": element, "n": "3", "p": storage.start(a)}
@@ -240,7 +303,9 @@ class Family:
 
 FAMILIES = {
     "records": Family(records, "records", ("aos-to-soa", "field-reorder")),
-    "scattered": Family(partial(records, is_scattered=True), "scattered", ("struct-split", "field-reorder")),
+    "scattered": Family(
+        partial(records, is_scattered=True), "scattered", ("struct-split", "field-reorder")
+    ),
     "arrays": Family(arrays, "scattered", ("array-merge",)),
     "grids": Family(grids, "columns", ("transpose-layout",)),
     "threads": Family(threads, "shared", ("false-sharing",)),

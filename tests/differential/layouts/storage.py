@@ -64,14 +64,20 @@ class Storage:
             lines += [f"type struct {case}_own {{ {fields} }};", f"struct {case}_own own;"]
         for name, element in elements.items():
             array = self.path(case, name)
-            declarator, value = self.declarator(element, array, count), self.allocation(element, array, count)
+            declarator, value = self.declarator(element, array, count), self.allocation(
+                element, array, count
+            )
             if self.place == "local":
                 is_vector = self.kind == "vector"
-                lines.append(declarator + (f"({count});" if is_vector else f" = {value};" if value else ";"))
+                lines.append(
+                    declarator + (f"({count});" if is_vector else f" = {value};" if value else ";")
+                )
                 continue
             lines += [f"global {declarator};"] if self.place == "global" else []
             if value:
-                lines.append(f"{array}.resize({count});" if self.kind == "vector" else f"{array} = {value};")
+                lines.append(
+                    f"{array}.resize({count});" if self.kind == "vector" else f"{array} = {value};"
+                )
         return lines
 
     def destroy(self, array: str) -> list[str]:

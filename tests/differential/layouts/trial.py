@@ -11,14 +11,20 @@ from ..compare import ASAN_OPTIONS, COMPILERS, Compiler
 from ..program import C, INPUTS, Language
 from .case import Case, case_at, files_of, split_by_case
 
-DIAGNOSTIC = re.compile(r"^(?:\./)?(\w+\.\w+):(\d+):\d+: (error|warning): (.*?)(\[-W.*\])?$", re.MULTILINE)
+DIAGNOSTIC = re.compile(
+    r"^(?:\./)?(\w+\.\w+):(\d+):\d+: (error|warning): (.*?)(\[-W.*\])?$", re.MULTILINE
+)
 TIMEOUT_SECONDS = 600
 
 
 def run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        ["timeout", str(TIMEOUT_SECONDS), *command], cwd=folder, capture_output=True, text=True,
-        errors="replace", env=os.environ | {"ASAN_OPTIONS": ASAN_OPTIONS},
+        ["timeout", str(TIMEOUT_SECONDS), *command],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | {"ASAN_OPTIONS": ASAN_OPTIONS},
     )
 
 
@@ -49,7 +55,9 @@ class Outcome:
 class Trial:
     """One compiler builds and runs each version. The other only checks it, with other macros."""
 
-    def __init__(self, cases: list[Case], language: Language, turn: int, tool: list[str], folder: Path) -> None:
+    def __init__(
+        self, cases: list[Case], language: Language, turn: int, tool: list[str], folder: Path
+    ) -> None:
         self.cases, self.language, self.tool, self.folder = cases, language, tool, folder
         self.turn = turn
         self.files = files_of(cases, language.suffix)
@@ -88,22 +96,37 @@ class Trial:
     def attempt(self, request: Request) -> Outcome:
         """Applies one rule's safe fixes to all cases at once."""
         folder = self._write("edited", self.files)
-        options = [f"--rules={request.rule}", f"--candidate={request.candidate}", f"--walk={request.walk}"]
-        result = run([*self.tool, *self.units, *options, "--in-place", "--", *self.language.flags], folder)
+        options = [
+            f"--rules={request.rule}",
+            f"--candidate={request.candidate}",
+            f"--walk={request.walk}",
+        ]
+        result = run(
+            [*self.tool, *self.units, *options, "--in-place", "--", *self.language.flags], folder
+        )
         if result.returncode != 0:
-            return Outcome(faults={"": f"the tool ends with {result.returncode}: {result.stderr[-2000:]}"})
+            return Outcome(
+                faults={"": f"the tool ends with {result.returncode}: {result.stderr[-2000:]}"}
+            )
         files = {name: (folder / name).read_text() for name in self.files}
         if files in self._seen:
             return Outcome()
         self._seen.append(files)
-        outcome = Outcome({
-            case for name, text in files.items() for case, part in split_by_case(text).items()
-            if part != split_by_case(self.files[name]).get(case) and case in self.original.outputs
-        })
+        outcome = Outcome(
+            {
+                case
+                for name, text in files.items()
+                for case, part in split_by_case(text).items()
+                if part != split_by_case(self.files[name]).get(case)
+                and case in self.original.outputs
+            }
+        )
         edited = self._behaviour(folder)
         for case in outcome.edited if edited.is_built else []:
             if edited.outputs.get(case) != self.original.outputs[case]:
-                outcome.faults[case] = "prints something else" if case in edited.outputs else "fails as it runs"
+                outcome.faults[case] = (
+                    "prints something else" if case in edited.outputs else "fails as it runs"
+                )
         for case, kinds in edited.diagnostics.items():
             for kind in kinds.keys() - self.original.diagnostics.get(case, {}).keys():
                 outcome.faults[case] = f"{kind}: {kinds[kind]}"

@@ -119,6 +119,13 @@ int uses_the_result(int t) {
   return last;
 }
 
+static atomic_int rounded[T];
+void adds_a_fraction(int t) {
+  // CHECK: [[@LINE+1]]: proven: give each element of 'rounded'
+  for (int i = 0; i < N; i++)
+    rounded[t] += -0.5; // apart
+}
+
 static volatile long stepped[T];
 long steps_to_the_next(int t) {
   // CHECK: [[@LINE+1]]: advice: a pointer to one element may be used to reach
