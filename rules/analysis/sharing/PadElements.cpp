@@ -45,11 +45,18 @@ public:
     for (const auto &Name : Unit.AST.Idents)
       if (Name.getKey().starts_with_insensitive("padded"))
         Taken.insert(Name.getKey().str());
-    walk(*Unit.AST.getTranslationUnitDecl(), [&](const Spot &At) {
-      if (wholeRangeOf(*At.Node))
-        Rewritable.push_back(
-            positionOf(At.Node->getBeginLoc(), Unit.AST.getSourceManager()));
-    });
+    walk(
+        *Unit.AST.getTranslationUnitDecl(),
+        [&](const Spot &At) {
+          if (wholeRangeOf(*At.Node))
+            Rewritable.push_back(positionOf(At.Node->getBeginLoc(),
+                                            Unit.AST.getSourceManager()));
+        },
+        [&](const Decl &D) {
+          if (isa<VarDecl, FieldDecl>(D) && !isa<ParmVarDecl>(D))
+            if (cast<NamedDecl>(D).getNameAsString() == Subjects.front().Name)
+              Namesakes.insert(keyOf(D));
+        });
   }
 
   std::vector<std::string> namesToFollow() const override {
@@ -196,9 +203,12 @@ private:
   void chooseName(llvm::StringRef Array) {
     Array = Array.trim('_');
     Array.consume_front("m_") || Array.consume_front("g_");
-    const std::string Stem =
+    std::string Stem =
         IsCxx ? "Padded" + llvm::convertToCamelFromSnakeCase(Array, true)
               : "padded_" + llvm::convertToSnakeFromCamelCase(Array);
+    // Another array of that name may get a struct from the same patch.
+    if (!llvm::set_is_subset(Namesakes, Change.Family))
+      Stem += llvm::utostr(Subjects.front().Where.Line);
     Change.Name = Stem;
     for (unsigned Suffix = 2; Taken.contains(Change.Name); ++Suffix)
       Change.Name = Stem + llvm::utostr(Suffix);
@@ -212,6 +222,7 @@ private:
   bool HasAlignedNew = true;
   bool IsCxx = true;
   std::set<std::string> Taken;
+  std::set<std::string> Namesakes;
   /// Calls of algorithms that the rewriting takes care of.
   std::vector<SourcePosition> Rewritable;
   Wrapping Change;
