@@ -141,7 +141,7 @@ std::optional<Fix> accumulateLocally(llvm::ArrayRef<const Party *> Writers,
     return std::nullopt;
 
   const auto &[Code, Change] = *Best;
-  std::vector<std::string> Names;
+  llvm::SmallVector<std::string> Names;
   for (const Slot &S : Code.Slots)
     Names.push_back(quoted(*S.Object, Unit.AST));
   Fix Made{

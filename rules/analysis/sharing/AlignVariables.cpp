@@ -59,7 +59,7 @@ Fix alignVariables(llvm::ArrayRef<const VarDecl *> Variables) {
   for (const VarDecl *Var : Variables)
     Subjects.emplace_back(*Var);
   std::ranges::sort(Subjects, {}, &Subject::Name);
-  std::vector<std::string> Names;
+  llvm::SmallVector<std::string> Names;
   for (const Subject &S : Subjects)
     Names.push_back("'" + S.Name + "'");
   return {.Title = "start a cache line at " + listOf(Names),

@@ -51,7 +51,7 @@ const clang::Expr *containerOf(const clang::Expr *E,
 /// For std::accumulate or std::fill over all of one array or container, the two
 /// expressions that name it.
 std::optional<std::array<const clang::Expr *, 2>>
-wholeRangeOf(const clang::Stmt &Call);
+wholeRangeOf(const clang::Stmt &S);
 
 /// The unqualified name of a class in namespace std; else empty.
 llvm::StringRef standardName(clang::QualType Type);
