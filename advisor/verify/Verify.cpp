@@ -5,6 +5,7 @@
 #include "advisor/verify/Verify.h"
 
 #include "advisor/verify/Contest.h"
+#include "advisor/verify/Rivals.h"
 #include "advisor/verify/Sources.h"
 #include "advisor/verify/rerun/Reprofile.h"
 
@@ -201,13 +202,35 @@ private:
     }
     Hopeless = std::move(Lost);
 
-    std::ranges::sort(Wins, std::greater(),
-                      [](const Win &W) { return W.Made.Gain.Estimate; });
+    putBestFirst(Wins);
     if (!Wins.empty())
       take(Wins.front());
     for (const Win &W : drop_begin(Wins, !Wins.empty()))
       RunnersUp.push_back(W.Made.Applied);
     return Error::success();
+  }
+
+  /// Of rivals for the same code only one can be taken, and gains that were
+  /// measured at different times may not tell which. Those that are close race.
+  void putBestFirst(std::vector<Win> &Wins) {
+    std::ranges::stable_sort(Wins, std::greater(),
+                             [](const Win &W) { return W.Made.Gain.Estimate; });
+    std::vector<Win *> Close;
+    for (Win &W : Wins)
+      if (areRivals(W.Made.Applied, Wins.front().Made.Applied) &&
+          W.Made.Gain.High >= Wins.front().Made.Gain.Low)
+        Close.push_back(&W);
+    if (Close.size() < 2)
+      return;
+    progress("racing rival fixes");
+    const std::vector<size_t> Order = rankCandidates(
+        Close.size(),
+        [&](size_t I) {
+          return expectedToOptional(Runs->cost(*Close[I]->Built));
+        },
+        shareOfTime(1).Soft, Random);
+    if (!Order.empty() && Order.front() != 0)
+      std::swap(*Close.front(), *Close[Order.front()]);
   }
 
   static bool mayPayLater(const Verdict &V) {
@@ -239,7 +262,7 @@ private:
   }
 
   /// New findings, then the earlier winners that they do not cover. Those were
-  /// justified for the original, so they must lie in functions no step touched.
+  /// justified for the original, so no step may have touched what they rest on.
   std::vector<Finding> nextFindings() {
     std::vector<Finding> Findings;
     if (Options.Advise && !ReprofileFailed)
@@ -254,8 +277,9 @@ private:
       const auto Covers = [&](const Finding &F) {
         return F.Function == Earlier.Function;
       };
-      if (none_of(Findings, Covers) &&
-          none_of(Result.Steps, [&](auto &S) { return Covers(S.Applied); }))
+      if (none_of(Findings, Covers) && all_of(Result.Steps, [&](const Step &S) {
+            return areIndependent(S.Applied, Earlier);
+          }))
         if (auto Moved = Texts.carryOver(Earlier, Current->Build.Edits))
           Findings.push_back(std::move(*Moved));
     }
@@ -265,19 +289,23 @@ private:
   /// Whether another step was found.
   Expected<bool> takeNextStep() {
     const std::vector<Finding> Findings = nextFindings();
+    std::vector<Win> Wins;
     for (const auto &[Index, F] : enumerate(Findings)) {
+      if (!Wins.empty() && !areRivals(F, Wins.front().Made.Applied))
+        continue;
       std::optional<Contest> Held;
       if (Error Failure = contest(F, true, shareOfTime(Findings.size() - Index))
                               .moveInto(Held))
         return Failure;
-      if (Held && Held->Winner) {
-        take(winOf(F, *Held));
-        return true;
-      }
-      if (Held)
+      if (Held && Held->Winner)
+        Wins.push_back(winOf(F, *Held));
+      else if (Held)
         Hopeless.insert(keyOf(F, F.Fixes[Held->Outcome.Fix]));
     }
-    return false;
+    putBestFirst(Wins);
+    if (!Wins.empty())
+      take(Wins.front());
+    return !Wins.empty();
   }
 
   Error stack() {

@@ -168,6 +168,55 @@ TEST_F(VerifyTest, EachVerdictIsAloneAndTheStepsStack) {
   EXPECT_THAT(V.Changes.at(0).After, HasSubstr("return 5;"));
 }
 
+TEST_F(VerifyTest, OfRivalRulesTheFasterWins) {
+  build();
+  Finding Rival = findingOf({fixOf({{"40", "10"}})});
+  Rival.Rule = "another";
+  const Verification V = run({findingOf({fixOf({{"40", "30"}})}), Rival});
+  EXPECT_THAT(V.Verdicts, ElementsAre(is(Faster), is(Faster)));
+  ASSERT_EQ(V.Steps.size(), 1U);
+  EXPECT_EQ(V.Steps[0].Applied.Rule, "another");
+}
+
+TEST_F(VerifyTest, AProofIsNotCarriedPastAnotherRulesEdit) {
+  build();
+  Finding Other = findingOf({fixOf({{"20", "5"}})}, "second", 7);
+  Other.Rule = "another";
+  const Verification V = run({findingOf({fixOf({{"40", "10"}})}), Other});
+  EXPECT_THAT(V.Verdicts, ElementsAre(is(Faster), is(Faster)));
+  EXPECT_EQ(V.Steps.size(), 1U);
+}
+
+TEST_F(VerifyTest, AHeaderIsRebuiltIntoEveryUnitOfAThreadedProgram) {
+  write("cost.h", "#define COST 40\nvoid *work(void *id);\n");
+  const std::string Work = R"(#include "cost.h"
+#include <stdio.h>
+void *work(void *id) {
+  printf("thread %ld done\n", (long)id);
+  return (void *)(long)(COST + 8);
+}
+)";
+  write("work.c", Work);
+  write("app.c", R"(#include "cost.h"
+#include <pthread.h>
+#include <stdio.h>
+int main(void) {
+  pthread_t thread;
+  void *cost;
+  pthread_create(&thread, 0, work, (void *)1);
+  pthread_join(thread, &cost);
+  printf("cost %ld\n", COST + (long)cost);
+}
+)");
+  shell("gcc -O1 -g -pthread app.c work.c -o app");
+  const auto Offset = static_cast<unsigned>(Work.find("+ 8"));
+  const Verification V =
+      run({findingOf({{.Edits = {{path("cost.h"), 13, 2, "10"},
+                                 {path("work.c"), Offset, 3, "+ 2"}}}})});
+  EXPECT_NEAR(V.Total->Estimate, 4, 1e-6);
+  EXPECT_EQ(V.Changes.size(), 2U);
+}
+
 TEST_F(VerifyTest, TheWinnerIsProfiledAgainWithoutEatingItsInput) {
   write("input", "x");
   write("log", "");
