@@ -200,7 +200,19 @@ std::vector<Visit> visitsOf(const Site &Hot, Values &Vals) {
         (Inner->Measured.Share > Hot.Measured.Share / 2 &&
          Hot.Measured.Accesses.empty()))
       Skipped.push_back(Inner->Node);
-  return visitsOf(Hot.Node, Vals.anyCallOf(Hot.Function), Vals, Skipped);
+  const Frame &Home = Vals.anyCallOf(Hot.Function);
+  bool IsOuter = !Skipped.empty();
+  forEachReached(Hot.Node, Home, Vals,
+                 [&](const Stmt *S, const Frame &In, const Stmt *) {
+                   IsOuter |= &In != &Home && analysis::bodyOf(S);
+                   return true;
+                 });
+  std::vector<Visit> Found = visitsOf(Hot.Node, Home, Vals, Skipped);
+  // The time of an outer loop is that of its inner ones, not of its own steps.
+  for (Visit &Each : Found)
+    if (IsOuter && Each.Direction == Visit::AlongRow)
+      Each.Direction = Visit::Still;
+  return Found;
 }
 
 } // namespace tma::arrays

@@ -206,7 +206,7 @@ private:
 void run(std::size_t rows, std::size_t cols) {
   Sheet sheet(rows, cols);
   const auto column = [&](std::size_t c) {
-    // CHECK: [[@LINE+1]]: proven
+    // CHECK: [[@LINE+1]]: guarded
     for (std::size_t r = 0; r < rows; ++r) // hot
       sheet(r, c) = std::rand() % 10;
   };

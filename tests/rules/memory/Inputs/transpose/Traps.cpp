@@ -196,7 +196,7 @@ struct Late {
 void setLate(int r) {
   Late m(r, C), other(r + 1, C + 1);
   for (int j = 0; j < m.cols; ++j)
-    // CHECK: [[@LINE+1]]: proven
+    // CHECK: [[@LINE+1]]: guarded
     for (int i = 0; i < m.rows; ++i) // hot
       std::printf("%d", m.at(i, j) + other.at(1, 2));
 }
