@@ -69,7 +69,11 @@ std::vector<Reading> plausibleReadings(StringRef Pmu, const CountList &Counts) {
   };
   KeepBest([](const Reading &R) { return -double(R.Known.size()); }, 0);
   KeepBest([](const Reading &R) { return -double(R.Figures.size()); }, 0);
-  KeepBest([](const Reading &R) { return pmu::misfitOf(R.Figures); }, Noise);
+  KeepBest(
+      [](const Reading &R) {
+        return pmu::misfitOf(R.Figures) + pmu::imbalanceOf(*R.Core, R.Events);
+      },
+      Noise);
   return All;
 }
 

@@ -105,6 +105,7 @@ event STALL_BACKEND_MEM config=0x4005
 # bad speculation: so many from the front end, and the rest from the back.
 mispredicts = BR_MIS_PRED / cycles ?? 0
 issuing = 1 - (STALL_SLOT / cycles - overcount) / width
+imbalance = issuing - OP_SPEC / cycles / width
 retiring = issuing * OP_RETIRED / OP_SPEC
 bad_speculation = issuing - retiring + 4 * mispredicts
 frontend_bound = (STALL_SLOT_FRONTEND / cycles - overcount) / width

@@ -103,6 +103,11 @@ TopDown nest(const Figures &All, Basis How) {
   return Tree;
 }
 
+double imbalanceOf(const Cpu &Core, const Numbers &Events) {
+  return std::abs(
+      Scope(Core, Events, {})("imbalance").value_or(Value{}).Number);
+}
+
 double misfitOf(const Figures &All) {
   const double Excess = sumOfChildren(All, std::nullopt) - 1;
   return hasFirstLevel(All) ? std::abs(Excess) : std::max(Excess, 0.0);

@@ -21,6 +21,10 @@ TopDown nest(const std::map<Bucket, Value> &All, Basis How);
 /// of them together the whole.
 double misfitOf(const std::map<Bucket, Value> &All);
 
+/// How far the counts are from an identity that holds on this CPU alone, as a
+/// share of the slots. Zero if it has none, or they do not suffice.
+double imbalanceOf(const Cpu &Core, const Numbers &Events);
+
 /// 1 for the buckets at the top.
 unsigned levelOf(Bucket B);
 

@@ -57,6 +57,21 @@ TEST(NamedCounts, DoesNotGuessTheWidthOfAnUnnamedCpu) {
               1e-9);
 }
 
+TEST(NamedCounts, TellsANeoversesWidthFromItsSlots) {
+  const auto BackEnd = [](double Stalls) {
+    return share(interpretCounts("", {{"cpu_cycles", 100},
+                                      {"op_spec", 100},
+                                      {"op_retired", 100},
+                                      {"stall_slot", Stalls},
+                                      {"stall_slot_frontend", Stalls - 300},
+                                      {"stall_slot_backend", 300}}),
+                 BackendBound);
+  };
+  EXPECT_NEAR(BackEnd(400), 3.0 / 5, 1e-9);
+  EXPECT_NEAR(BackEnd(500), 3.0 / 5, 1e-9); // With the erratum.
+  EXPECT_NEAR(BackEnd(700), 3.0 / 8, 1e-9);
+}
+
 TEST(NamedCounts, UndoesPerfsScalingOverTheOtherKindOfCore) {
   const auto Cores =
       interpretCounts("", {{"task-clock", 1},
