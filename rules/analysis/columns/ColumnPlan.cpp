@@ -55,7 +55,7 @@ public:
                     Walk.Record->getASTContext())) {}
 
   void gather(const UnitContext &Unit) override {
-    std::vector<const Stmt *> Loops;
+    std::vector<const Site *> Loops;
     if (const auto *Record = cast_or_null<RecordDecl>(subject().in(Unit.AST))) {
       if (isa<CXXRecordDecl>(Record) != Form.IsCxx)
         Obstacle = noteAt(Record->getLocation(), "both C and C++ use this type",
@@ -64,11 +64,15 @@ public:
       for (const RecordWalk &Walk : walksOver(*Record, Unit))
         if (Walk.MissesCache && !Walk.UsesWhole &&
             Walk.Where->Measured.Share >= MinRelativeShare * Share) {
-          Loops.push_back(Walk.Where->Node);
+          Loops.push_back(Walk.Where);
           Hot.merge(hotFields(Walk));
         }
     }
-    Walker(Unit.AST, subject(), Form, Known).run(Loops);
+    const bool IsForClang =
+        llvm::any_of(Unit.Recorded.Units, [](const auto &Each) {
+          return StringRef(Each.Producer).contains("clang");
+        });
+    Walker(Unit.AST, subject(), Form, Known).run(Loops, !IsForClang);
   }
 
   std::vector<std::string> namesToFollow() const override {
@@ -96,6 +100,12 @@ public:
       return at(
           "the elements are not in a C array, a std::vector or a std::array");
     addDefinitions(define(Out));
+    const auto Bits =
+        llvm::find_if(Form.Fields, std::mem_fn(&FieldShape::IsBitField));
+    if (Bits != Form.Fields.end() &&
+        (Out.needs(Part::Ref) || Out.needs(Part::ConstRef)))
+      return at("a reference to an element cannot refer to the bit-field '" +
+                Bits->Name + "'");
     Draft.Title = title();
     return std::nullopt;
   }

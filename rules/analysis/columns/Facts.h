@@ -18,8 +18,12 @@ using Slot = std::string;
 
 /// Converted in any case.
 inline const Slot Always = "always";
-/// All std::vectors of the record change together, and so do all std::arrays.
-inline const Slot Vectors = "vectors", StdArrays = "arrays";
+/// All std::vectors of the record change together, and likewise each other
+/// kind of standard container.
+inline const Slot Vectors = "std::vector", StdArrays = "std::array",
+                  Spans = "std::span", Buffers = "std::unique_ptr";
+
+inline bool isOfContainers(const Slot &S) { return S.starts_with("std::"); }
 
 /// In new text, the place for the new types, if the record's end will not do.
 constexpr llvm::StringRef DefinitionsMark = "\1";

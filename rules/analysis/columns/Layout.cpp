@@ -10,13 +10,32 @@ namespace {
 /// A column cannot share its name with a member function.
 std::string columnName(StringRef Field) {
   const bool IsMember = llvm::is_contained(
-      {"size", "empty", "data", "begin", "end", "front", "back", "get", "set",
-       "take", "at", "capacity", "clear", "fill", "rows", "reserve", "swap"},
+      {"size",  "empty", "data",    "begin",   "end",  "front",
+       "back",  "get",   "set",     "take",    "at",   "capacity",
+       "clear", "fill",  "rows",    "reserve", "swap", "first",
+       "last",  "reset", "release", "length_"},
       Field);
   return Field.str() + (IsMember ? "_" : "");
 }
 
 } // namespace
+
+bool isConst(Part Which) {
+  return Which == Part::ConstRef || Which == Part::ConstPtr ||
+         Which == Part::ConstSpan;
+}
+
+bool ownsElements(Part Which) {
+  return Which == Part::Vector || Which == Part::Array;
+}
+
+Part pointerOf(Part Owner, bool IsConst) {
+  return IsConst || isConst(Owner) ? Part::ConstPtr : Part::Ptr;
+}
+
+Part referenceOf(Part Owner) {
+  return isConst(Owner) ? Part::ConstRef : Part::Ref;
+}
 
 llvm::ArrayRef<StringRef> localStems() {
   static constexpr StringRef Stems[] = {
@@ -48,7 +67,8 @@ Layout::Layout(const Shape &Record, Grouping How,
 
   for (Column &Each : Columns)
     if (const FieldShape &Field = *Each.Fields.front();
-        InVectors && Each.Struct.empty() && (Field.IsArray || Field.IsBool))
+        Each.Struct.empty() &&
+        ((InVectors && (Field.IsArray || Field.IsBool)) || Field.IsBitField))
       Each.Struct = typeName(llvm::convertToCamelFromSnakeCase(
           StringRef(Field.Name).trim('_'), /*capitalizeFirst=*/true));
   const auto FirstHot = llvm::find_if(Columns, [&](const Column &Each) {
@@ -97,7 +117,8 @@ std::string Layout::typeName(StringRef Suffix) const {
   StringRef Stem = Record.Name;
   const bool HasSuffix = Stem.consume_back("_t");
   const std::string Snake = "_" + llvm::convertToSnakeFromCamelCase(Suffix);
-  const std::string Tag = Record.Spelling == Record.Name ? "" : "struct ";
+  const std::string Tag =
+      Record.Spelling.starts_with("struct ") ? "struct " : "";
   if (Stem.lower() == Stem || HasSuffix)
     return Tag + unused(Stem.str() + Snake + (HasSuffix ? "_t" : ""));
   const bool IsShouted = Stem.size() > 1 && Stem.upper() == Stem;
@@ -106,8 +127,9 @@ std::string Layout::typeName(StringRef Suffix) const {
 }
 
 std::string Layout::typeName(Part Which) const {
-  constexpr std::array Suffixes{"ConstRef", "Ref",   "ConstPtr",
-                                "Ptr",      "Array", "Columns"};
+  constexpr std::array Suffixes{"ConstRef", "Ref",       "ConstPtr",
+                                "Ptr",      "ConstSpan", "Span",
+                                "Buffer",   "Array",     "Columns"};
   // C has only the one.
   return typeName(Record.IsCxx ? Suffixes.at(static_cast<size_t>(Which))
                                : "Columns");

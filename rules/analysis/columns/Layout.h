@@ -15,7 +15,25 @@ enum class Grouping {
 
 /// What is generated: stand-ins for the types that hold or refer to elements,
 /// and free functions.
-enum class Part { ConstRef, Ref, ConstPtr, Ptr, Array, Vector, Functions };
+enum class Part {
+  ConstRef,
+  Ref,
+  ConstPtr,
+  Ptr,
+  ConstSpan,
+  Span,
+  Buffer,
+  Array,
+  Vector,
+  Functions
+};
+
+/// Whether the elements cannot be changed through it.
+bool isConst(Part Which);
+/// Whether its own constness is that of its elements.
+bool ownsElements(Part Which);
+Part pointerOf(Part Owner, bool IsConst = false);
+Part referenceOf(Part Owner);
 
 struct Column {
   std::string Name;

@@ -63,13 +63,8 @@ StringRef faultOf(const FieldDecl &Field, unsigned &Owners) {
   const ASTContext &AST = Field.getASTContext();
   const QualType Type = Field.getType();
   const QualType Inner = AST.getBaseElementType(Type);
-  if (Field.isBitField())
-    return "is a bit-field";
-  if (const TagDecl *Tag = Inner->getAsTagDecl();
-      Field.isAnonymousStructOrUnion() || (Tag && !Tag->hasNameForLinkage()) ||
-      (Tag && Field.getSourceRange().fullyContains(Tag->getBraceRange()) &&
-       Tag->getLexicalDeclContext() == Field.getDeclContext()))
-    return "defines its own type";
+  if (Field.isUnnamedBitField() || Field.isAnonymousStructOrUnion())
+    return "has no name";
   if (Type->isReferenceType() || Inner.isConstQualified() || Field.isMutable())
     return "is const, mutable or a reference";
   if (Inner.isVolatileQualified() || Inner->isAtomicType() ||
@@ -158,6 +153,29 @@ bool hasIdleDefault(const CXXRecordDecl &Class) {
   });
 }
 
+const TypedefNameDecl *aliasInC(const RecordDecl &Record) {
+  const auto *Alias =
+      dyn_cast_or_null<TypedefNameDecl>(Record.getNextDeclInContext());
+  return Alias && !isa<CXXRecordDecl>(Record) &&
+                 Alias->getUnderlyingType()->getAsRecordDecl() == &Record
+             ? Alias
+             : nullptr;
+}
+
+std::string spellingOf(const RecordDecl &Record) {
+  std::string Text = nameOf(Record);
+  if (const auto *Instance =
+          dyn_cast<ClassTemplateSpecializationDecl>(&Record)) {
+    llvm::raw_string_ostream Out(Text);
+    printTemplateArgumentList(Out, Instance->getTemplateArgs().asArray(),
+                              Record.getASTContext().getPrintingPolicy());
+  }
+  if (isa<CXXRecordDecl>(Record) || !Record.getIdentifier())
+    return Text;
+  return aliasInC(Record) ? aliasInC(Record)->getName().str()
+                          : "struct " + Text;
+}
+
 FieldShape shapeOf(const FieldDecl &Field) {
   const ASTContext &AST = Field.getASTContext();
   const SourceManager &SM = AST.getSourceManager();
@@ -187,14 +205,28 @@ FieldShape shapeOf(const FieldDecl &Field) {
   const unsigned AfterName = Name + Field.getName().size();
   const unsigned End =
       OffsetOf(Field.getTypeSourceInfo()->getTypeLoc().getEndLoc()) + 1;
-  const std::string Specifier = Between(OffsetOf(First->getBeginLoc()),
-                                        OffsetOf(startOfDeclarator(*First)));
+  std::string Specifier = Between(OffsetOf(First->getBeginLoc()),
+                                  OffsetOf(startOfDeclarator(*First)));
+  std::string Prefix = Between(OffsetOf(startOfDeclarator(Field)), Name);
+  std::string Suffix = End > AfterName ? Between(AfterName, End) : "";
+
+  if (StringRef(Specifier).contains('{') ||
+      isa<ClassTemplateSpecializationDecl>(Record)) {
+    Specifier =
+        isa<CXXRecordDecl>(Record)
+            ? "decltype(" + spellingOf(Record) + "::" + nameOf(Field) + ")"
+            : "__typeof__(((" + spellingOf(Record) + " *)0)->" + nameOf(Field) +
+                  ")";
+    Prefix = Suffix = "";
+  }
+  if (Field.isBitField())
+    Suffix = " : " + textOf(Field.getBitWidth()->getSourceRange(), AST).str();
   return {Field.getName().str(),
-          StringRef(Specifier).rtrim().str() + " " +
-              Between(OffsetOf(startOfDeclarator(Field)), Name),
-          End > AfterName ? Between(AfterName, End) : "",
+          StringRef(Specifier).rtrim().str() + " " + Prefix,
+          Suffix,
           Field.getType()->isArrayType(),
           Field.getType()->isBooleanType(),
+          Field.isBitField(),
           Field.getType().isTriviallyCopyableType(AST)};
 }
 
@@ -231,9 +263,11 @@ std::optional<Note> whyInseparable(const RecordDecl &Record) {
   if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record)) {
     if (!AST.getLangOpts().CPlusPlus11)
       return At(Record, "is compiled as C++98, and the new code needs C++11");
-    if (Class->getTemplateInstantiationPattern() ||
-        isa<ClassTemplateSpecializationDecl>(Class))
-      return At(Record, "is made from a template");
+    if (Class->getInstantiatedFromMemberClass() ||
+        Class->getTemplateSpecializationKind() == TSK_ExplicitSpecialization ||
+        (Class->isLocalClass() &&
+         Class->isLocalClass()->isTemplateInstantiation()))
+      return At(Record, "is a part of a template");
     if (Class->getNumBases() != 0 || Class->isPolymorphic())
       return At(Record, "has a base class or virtual functions");
     if (const CXXMethodDecl *Own = ownCopyOrDestructor(*Class))
@@ -261,8 +295,8 @@ std::optional<Note> whyInseparable(const RecordDecl &Record) {
 Shape shapeOf(const RecordDecl &Record) {
   const ASTContext &AST = Record.getASTContext();
   const SourceManager &SM = AST.getSourceManager();
-  Shape Result{.Name = nameOf(Record),
-               .Spelling = nameOf(Record),
+  Shape Result{.Name = aliasInC(Record) ? spellingOf(Record) : nameOf(Record),
+               .Spelling = spellingOf(Record),
                .IsCxx = isa<CXXRecordDecl>(Record),
                .HasInline = AST.getLangOpts().C99 || Result.IsCxx};
   for (const FieldDecl *Field : Record.fields())
@@ -278,20 +312,17 @@ Shape shapeOf(const RecordDecl &Record) {
       Result.Assemble = Shape::Assembly::Braces;
     else if (!hasIdleDefault(*Class))
       Result.Assemble = Shape::Assembly::Constructor;
-  } else if (Record.getIdentifier()) {
-    Result.Spelling = "struct " + Result.Name;
-    const auto *Alias =
-        dyn_cast_or_null<TypedefNameDecl>(Record.getNextDeclInContext());
-    if (Alias && Alias->getUnderlyingType()->getAsRecordDecl() == &Record)
-      Result.Name = Result.Spelling = Alias->getName();
   }
 
   const auto OffsetOf = [&](SourceLocation Loc) {
     return SM.getFileOffset(SM.getExpansionLoc(Loc));
   };
-  const SourceRange Braces = Record.getBraceRange();
+  const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(&Record);
+  const RecordDecl &Written =
+      Instance ? *Instance->getTemplateInstantiationPattern() : Record;
+  const SourceRange Braces = Written.getBraceRange();
   const StringRef Text = SM.getBufferData(SM.getFileID(Braces.getBegin()));
-  const unsigned Begin = OffsetOf(Record.getBeginLoc());
+  const unsigned Begin = OffsetOf(Written.getOuterLocStart());
   Result.Start = startWithComments(Text, Begin);
   Result.AfterBrace = OffsetOf(Braces.getBegin()) + 1;
   Result.End = Text.find(';', OffsetOf(Braces.getEnd())) + 1;

@@ -15,6 +15,7 @@ struct FieldShape {
   std::string Before, After;
   bool IsArray = false;
   bool IsBool = false;
+  bool IsBitField = false;
   /// Copying it is as cheap as moving it.
   bool IsTrivial = true;
 };

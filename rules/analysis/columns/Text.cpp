@@ -100,6 +100,21 @@ SourceLocation startOfDeclarator(const DeclaratorDecl &D) {
   return Start;
 }
 
+Region withConst(Region Type, StringRef Text) {
+  const StringRef Before = Text.take_front(Type.Begin).rtrim(" \t");
+  const StringRef After = Text.substr(Type.End).ltrim(" \t");
+  const auto IsInWord = [](StringRef Next) {
+    return !Next.empty() && isAsciiIdentifierContinue(Next.front());
+  };
+  constexpr StringRef Const = "const";
+  if (Before.ends_with(Const) &&
+      !IsInWord(Before.drop_back(Const.size()).take_back()))
+    Type.Begin = Before.size() - Const.size();
+  else if (After.starts_with(Const) && !IsInWord(After.substr(Const.size())))
+    Type.End = Text.size() - After.size() + Const.size();
+  return Type;
+}
+
 unsigned lineStart(StringRef Text, unsigned Offset) {
   return Text.take_front(Offset).rfind('\n') + 1;
 }

@@ -32,6 +32,9 @@ clang::TypeLoc specifierOf(clang::TypeLoc Type);
 /// Where `*Ps[4]` starts in that declaration.
 clang::SourceLocation startOfDeclarator(const clang::DeclaratorDecl &D);
 
+/// `const T` or `T const`, given the `T` and the text of its file.
+Region withConst(Region Type, llvm::StringRef Text);
+
 unsigned lineStart(llvm::StringRef Text, unsigned Offset);
 /// Before its CR or LF.
 unsigned lineEnd(llvm::StringRef Text, unsigned Offset);

@@ -66,6 +66,15 @@ bool isAlgorithm(StringRef Name) {
          llvm::is_contained({"copy", "copy_if", "copy_n"}, Name);
 }
 
+/// A function that is named only to be called may change its type.
+void Walker::acceptName(const Expr *Callable, const FunctionDecl &Target) {
+  forEachStmt(Callable, [&](const Stmt *S) {
+    if (const auto *Name = dyn_cast<DeclRefExpr>(S);
+        Name && Name->getDecl() == &Target)
+      accept(Name);
+  });
+}
+
 /// Returns whether the callback needs whole elements.
 bool Walker::visitCallback(const Slot &Range, const Expr *Callback) {
   const std::vector<const FunctionDecl *> Targets = targetsOf(Callback);
@@ -78,11 +87,7 @@ bool Walker::visitCallback(const Slot &Range, const Expr *Callback) {
           "which function gets the elements is not known");
   bool NeedsWhole = false;
   for (const FunctionDecl *Target : Targets) {
-    forEachStmt(Callback, [&](const Stmt *S) {
-      if (const auto *Name = dyn_cast<DeclRefExpr>(S);
-          Name && Name->getDecl() == Target)
-        accept(Name);
-    });
+    acceptName(Callback, *Target);
     block(slotOf(*Target), Callback->getSourceRange(),
           "this callback returns a reference or a pointer to an element");
     for (const ParmVarDecl *Each : Target->parameters()) {
@@ -167,10 +172,12 @@ bool Walker::isSelfContained(const Expr *Statement, Arguments Mentions) const {
            const auto *Unary = dyn_cast<UnaryOperator>(E);
            const auto *Call = dyn_cast<CallExpr>(E);
            if (isa<CXXThrowExpr>(E) || kindOf(E) == Kind::Vector ||
+               kindOf(E) == Kind::Span ||
                (Call &&
                 llvm::is_contained({"at", "stoi", "stod", "stof", "stol"},
                                    libraryName(Call->getDirectCallee()))) ||
-               (Unary && Unary->getOpcode() == UO_AddrOf && isCursor(E)))
+               (Unary && Unary->getOpcode() == UO_AddrOf &&
+                (isCursor(E) || !partOf(Unary->getSubExpr()).empty())))
              return true;
            // A pointer or a reference from outside may lead to an element.
            const auto *Name = dyn_cast<DeclRefExpr>(E);

@@ -10,10 +10,6 @@ using llvm::StringRef;
 namespace tma::analysis::columns {
 namespace {
 
-Slot definitionOf(const FunctionDecl &Function) {
-  return "definition " + keyOf(Function);
-}
-
 QualType typeOf(const ValueDecl &D) {
   const auto *Function = dyn_cast<FunctionDecl>(&D);
   return Function ? Function->getReturnType() : D.getType();
@@ -37,7 +33,8 @@ void Walker::bind(const ValueDecl &Target, const Expr *Value) {
   const Slot Of = slotOf(Target);
   if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr, ImplicitValueInitExpr>(Value))
     return;
-  if (Type->isReferenceType() && isa<VarDecl>(Target))
+  if (Type->isReferenceType() && isa<VarDecl>(Target) &&
+      kindOf(Type) == Kind::None)
     flow(partOf(Value), "part " + keyOf(Target));
   if (isa<DecompositionDecl>(Target) && kindOf(Type) != Kind::Element)
     for (const Slot &Each : slotsHeldBy(Type.getNonReferenceType()))
@@ -238,16 +235,78 @@ std::vector<Slot> Walker::signatureOf(const FunctionDecl &Function) const {
     Slots.push_back(slotOf(*Each));
   // A container's type changes wherever it is written.
   llvm::erase_if(Slots, [](const Slot &Each) {
-    return Each.empty() || Each == Vectors || Each == StdArrays;
+    return Each.empty() || isOfContainers(Each);
   });
   return Slots;
+}
+
+/// Pointers that pass through function pointers change together.
+void Walker::visitFunctionAddress(const Expr &Name,
+                                  const FunctionDecl &Function) {
+  for (const Slot &Each : signatureOf(Function))
+    if (!isReference(Each) && Each != slotOf(Function) &&
+        Function.hasPrototype())
+      unify(Each, Unnamed);
+    else
+      block(Each, Name.getSourceRange(),
+            "the address of this function is taken, so its type cannot change");
+  for (const ParmVarDecl *Each : Function.parameters())
+    if (kindOf(Each->getType()) == Kind::Pointer)
+      for (const Stmt *Outer = consumerOf(&Name);
+           isa_and_nonnull<CastExpr, UnaryOperator>(Outer);
+           Outer = consumerOf(Outer))
+        if (const auto *Cast = dyn_cast<CastExpr>(Outer);
+            Cast && Cast->getCastKind() == CK_BitCast)
+          block(Unnamed, Name.getSourceRange(),
+                "this function is cast to another type");
+}
+
+void Walker::visitIndirectCall(const CallExpr &Call) {
+  QualType Type = Call.getCallee()->getType();
+  const auto *Prototype =
+      (Type->isPointerType() ? Type->getPointeeType() : Type)
+          ->getAs<FunctionProtoType>();
+  if (!Prototype)
+    return;
+  for (const auto [Parameter, Value] :
+       llvm::zip(Prototype->param_types(), Call.arguments()))
+    if (kindOf(Parameter) == Kind::Pointer && !Parameter->isReferenceType())
+      bindPointer(Unnamed, Parameter, Value);
+}
+
+/// A call that needs a conversion to a stand-in could go to another overload.
+void Walker::checkOverloads(const FunctionDecl &Function) {
+  for (const ParmVarDecl *Own : Function.parameters()) {
+    const Slot Of = slotOf(*Own);
+    if (Of.empty() || isOfContainers(Of))
+      continue;
+    for (const NamedDecl *Each :
+         Function.getDeclContext()->getRedeclContext()->lookup(
+             Function.getDeclName())) {
+      const FunctionDecl *Rival = Each->getAsFunction();
+      if (!Rival || isInLibrary(*Rival) ||
+          declaresSameEntity(Rival, &Function) ||
+          declaresSameEntity(Each, Function.getPrimaryTemplate()) ||
+          Rival->getNumParams() != Function.getNumParams())
+        continue;
+      const QualType Theirs =
+          Rival->getParamDecl(Own->getFunctionScopeIndex())->getType();
+      if (Theirs.getNonReferenceType()->isTemplateTypeParmType() ||
+          (isReference(Of) && kindOf(Theirs) == Kind::Element &&
+           !AST.hasSameType(Theirs, Own->getType())))
+        block(Of, Rival->getLocation(),
+              "calls could come to this overload instead");
+    }
+  }
 }
 
 void Walker::checkFunction(const FunctionDecl &Function) {
   const auto *Member = dyn_cast<CXXMethodDecl>(&Function);
   if (Function.isThisDeclarationADefinition() || Function.isPureVirtual())
     Known.Seeds.insert(definitionOf(Function));
+  checkOverloads(Function);
   vouchForComparison(Function);
+  vouchForAllocator(Function);
   std::vector<Slot> Slots = signatureOf(Function);
   if (isMovable(&Function)) {
     moveMethod(*Member);
@@ -256,7 +315,7 @@ void Walker::checkFunction(const FunctionDecl &Function) {
     Slots.push_back(thisOf(Function));
   } else if (!Function.isTemplateInstantiation()) {
     for (const ParmVarDecl *Each : Function.parameters())
-      if (const Slot Of = slotOf(*Each); Of == Vectors || Of == StdArrays)
+      if (const Slot Of = slotOf(*Each); isOfContainers(Of))
         Slots.push_back(Of);
   }
   for (const ParmVarDecl *Each : Function.parameters())

@@ -10,22 +10,6 @@ using llvm::StringRef;
 namespace tma::analysis::columns {
 namespace {
 
-/// `const T` or `T const`, given the `T`.
-Region withConst(Region Type, StringRef Text) {
-  const StringRef Before = Text.take_front(Type.Begin).rtrim(" \t");
-  const StringRef After = Text.substr(Type.End).ltrim(" \t");
-  const auto IsInWord = [](StringRef Next) {
-    return !Next.empty() && isAsciiIdentifierContinue(Next.front());
-  };
-  constexpr StringRef Const = "const";
-  if (Before.ends_with(Const) &&
-      !IsInWord(Before.drop_back(Const.size()).take_back()))
-    Type.Begin = Before.size() - Const.size();
-  else if (After.starts_with(Const) && !IsInWord(After.substr(Const.size())))
-    Type.End = Text.size() - After.size() + Const.size();
-  return Type;
-}
-
 /// A `*` or a `&` with the space around it, and its `restrict`.
 Region withSpace(Region Sigil, StringRef Text) {
   Sigil.Begin = Text.take_front(Sigil.Begin).rtrim(" \t").size();
@@ -39,15 +23,18 @@ Region withSpace(Region Sigil, StringRef Text) {
   return Sigil;
 }
 
-bool pointsToConst(QualType Type) {
+/// The record, with its qualifiers, at the end of pointers and arrays.
+QualType innermost(QualType Type) {
   while (!Type->isRecordType())
     Type =
         Type->isArrayType()
             ? Type->getAsArrayTypeUnsafe()->getElementType().withCVRQualifiers(
                   Type.getCVRQualifiers())
             : Type->getPointeeType();
-  return Type.isConstQualified();
+  return Type;
 }
+
+bool pointsToConst(QualType Type) { return innermost(Type).isConstQualified(); }
 
 TypeLoc writtenType(const DeclaratorDecl &D) {
   const auto *Function = dyn_cast<FunctionDecl>(&D);
@@ -105,7 +92,7 @@ void Walker::retypeHandle(const DeclaratorDecl &D, TypeLoc Type,
     return block(Result.Of, D.getLocation(),
                  "the type of this comes from a template or a macro, and "
                  "cannot be changed for one use");
-  if (IsAuto && isShared(Scope)) {
+  if (IsAuto && (isShared(Scope) || isa<DecompositionDecl>(D))) {
     if (!IsConst)
       rewrite(Result.Of, *Sigil, "&&");
     return;
@@ -181,6 +168,7 @@ void Walker::retypeArray(const DeclaratorDecl &D, TypeLoc Type,
 
 std::optional<Walker::Declarator>
 Walker::declaratorOf(const DeclaratorDecl &D) {
+  visitDeducedType(D.getTypeSourceInfo(), D.getType());
   QualType Inner = valueType(D).getNonReferenceType();
   while (kindOf(Inner) == Kind::None &&
          (Inner->isPointerType() || Inner->isArrayType()))
@@ -210,10 +198,15 @@ Walker::declaratorOf(const DeclaratorDecl &D) {
           isRecord(Field->getParent())
               ? "the elements point to each other"
               : "a reference to an element, or a union with one, is stored");
-  if (isa<DecompositionDecl>(D))
-    block(Result.Of, D.getLocation(),
-          "a structured binding names the fields of an element");
-
+  if (innermost(valueType(D)).isVolatileQualified())
+    block(Result.Of, D.getLocation(), "these elements are volatile");
+  if (const auto *Global = dyn_cast<VarDecl>(&D);
+      Global && Global->hasLinkage()) {
+    if (Global->isThisDeclarationADefinition() != VarDecl::DeclarationOnly)
+      Known.Seeds.insert(definitionOf(D));
+    blockWithout(Result.Of, definitionOf(D), D.getLocation(),
+                 "'" + nameOf(D) + "' is not defined in the project");
+  }
   const std::optional<Region> Base =
       regionOf(specifierOf(Type).getSourceRange());
   if (!Base) {

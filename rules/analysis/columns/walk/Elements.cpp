@@ -51,8 +51,7 @@ std::optional<Walker::Position> Walker::positionOf(const Expr *Element) {
   }
   const auto *Call = dyn_cast<CallExpr>(E);
   const Expr *Object = Call ? objectOf(*Call) : nullptr;
-  if (!Object ||
-      (kindOf(Object) != Kind::Vector && kindOf(Object) != Kind::StdArray))
+  if (!Object || slotOfAll(kindOf(Object)).empty())
     return std::nullopt;
   const StringRef Name = libraryName(Call->getDirectCallee());
   if (Name == "front")
@@ -102,18 +101,27 @@ void Walker::cover(const Position &At) {
 }
 
 Part Walker::ownerOf(const Expr *Array) const {
-  QualType Type = Array->getType();
+  return decays(Array) && !asRow(Array) ? Part::Array
+                                        : ownerOf(Array->getType());
+}
+
+Part Walker::ownerOf(QualType Type) const {
+  Type = Type.getNonReferenceType();
   if (kindOf(Type) == Kind::None)
     Type = Type->getPointeeType();
   if (kindOf(Type) == Kind::Vector)
     return Part::Vector;
-  if (kindOf(Type) == Kind::StdArray || (decays(Array) && !asRow(Array)))
+  if (kindOf(Type) == Kind::StdArray || kindOf(Type) == Kind::Array)
     return Part::Array;
-  if (kindOf(Type) == Kind::Iterator)
-    Type = cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl())
-               ->getTemplateArgs()[0]
-               .getAsType();
-  return Type->getPointeeType().isConstQualified() ? Part::ConstPtr : Part::Ptr;
+  if (kindOf(Type) == Kind::Buffer)
+    return Part::Buffer;
+  const bool IsSpan = kindOf(Type) == Kind::Span;
+  if (const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+          Type->getAsCXXRecordDecl()))
+    Type = Class->getTemplateArgs()[0].getAsType();
+  if (IsSpan)
+    return Type.isConstQualified() ? Part::ConstSpan : Part::Span;
+  return pointerOf(Part::Ptr, Type->getPointeeType().isConstQualified());
 }
 
 Code Walker::holderOf(const Position &At) {
@@ -149,9 +157,11 @@ Code Walker::pointerTo(const Position &At, bool IsConst) {
   Code Start = operand(At.Array);
   Part Pointer = ownerOf(At.Array);
   if (!isCursor(At.Array))
-    Start = Start + memberCode(Pointer, IsConst ? "data const" : "data") + "()";
-  if (Pointer == Part::Vector || Pointer == Part::Array)
-    Pointer = IsConst ? Part::ConstPtr : Part::Ptr;
+    Start = Start +
+            memberCode(Pointer, IsConst && ownsElements(Pointer) ? "data const"
+                                                                 : "data") +
+            "()";
+  Pointer = pointerOf(Pointer, IsConst && ownsElements(Pointer));
   if (IsFirst)
     return Start;
   return Start + " + " + [=](Writer &Out) {
@@ -166,9 +176,10 @@ Code Walker::pointerTo(const Position &At, bool IsConst) {
 void Walker::needStandIn(const Expr *Element, const Expr *Array,
                          StringRef Member) {
   const Part Owner = ownerOf(Array);
-  const bool HasOverloads = Owner == Part::Vector || Owner == Part::Array;
+
   need(slotOf(Element), Owner,
-       Member.str() + (HasOverloads && isReadOnly(Element) ? " const" : ""));
+       Member.str() +
+           (ownsElements(Owner) && isReadOnly(Element) ? " const" : ""));
 }
 
 Part Walker::standInFor(const Expr *Element) const {
@@ -197,8 +208,7 @@ void Walker::visitField(const MemberExpr &Member) {
     Accepted.erase(bare(Base));
   } else if (Member.isArrow()) {
     need(Of, ownerOf(Base), "->");
-    need(Of, ownerOf(Base) == Part::ConstPtr ? Part::ConstRef : Part::Ref,
-         "->");
+    need(Of, referenceOf(ownerOf(Base)), "->");
   }
 }
 

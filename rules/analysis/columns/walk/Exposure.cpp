@@ -63,6 +63,9 @@ Slot Walker::partOf(const Expr *Object) const {
     const VarDecl *Named = variableOf(E);
     if (asField(E))
       return slotBehind(*Member);
+    if (const auto *Name = dyn_cast<DeclRefExpr>(E))
+      if (const auto *Binding = dyn_cast<BindingDecl>(Name->getDecl()))
+        return slotOf(*Binding->getDecomposedDecl());
     if (Member && !Member->isArrow())
       E = Member->getBase();
     else if (Subscript && Subscript->getBase()
@@ -83,7 +86,7 @@ Slot Walker::partOf(const Expr *Object) const {
 void Walker::confine(const Expr *Pointer, const Slot &Of, const Expr *Field) {
   // A pointer into an array or a struct may move about within that.
   const Expr *Whole = Field;
-  while (Whole && !asField(Whole) && !variableOf(Whole))
+  while (Whole && !asField(Whole) && !isa<DeclRefExpr>(Whole))
     Whole = cast<Expr>(*Whole->child_begin())->IgnoreParenImpCasts();
   const bool HasRoom =
       Field && (Whole != Field || Field->getType()->isArrayType());
@@ -168,8 +171,8 @@ void Walker::checkPartAccess(const Expr *E) {
 
 std::vector<Slot> Walker::slotsHeldBy(QualType Type) const {
   const Kind Is = kindOf(Type);
-  if (Is == Kind::Vector || Is == Kind::StdArray)
-    return {Is == Kind::Vector ? Vectors : StdArrays};
+  if (!slotOfAll(Is).empty())
+    return {slotOfAll(Is)};
   if (Is == Kind::None && kindOf(AST.getBaseElementType(Type)) == Kind::Pointer)
     return {Unnamed};
   const RecordDecl *Holder = AST.getBaseElementType(Type)->getAsRecordDecl();
@@ -232,6 +235,12 @@ void Walker::checkHolderAccess(const Expr *E) {
       const auto *Inner = dyn_cast<UnaryExprOrTypeTraitExpr>(S);
       HasSize |= Inner && !Held(Inner->getTypeOfArgument()).empty();
     });
+    if (const auto *Called = To->getAs<FunctionProtoType>();
+        Called && llvm::any_of(Called->param_types(), [&](QualType Each) {
+          return kindOf(Each) == Kind::Pointer;
+        }))
+      block(Unnamed, E->getSourceRange(),
+            "a function of another type is taken for one that gets elements");
     // Memory for it must be measured by its own size.
     const auto *Source = dyn_cast<CallExpr>(E->IgnoreParenCasts());
     const bool IsFresh = Source && isBlindToLayout(Source->getDirectCallee());

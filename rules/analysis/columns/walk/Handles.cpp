@@ -20,6 +20,14 @@ const ValueDecl *declarationOf(const Expr *E) {
 
 } // namespace
 
+Slot slotOfAll(Kind Is) {
+  static const std::map<Kind, Slot> All{{Kind::Vector, Vectors},
+                                        {Kind::StdArray, StdArrays},
+                                        {Kind::Span, Spans},
+                                        {Kind::Buffer, Buffers}};
+  return All.contains(Is) ? All.at(Is) : "";
+}
+
 bool isInLibrary(const Decl &D) {
   const auto *Function = dyn_cast<FunctionDecl>(&D);
   return D.getASTContext().getSourceManager().isInSystemHeader(
@@ -79,8 +87,15 @@ Kind Handles::kindOf(QualType Type) const {
   const TemplateArgumentList &Arguments = Class->getTemplateArgs();
   const QualType First = Arguments[0].getAsType();
   if (Class->getName() == "__normal_iterator")
-    return kindOf(Arguments[1].getAsType()) == Kind::Vector ? Kind::Iterator
-                                                            : Kind::None;
+    return slotOfAll(kindOf(Arguments[1].getAsType())).empty() ? Kind::None
+                                                               : Kind::Iterator;
+  if (containerName(Type) == "span" && IsElement(First) &&
+      Arguments[1].getAsIntegral().isAllOnes())
+    return Kind::Span;
+  if (containerName(Type) == "unique_ptr" && kindOf(First) == Kind::Array &&
+      IsElement(AST.getAsArrayType(First)->getElementType()) &&
+      containerName(Arguments[1].getAsType()) == "default_delete")
+    return Kind::Buffer;
   if (!IsElement(First) || First.hasQualifiers())
     return Kind::None;
   if (containerName(Type) == "array")
@@ -172,13 +187,18 @@ Slot Handles::slotOf(const ValueDecl &D) const {
     return Type->isReferenceType() ? Unnamed : keyOf(D);
   case Kind::Array:
     return keyOf(D);
-  case Kind::StdArray:
-    return StdArrays;
-  case Kind::Vector:
-  case Kind::Iterator:
-    return Vectors;
+  default:
+    return slotOfType(Type);
   }
-  llvm_unreachable("all kinds are handled");
+}
+
+Slot Handles::slotOfType(QualType Type) const {
+  if (kindOf(Type) != Kind::Iterator)
+    return slotOfAll(kindOf(Type));
+  return slotOfType(cast<ClassTemplateSpecializationDecl>(
+                        Type.getNonReferenceType()->getAsCXXRecordDecl())
+                        ->getTemplateArgs()[1]
+                        .getAsType());
 }
 
 Slot Handles::slotOf(const Expr *E) const {
@@ -186,8 +206,8 @@ Slot Handles::slotOf(const Expr *E) const {
   const Kind Is = kindOf(E);
   if (Is == Kind::None || (Is == Kind::Element && E->isPRValue()))
     return "";
-  if (Is == Kind::Vector || Is == Kind::Iterator || Is == Kind::StdArray)
-    return Is == Kind::StdArray ? StdArrays : Vectors;
+  if (const Slot All = slotOfType(E->getType()); !All.empty())
+    return All;
   if (const ValueDecl *Named = declarationOf(E))
     return slotOf(*Named);
   if (const Expr *Moved = movedIn(E))
@@ -267,15 +287,9 @@ Slot Handles::slotOfCall(const CallExpr &Call) const {
                          libraryName(Callee)))
     Object = Call.getArg(0);
   if (Object && Object->getType()->isPointerType())
-    switch (kindOf(Object->getType()->getPointeeType())) {
-    case Kind::Vector:
-    case Kind::Iterator:
-      return Vectors;
-    case Kind::StdArray:
-      return StdArrays;
-    default:
-      break;
-    }
+    if (const Slot All = slotOfType(Object->getType()->getPointeeType());
+        !All.empty())
+      return All;
   if (Object && kindOf(Object) != Kind::None)
     return slotOf(Object);
   return kindOf(&Call) == Kind::Pointer && Call.isGLValue() ? Unnamed

@@ -17,11 +17,21 @@ enum class Kind {
   Array,    ///< T[N], or T[N][M]
   Vector,   ///< std::vector<T>
   StdArray, ///< std::array<T, N>
+  Span,     ///< std::span<T>
+  Buffer,   ///< std::unique_ptr<T[]>
 };
+
+/// The slot of all containers of a kind; empty for what is none.
+Slot slotOfAll(Kind Is);
 
 /// The pointers to elements that have no name: in arrays, in containers, or
 /// behind other pointers. They change together.
 inline const Slot Unnamed = "unnamed pointers";
+
+/// A seed, if the project defines that function or variable.
+inline Slot definitionOf(const clang::Decl &D) {
+  return "definition " + keyOf(D);
+}
 
 /// The name of a library's function; empty for one of the user's.
 llvm::StringRef libraryName(const clang::FunctionDecl *Function);
@@ -52,6 +62,8 @@ public:
   Slot slotOf(const clang::Expr *E) const;
   /// For a function, that of its result.
   Slot slotOf(const clang::ValueDecl &D) const;
+  /// For a container or its iterator; else empty.
+  Slot slotOfType(clang::QualType Type) const;
   /// That of the element whose member this is.
   Slot slotBehind(const clang::MemberExpr &Member) const;
   static Slot thisOf(const clang::FunctionDecl &Method);

@@ -27,6 +27,19 @@ bool overloadsOnConst(const RecordDecl *Record) {
          });
 }
 
+bool returnsMember(const CXXMethodDecl *Method) {
+  const auto *Body =
+      dyn_cast_or_null<CompoundStmt>(Method ? Method->getBody() : nullptr);
+  const auto *Return = Body && Body->size() == 1
+                           ? dyn_cast<ReturnStmt>(Body->body_front())
+                           : nullptr;
+  const auto *Member =
+      Return ? dyn_cast<MemberExpr>(Return->getRetValue()->IgnoreImpCasts())
+             : nullptr;
+  return Member && Member->isImplicitAccess() && Method->param_empty() &&
+         !Method->isVirtual();
+}
+
 } // namespace
 
 /// For a local number or pointer.
@@ -40,8 +53,9 @@ bool Walker::isUnchanged(const Expr *Variable, const Reach &During) const {
   const DeclContext *Home = Named->getDeclContext();
   while (isa<CapturedDecl>(Home))
     Home = Home->getParent();
-  const auto *Owner = Named->hasLocalStorage() ? dyn_cast<FunctionDecl>(Home) : nullptr;
-return Owner && !During.mayAssign(*Named) &&
+  const auto *Owner =
+      Named->hasLocalStorage() ? dyn_cast<FunctionDecl>(Home) : nullptr;
+  return Owner && !During.mayAssign(*Named) &&
          llvm::all_of(usesIn(Owner->getBody()), [&](const DeclRefExpr *Use) {
            const Stmt *Outer = consumerOf(Use);
            const bool IsCaptured = Use->refersToEnclosingVariableOrCapture();
@@ -71,10 +85,13 @@ bool Walker::isStable(const Expr *Array, const Reach &During) const {
     return false;
   if (const auto *Member = dyn_cast<MemberExpr>(E))
     return isStable(Member->getBase(), During);
+  if (const auto *Getter = dyn_cast<CXXMemberCallExpr>(E))
+    return Getter->isLValue() && returnsMember(Getter->getMethodDecl()) &&
+           isStable(Getter->getImplicitObjectArgument(), During);
   const auto *Call = dyn_cast<CXXOperatorCallExpr>(E);
   const auto *Row = dyn_cast<ArraySubscriptExpr>(E);
   if (Call && Call->getOperator() == OO_Subscript && isPure(Call))
-    return isStable(Call->getArg(0), During) &&
+    return !During.mayReseat(E) && isStable(Call->getArg(0), During) &&
            isUnchanged(Call->getArg(1), During);
   return Row && isStable(Row->getBase(), During) &&
          isUnchanged(Row->getIdx(), During);
@@ -103,7 +120,8 @@ bool Walker::canBeIndex(const VarDecl &Variable, const Position &At,
           Name && Name->getDecl()->getIdentifier())
         Needed.insert(Name->getDecl()->getName());
       if (const auto *Member = dyn_cast<MemberExpr>(S);
-          Member && Member->isImplicitAccess())
+          Member && Member->isImplicitAccess() &&
+          Member->getMemberDecl()->getIdentifier())
         Needed.insert(Member->getMemberDecl()->getName());
     });
   bool IsFit = !Needed.contains(Variable.getName()), IsUsed = false;
@@ -233,9 +251,20 @@ bool Walker::turnIntoCountedLoop(const CXXForRangeStmt &Loop) {
   At.Index = NewLocals[&Loop] = Index;
   Borrowed[&Variable] = slotOf(Range);
   Indexed.try_emplace(&Variable, At);
-  rewrite(slotOf(Range), *Header,
-          "std::size_t " + Index + " = 0; " + Index + " < " + operand(Range) +
-              memberCode(ownerOf(Range), "size") + "(); ++" + Index);
+  // Its size is taken once where a store might change it, as far as a compiler
+  // knows.
+  const std::string Size =
+      textOf(Range->getSourceRange(), AST).str() + ".size()";
+  const std::string Count = localName("count", &Loop);
+  const bool IsHot = HotCode.contains(Loop.getBody());
+  need(slotOf(Range), ownerOf(Range), "size");
+  rewrite(slotOf(Range), *Header, [=](Writer &Out) {
+    const bool IsOnce =
+        Out.needs(Part::Functions, "hoisted") && !Count.empty() && IsHot;
+    return "std::size_t " + Index + " = 0" +
+           (IsOnce ? ", " + Count + " = " + Size : "") + "; " + Index + " < " +
+           (IsOnce ? Count : Size) + "; ++" + Index;
+  });
   return true;
 }
 
@@ -243,8 +272,7 @@ void Walker::walkRangeFor(const CXXForRangeStmt &Loop) {
   const Expr *Range = Loop.getRangeInit();
   const VarDecl &Variable = *Loop.getLoopVariable();
   const Kind Is = kindOf(Range);
-  const bool IsContainer =
-      Is == Kind::Vector || Is == Kind::StdArray || Is == Kind::Array;
+  const bool IsContainer = Is == Kind::Array || !slotOfAll(Is).empty();
   const Expr *Item = bare(Variable.getInit());
   const bool IsCopy = kindOf(Variable.getType()) == Kind::Element &&
                       !Variable.getType()->isReferenceType();
@@ -265,7 +293,8 @@ void Walker::walkRangeFor(const CXXForRangeStmt &Loop) {
   if (IsContainer) {
     const bool IsConst = Item->getType().isConstQualified();
     for (const std::string End : {"begin", "end"})
-      need(Of, ownerOf(Range), End + (IsConst ? " const" : ""));
+      need(Of, ownerOf(Range),
+           End + (IsConst && ownsElements(ownerOf(Range)) ? " const" : ""));
     for (const StringRef Operator : {"*", "++", "!="})
       need(Of, IsConst ? Part::ConstPtr : Part::Ptr, Operator);
   } else {

@@ -1,4 +1,5 @@
 // Calls and constructions, and what the standard containers offer.
+#include "rules/analysis/columns/walk/Reach.h"
 #include "rules/analysis/columns/walk/Walker.h"
 #include "rules/analysis/effects/Syntax.h"
 
@@ -31,6 +32,20 @@ bool takesCopy(const FunctionDecl &Callee) {
                             libraryName(&Callee));
 }
 
+bool startsThread(const Expr *Call, const FunctionDecl &Callee) {
+  // emplace_back returns the thread, or else its class has that for a
+  // parameter.
+  QualType Type = Call->getType();
+  if (const auto *Class =
+          dyn_cast<ClassTemplateSpecializationDecl>(Callee.getDeclContext());
+      Class && libraryName(&Callee) == "emplace_back")
+    Type = Class->getTemplateArgs()[0].getAsType();
+  const RecordDecl *Made = Type->getAsRecordDecl();
+  return libraryName(&Callee) == "async" ||
+         (Made && Made->isInStdNamespace() &&
+          Made->getName().ends_with("thread"));
+}
+
 llvm::ArrayRef<const Expr *>
 writtenArguments(llvm::ArrayRef<const Expr *> All) {
   return All.take_until(llvm::IsaPred<CXXDefaultArgExpr>);
@@ -41,7 +56,7 @@ writtenArguments(llvm::ArrayRef<const Expr *> All) {
 void Walker::visitCall(const CallExpr &Call) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee)
-    return;
+    return visitIndirectCall(Call);
   accept(Call.getCallee()->IgnoreParenImpCasts());
   const Expr *Object = objectOf(Call);
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(&Call);
@@ -74,24 +89,32 @@ void Walker::visitCall(const CallExpr &Call) {
       return visitPointerOperator(&Call, Spelling, All[0],
                                   All.size() > 1 ? All[1] : nullptr);
     accept(Object);
-    return need(Vectors, ownerOf(Object), Spelling);
+    return need(slotOf(Object), ownerOf(Object), Spelling);
   }
   const Kind Holder = Object
                           ? kindOf(AST.getCanonicalTagType(Member->getParent()))
                           : Kind::None;
   const StringRef Name = Operator ? getOperatorSpelling(Operator->getOperator())
-                                  : libraryName(Callee);
-  if (Holder == Kind::Vector || Holder == Kind::StdArray)
-    return visitContainerCall(Call, Object, Name, writtenArguments(Values));
+                         : isa<CXXConversionDecl>(Callee) ? "bool"
+                                                          : libraryName(Callee);
+  if (!slotOfAll(Holder).empty())
+    return visitContainerCall(&Call, Object, Name, writtenArguments(Values));
   if (!Object && Values.size() == 1 &&
-      llvm::is_contained({Kind::Vector, Kind::StdArray, Kind::Array},
-                         kindOf(Values[0])) &&
+      (kindOf(Values[0]) == Kind::Array ||
+       !slotOfAll(kindOf(Values[0])).empty()) &&
       llvm::is_contained({"begin", "end", "data", "size", "ssize", "empty"},
                          Name) &&
       !isInRanges(*Callee)) {
     accept(Values[0]);
-    return visitContainerCall(Call, Values[0], Name == "ssize" ? "size" : Name,
+    return visitContainerCall(&Call, Values[0], Name == "ssize" ? "size" : Name,
                               {});
+  }
+  if (kindOf(&Call) == Kind::Buffer && Name.starts_with("make_unique")) {
+    need(Buffers, Part::Buffer, "new");
+    need(Buffers, Part::Ptr, "allocate");
+    return rewrite(Buffers, Call.getSourceRange(),
+                   qualified(Part::Buffer) + "(" + qualified(Part::Ptr) +
+                       "::allocate(" + code(Values[0]) + "))");
   }
   if (!visitMemoryCall(Call) && !visitSwap(Call) && !visitAlgorithm(Call))
     visitLibraryCall(&Call, *Callee, All);
@@ -104,6 +127,8 @@ void Walker::visitConstruction(const CXXConstructExpr &Made) {
     gather(Values.front());
   else if (kindOf(&Made) == Kind::Vector)
     visitVectorConstruction(Made);
+  else if (kindOf(&Made) == Kind::Span || kindOf(&Made) == Kind::Buffer)
+    visitViewConstruction(Made);
   else if (!isInLibrary(Constructor))
     bindArguments(Constructor, Values);
   else if (kindOf(&Made) != Kind::StdArray)
@@ -132,6 +157,27 @@ void Walker::visitVectorConstruction(const CXXConstructExpr &Made) {
   for (const Expr *Each : Values)
     bindPointer(Vectors, Each->getType(), Each);
   need(Vectors, Part::Vector, "new range");
+}
+
+/// Of a span or a std::unique_ptr, which are made from what is there already.
+void Walker::visitViewConstruction(const CXXConstructExpr &Made) {
+  const Slot Of = slotOf(&Made);
+  const Part Owner = ownerOf(&Made);
+  need(Of, Owner, "new");
+  for (const Expr *Each : Made.arguments()) {
+    if (isCursor(Each)) {
+      bindPointer(Of, Each->getType(), Each);
+      need(Of, pointerOf(ownerOf(Each)));
+    } else if (kindOf(Each) != Kind::None && ownerOf(Each) != Owner) {
+      unify(Of, slotOf(Each));
+      accept(Each);
+      for (const StringRef Member : {"data", "size"})
+        visitContainerCall(nullptr, Each, Member, {});
+    } else if (kindOf(Each) == Kind::None && !Each->getType()->isScalarType()) {
+      block(Of, Each->getSourceRange(),
+            "this container cannot be divided into columns");
+    }
+  }
 }
 
 bool Walker::visitVectorChange(const CallExpr &Call, const Expr *Container,
@@ -184,14 +230,15 @@ bool Walker::visitVectorChange(const CallExpr &Call, const Expr *Container,
   return true;
 }
 
-void Walker::visitContainerCall(const CallExpr &Call, const Expr *Container,
+void Walker::visitContainerCall(const CallExpr *Call, const Expr *Container,
                                 StringRef Name, Arguments Values) {
   const Part Owner = ownerOf(Container);
-  const Slot Of = kindOf(Container) == Kind::Array ? slotOf(Container)
-                  : Owner == Part::Vector          ? Vectors
-                                                   : StdArrays;
+  const Slot Of = kindOf(Container) == Kind::None
+                      ? slotOfType(Container->getType()->getPointeeType())
+                      : slotOf(Container);
   QualType Type = Container->getType();
   const bool IsConst =
+      ownsElements(Owner) &&
       AST.getBaseElementType(Type->isPointerType() ? Type->getPointeeType()
                                                    : Type)
           .isConstQualified();
@@ -205,11 +252,18 @@ void Walker::visitContainerCall(const CallExpr &Call, const Expr *Container,
     return need(Of, Owner, Name);
   if (llvm::is_contained({"[]", "front", "back"}, Name) ||
       (Name == "at" && Owner == Part::Vector))
-    return needStandIn(&Call, Container, Name);
+    return needStandIn(Call, Container, Name);
   if (llvm::is_contained({"begin", "end", "cbegin", "cend", "data"}, Name))
     return need(Of, Owner, Name.str() + (IsConst ? " const" : ""));
-  if (!visitVectorChange(Call, Container, Name, Values))
-    block(Of, Call.getSourceRange(),
+  if (llvm::is_contained({"subspan", "first", "last", "bool"}, Name))
+    return need(Of, Owner, Name);
+  if (Owner == Part::Buffer && (Name == "get" || Name == "reset")) {
+    for (const Expr *Each : Values)
+      bindPointer(Of, Each->getType(), Each);
+    return need(Of, Owner, Name == "get" ? "get pointer" : "reset");
+  }
+  if (!visitVectorChange(*Call, Container, Name, Values))
+    block(Of, Call->getSourceRange(),
           "the columns have no '" + Name + "' like this one");
 }
 
@@ -241,6 +295,27 @@ bool Walker::visitSwap(const CallExpr &Call) {
   return true;
 }
 
+/// Pointers among the arguments go to the thread's function as they are.
+void Walker::bindThreadArguments(Arguments Values) {
+  const std::vector<const FunctionDecl *> Targets =
+      Values.empty() ? std::vector<const FunctionDecl *>()
+                     : targetsOf(Values.front());
+  if (Targets.size() != 1)
+    return;
+  const FunctionDecl &Body = *Targets.front();
+  acceptName(Values.front(), Body);
+  const bool HasObject = isa<CXXMethodDecl>(Body) && !Body.isStatic() &&
+                         !Body.isOverloadedOperator();
+  for (const auto [Parameter, Value] :
+       llvm::zip(Body.parameters(), Values.drop_front(std::min<size_t>(
+                                        Values.size(), HasObject ? 2 : 1))))
+    if (isCursor(Value) && !Parameter->getType()->isReferenceType())
+      bind(*Parameter, Value);
+    else if (!isOfContainers(slotOf(*Parameter)))
+      block(slotOf(*Parameter), Value->getSourceRange(),
+            "a thread gets this in a way that cannot be rewritten");
+}
+
 void Walker::visitLibraryCall(const Expr *Call, const FunctionDecl &Callee,
                               Arguments Values) {
   if (const Expr *Same = movedIn(Call);
@@ -249,6 +324,9 @@ void Walker::visitLibraryCall(const Expr *Call, const FunctionDecl &Callee,
   if (kindOf(Call) == Kind::Pointer && Call->isGLValue())
     block(Unnamed, Call->getSourceRange(),
           "pointers to elements are kept in a container");
+  if (startsThread(Call, Callee))
+    bindThreadArguments(Values.drop_until(
+        [](const Expr *Each) { return !targetsOf(Each).empty(); }));
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   // These move a container about, and do not look inside.
   const bool IsBlind =
@@ -264,7 +342,7 @@ void Walker::visitLibraryCall(const Expr *Call, const FunctionDecl &Callee,
     const Kind Is = kindOf(Each);
     if (Is == Kind::Element && takesCopy(Callee))
       gather(Each);
-    if ((Is == Kind::Vector || Is == Kind::StdArray) && !IsBlind)
+    if (!slotOfAll(Is).empty() && !IsBlind)
       block(slotOf(Each), Each->getSourceRange(),
             "this container goes to '" + nameOf(Callee) +
                 "', which needs whole elements");

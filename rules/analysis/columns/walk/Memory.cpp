@@ -108,7 +108,10 @@ void Walker::replaceWhole(const Slot &If, const Expr *E, const Code &New) {
 
 bool Walker::visitAllocation(const CastExpr &Cast) {
   const auto *Call = dyn_cast<CallExpr>(Cast.IgnoreParenCasts());
-  const StringRef Name = libraryName(Call ? Call->getDirectCallee() : nullptr);
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  const StringRef Name = libraryName(Callee);
+  if (kindOf(&Cast) == Kind::Pointer && Callee && !isInLibrary(*Callee))
+    return visitOwnAllocation(Cast, *Call);
   if (kindOf(&Cast) != Kind::Pointer ||
       !llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc"},
                           Name))
@@ -126,7 +129,8 @@ bool Walker::visitAllocation(const CastExpr &Cast) {
       asSizeof(Bytes) && Count &&
       kindOf(asSizeof(Bytes)->getTypeOfArgument()) == Kind::Element;
   if (IsOne && !Times && !Old)
-    block(Of, Cast.getSourceRange(), "this allocates a lone record, which has no columns");
+    block(Of, Cast.getSourceRange(),
+          "this allocates a lone record, which has no columns");
   if (!Count) {
     walk(Bytes);
     Count = operand(Bytes) + " / sizeof(" + qualifier() + Form.Spelling + ")";
@@ -155,8 +159,112 @@ bool Walker::visitAllocation(const CastExpr &Cast) {
   return true;
 }
 
+/// `xmalloc(N * sizeof(T))` goes on allocating, but for the columns.
+bool Walker::visitOwnAllocation(const CastExpr &Cast, const CallExpr &Call) {
+  const FunctionDecl &Callee = *Call.getDirectCallee();
+  const auto Size = llvm::find_if(Call.arguments(), [&](const Expr *Each) {
+    return countIn(Each).has_value();
+  });
+  if (Size == Call.arg_end() ||
+      !llvm::all_of(Call.arguments(), [&](const Expr *Each) {
+        return isPure(Each) && kindOf(Each->IgnoreParenCasts()) == Kind::None;
+      }))
+    return false;
+  // As in calloc, the count may be an argument of its own.
+  const Expr *Times = Call.getNumArgs() == 2 && asSizeof(*Size)
+                          ? Call.getArg(Size == Call.arg_begin() ? 1 : 0)
+                          : nullptr;
+  const Code Count = Times ? code(Times) : *countIn(*Size);
+  Code Arguments = "";
+  for (const Expr *Each : Call.arguments())
+    Arguments =
+        Arguments + (Each == Call.getArg(0) ? "" : ", ") +
+        (Each == *Size ? qualifier() + functionCode("bytes") + "(" + Count + ")"
+         : Each == Times ? "1"
+                         : code(Each));
+  const Slot Of = slotOf(&Cast);
+  Known.Followed.emplace(Of, nameOf(Callee));
+  blockWithout(
+      Of, (Times ? "allocates by count " : "allocates ") + keyOf(Callee),
+      Call.getSourceRange(),
+      "'" + nameOf(Callee) + "' may do more with the size than to allocate it");
+  if (!Times && asSizeof(*Size))
+    block(Of, Cast.getSourceRange(),
+          "this allocates a lone record, which has no columns");
+
+  Explained.insert(&Cast);
+  replaceWhole(Of, &Cast,
+               qualifier() + functionCode("place") + "(" + nameOf(Callee) +
+                   "(" + Arguments + "), " + Count + ")");
+  return true;
+}
+
+/// Vouches for a function that passes its parameters on to malloc or calloc,
+/// and does nothing else unless that fails.
+void Walker::vouchForAllocator(const FunctionDecl &Function) {
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(Function.getBody());
+  if (!Body || !Function.getReturnType()->isPointerType() ||
+      Body->size() == 0 || !isa<ReturnStmt>(Body->body_back()))
+    return;
+  StringRef Source;
+  bool IsIdle = true;
+  for (const Stmt *Each : Body->body()) {
+    const auto *Check = dyn_cast<IfStmt>(Each);
+    const bool Fails =
+        Check && !Check->getElse() &&
+        llvm::any_of(Reach(Check->getThen(), *this).Code, [](const Stmt *S) {
+          const auto *Call = dyn_cast<CallExpr>(S);
+          return isa<CXXThrowExpr>(S) ||
+                 (Call && Call->getDirectCallee() &&
+                  Call->getDirectCallee()->isNoReturn());
+        });
+    forEachStmt(Fails ? Check->getCond() : Each, [&](const Stmt *S) {
+      const auto *Call = dyn_cast<CallExpr>(S);
+      const VarDecl *Named =
+          isa<DeclRefExpr>(S) ? variableOf(cast<Expr>(S)) : nullptr;
+      const auto *Binary = dyn_cast<BinaryOperator>(S);
+      IsIdle &= !(Call && !Source.empty()) &&
+                !(Named && !Named->hasLocalStorage()) &&
+                !(Binary && !Fails &&
+                  !(Binary->getOpcode() == BO_Assign &&
+                    variableOf(Binary->getLHS())));
+      if (Call)
+        Source = libraryName(Call->getDirectCallee()).empty()
+                     ? "?"
+                     : libraryName(Call->getDirectCallee());
+    });
+  }
+  if (IsIdle && (Source == "malloc" || Source == "calloc"))
+    Known.Seeds.insert((Source == "calloc" && Function.getNumParams() == 2
+                            ? "allocates by count "
+                            : "allocates ") +
+                       keyOf(Function));
+}
+
+/// `posix_memalign((void **)&Ps, Alignment, Bytes)`
+bool Walker::visitAlignedAllocation(const CallExpr &Call) {
+  const auto *Address =
+      dyn_cast<UnaryOperator>(Call.getArg(0)->IgnoreParenCasts());
+  if (!Address || Address->getOpcode() != UO_AddrOf ||
+      kindOf(Address->getSubExpr()) != Kind::Pointer || !isPure(Address) ||
+      !isPure(Call.getArg(1)))
+    return false;
+  const std::optional<Code> Count = countIn(Call.getArg(2));
+  if (!Count)
+    return false;
+  const Expr *Pointer = Address->getSubExpr();
+  accept(Pointer);
+  walk(Pointer);
+  replaceWhole(slotOf(Pointer), &Call,
+               qualifier() + functionCode("memalign") + "(&" +
+                   operand(Pointer) + ", " + *Count + ")");
+  return true;
+}
+
 bool Walker::visitMemoryCall(const CallExpr &Call) {
   const StringRef Name = libraryName(Call.getDirectCallee());
+  if (Name == "posix_memalign")
+    return visitAlignedAllocation(Call);
   const bool Copies = Name == "memcpy" || Name == "memmove";
   if (!Copies && !llvm::is_contained({"free", "memset", "qsort"}, Name))
     return false;

@@ -23,6 +23,7 @@ bool Walker::isMovable(const FunctionDecl *Function) const {
   const auto *Member = dyn_cast_or_null<CXXMethodDecl>(Function);
   return Member && isRecord(Member->getParent()) && Member->getIdentifier() &&
          Member->isImplicitObjectMemberFunction() &&
+         !isa<ClassTemplateSpecializationDecl>(Member->getParent()) &&
          Member->getRefQualifier() == RQ_None &&
          !Member->getPrimaryTemplate() &&
          llvm::none_of(Member->redecls(), [](const FunctionDecl *Each) {
@@ -50,8 +51,7 @@ void Walker::visitMethodCall(const CXXMemberCallExpr &Call) {
     return;
   if (Member.isArrow()) {
     need(Object, ownerOf(Base), "->");
-    need(Object, ownerOf(Base) == Part::ConstPtr ? Part::ConstRef : Part::Ref,
-         "->");
+    need(Object, referenceOf(ownerOf(Base)), "->");
   }
   // A lone record is seen through a stand-in, too.
   const Code Wrapped = qualified(newHome(Callee)) +

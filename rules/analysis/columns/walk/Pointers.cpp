@@ -145,11 +145,10 @@ void Walker::visitPointerOperator(const Expr *E, StringRef Operator,
     return visitArithmeticInC(E, Operator, Left, Right);
   const bool IsPostfix =
       Operator.size() == 2 && !Operator.ends_with("=") && E->isPRValue();
-  const Part Owner = ownerOf(Left);
   need(slotOf(Left),
-       Owner != Part::Array                                   ? Owner
-       : Left->getType()->getPointeeType().isConstQualified() ? Part::ConstPtr
-                                                              : Part::Ptr,
+       pointerOf(ownerOf(Left),
+                 kindOf(Left) == Kind::Pointer &&
+                     Left->getType()->getPointeeType().isConstQualified()),
        Operator.str() + (IsPostfix ? " post" : ""));
 }
 

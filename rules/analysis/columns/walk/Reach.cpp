@@ -66,6 +66,9 @@ void Reach::noteCall(const FunctionDecl *Callee, const Expr *Object,
                      llvm::ArrayRef<const Expr *> Arguments) {
   IsComplete &= Callee != nullptr;
   follow(Callee);
+  if (Callee && Object && !isInLibrary(*Callee) &&
+      !cast<CXXMethodDecl>(Callee)->isConst())
+    Receivers.push_back(Object);
   if (!Callee || !(isInLibrary(*Callee) || Callee->isDefaulted()) ||
       isAccessor(*Callee))
     return;
@@ -162,7 +165,8 @@ bool Reach::mayReseat(const Expr *Array) const {
     // Another pointer that is a variable cannot be this one.
     const VarDecl *Other = variableOf(Changed);
     if (Other && Other->getType()->isPointerType() &&
-        Types.kindOf(Changed) == Kind::Pointer)
+        Types.kindOf(Changed) == Kind::Pointer &&
+        !(variableOf(Array) && variableOf(Array)->getType()->isReferenceType()))
       return Other == variableOf(Array);
     return holdsArrays(Changed->getType());
   });
@@ -194,7 +198,8 @@ bool Reach::mayWriteElements() const {
         return !E->isPRValue() || E->getType()->isPointerType();
     }
   };
-  return !IsComplete || Resizes || llvm::any_of(Targets, MayBeInElement);
+  return !IsComplete || Resizes || llvm::any_of(Targets, MayBeInElement) ||
+         llvm::any_of(Receivers, MayBeInElement);
 }
 
 } // namespace tma::analysis::columns

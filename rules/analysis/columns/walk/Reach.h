@@ -38,6 +38,8 @@ private:
   llvm::DenseSet<const clang::Decl *> Followed;
   /// What is assigned to, or given to a library that may change it.
   std::vector<const clang::Expr *> Targets;
+  /// The objects of the user's member functions that are not const.
+  std::vector<const clang::Expr *> Receivers;
 };
 
 } // namespace tma::analysis::columns

@@ -42,9 +42,7 @@ void Walker::visitType(TypeLoc Type) {
   if (Type.getBeginLoc().isInvalid() || Type.getType()->isDependentType())
     return;
   const Kind Is = kindOf(Type.getType());
-  const Slot Container = Is == Kind::Vector     ? Vectors
-                         : Is == Kind::StdArray ? StdArrays
-                                                : "";
+  const Slot Container = slotOfAll(Is);
   const SourceRange Range = Type.getSourceRange();
   if (const auto Template = Type.getAs<TemplateSpecializationTypeLoc>();
       Template && !Container.empty()) {
@@ -57,15 +55,13 @@ void Walker::visitType(TypeLoc Type) {
          !Element->getType()->getAs<TypedefType>()))
       return block(Container, Range,
                    "this container's type comes from a template or a macro");
-    if (Is == Kind::Vector)
-      return rewrite(Vectors, *Where, qualified(Part::Vector));
+    if (Is != Kind::StdArray)
+      return rewrite(Container, *Where, qualified(ownerOf(Type.getType())));
     const std::optional<Region> Length = regionOf(
         Template.getArgLoc(Template.getNumArgs() - 1).getSourceRange());
     if (Length)
       rewrite(StdArrays, *Where,
               qualified(Part::Array) + "<" + code(*Length) + ">");
-  } else if (Type.getAs<DeducedTemplateSpecializationTypeLoc>()) {
-    block(Container, Range, "the type of this container is deduced");
   } else if (const auto Alias = Type.getAs<TypedefTypeLoc>()) {
     const TypedefNameDecl &Named = *Alias.getDecl();
     if (const auto *Class = dyn_cast<CXXRecordDecl>(Named.getDeclContext())) {
@@ -91,15 +87,30 @@ void Walker::visitType(TypeLoc Type) {
   if (Is != Kind::Pointer || Claimed.contains(Base.getBeginLoc()) ||
       !(Type.getAs<PointerTypeLoc>() || Type.getAs<TypedefTypeLoc>()))
     return;
-  // What is left is in casts and in sizeof, or in the arguments of a template.
+  // What is left is in casts, sizeof, function types and templates' arguments.
   const std::optional<Region> Where = regionOf(Range);
-  const StringRef Next =
-      Where ? fileOf(*Where).substr(Where->End).ltrim() : ">";
-  if (Next.starts_with("*") || Next.starts_with("[") || Next.starts_with(")"))
-    rewrite(Unnamed, *Where,
-            qualified(Part::Ptr) + (Next[0] == '*' ? " " : ""));
-  else
-    block(Unnamed, Range, "pointers to elements are kept in this type");
+  const StringRef Next = Where ? fileOf(*Where).substr(Where->End) : ">";
+  const bool IsConst = Type.getType()->getPointeeType().isConstQualified();
+  if (Next.ltrim().starts_with(">"))
+    return block(Unnamed, Range, "pointers to elements are kept in this type");
+  rewrite(Unnamed,
+          Type.getAs<PointerTypeLoc>() ? withConst(*Where, fileOf(*Where))
+                                       : *Where,
+          qualified(pointerOf(Part::Ptr, IsConst)) +
+              (StringRef(" ,)").contains(Next[0]) ? "" : " "));
+}
+
+/// `std::span(Ps)`, whose arguments are not written.
+void Walker::visitDeducedType(const TypeSourceInfo *Written, QualType Type) {
+  const TypeLoc Name = Written ? specifierOf(Written->getTypeLoc()) : TypeLoc();
+  const Slot Of = slotOfAll(kindOf(Type));
+  if (Of.empty() || !Name ||
+      !Name.getAs<DeducedTemplateSpecializationTypeLoc>())
+    return;
+  if (Of == StdArrays)
+    return block(Of, Name.getSourceRange(),
+                 "the type of this container is deduced");
+  rewrite(Of, Name.getSourceRange(), qualified(ownerOf(Type)));
 }
 
 void Walker::visitTypeDeclaration(const NamedDecl &D) {

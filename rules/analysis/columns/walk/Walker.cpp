@@ -98,7 +98,7 @@ Walker::Walker(ASTContext &AST, const Subject &Record, const Shape &Form,
                Facts &Known)
     : Scribe(AST, Record, Known), Form(Form) {}
 
-void Walker::run(llvm::ArrayRef<const Stmt *> Hot) {
+void Walker::run(llvm::ArrayRef<const Site *> Hot, bool IsForGcc) {
   const Inventory All(AST);
   for (const NamedDecl *D : All.TypeDeclarations)
     if (isRecord(dyn_cast<RecordDecl>(D)))
@@ -114,15 +114,18 @@ void Walker::run(llvm::ArrayRef<const Stmt *> Hot) {
   for (const DeclaratorDecl *D : All.Declarations)
     llvm::for_each(rootsOf(*D), Index);
 
-  for (const Stmt *Each : Hot)
-    findHotCode(bodyOf(Each) ? bodyOf(Each) : Each);
+  for (const Site *Each : Hot)
+    findHotCode(Each->isLoop() ? bodyOf(Each->Node) : Each->Node);
   findViews();
   for (const DeclaratorDecl *D : All.Declarations)
     walkDeclaration(*D);
   blockLeftovers();
-  enter(nullptr);
-  for (const Stmt *Each : Hot)
-    plantSeeds(Each);
+  for (const Site *Each : Hot) {
+    enter(nullptr);
+    plantSeeds(Each->Node);
+    enter(Each->Function);
+    helpVectoriser(Each->Node, IsForGcc);
+  }
 
   retypeAll(All.Declarations);
   for (const NamedDecl *D : All.TypeDeclarations)
@@ -200,11 +203,14 @@ void Walker::visit(const Expr *E) {
     return;
   checkPartAccess(E);
   checkHolderAccess(E);
+  if (const auto *Cast = dyn_cast<CXXFunctionalCastExpr>(E))
+    visitDeducedType(Cast->getTypeInfoAsWritten(), E->getType());
+  if (const auto *Made = dyn_cast<CXXTemporaryObjectExpr>(E))
+    visitDeducedType(Made->getTypeSourceInfo(), E->getType());
   const Kind Is = kindOf(E);
   if (bare(E) != E)
     return;
-  if (const Slot Of = slotOf(E);
-      !Of.empty() && Is != Kind::Vector && Is != Kind::StdArray) {
+  if (const Slot Of = slotOf(E); !Of.empty() && slotOfAll(Is).empty()) {
     Uses.emplace_back(E, Of);
     if (isDiscarded(E))
       accept(E);
@@ -217,10 +223,7 @@ void Walker::visit(const Expr *E) {
       qualifyMember(*Name->getDecl(), Name->getLocation());
     if (const auto *Function = dyn_cast<FunctionDecl>(Name->getDecl());
         Function && !Accepted.contains(E))
-      for (const Slot &Each : signatureOf(*Function))
-        block(Each, E->getSourceRange(),
-              "the address of this function is taken, so its type cannot "
-              "change");
+      visitFunctionAddress(*Name, *Function);
     visitElement(E);
   } else if (const auto *Member = dyn_cast<MemberExpr>(E)) {
     if (asField(Member))

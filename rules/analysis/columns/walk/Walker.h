@@ -11,6 +11,7 @@
 // pointer *accepts* it, and each use that is left over is a blocker.
 #pragma once
 
+#include "rules/advice/Site.h"
 #include "rules/analysis/columns/walk/Scribe.h"
 
 #include "clang/AST/StmtCXX.h"
@@ -34,7 +35,7 @@ public:
          Facts &Known);
 
   /// \p Hot are the loops, or calls of algorithms, that the change is for.
-  void run(llvm::ArrayRef<const clang::Stmt *> Hot);
+  void run(llvm::ArrayRef<const Site *> Hot, bool IsForGcc);
 
 private:
   using Expr = clang::Expr;
@@ -86,6 +87,8 @@ private:
 
   // Types.cpp
   void visitType(clang::TypeLoc Type);
+  void visitDeducedType(const clang::TypeSourceInfo *Written,
+                        clang::QualType Type);
   void visitTypeDeclaration(const clang::NamedDecl &D);
   Code qualified(Part Which) const;
   std::string qualifier() const;
@@ -100,6 +103,10 @@ private:
   void bindArguments(const clang::FunctionDecl &Callee, Arguments Values);
   void visitInitList(const clang::InitListExpr &List);
   void visitLambda(const clang::LambdaExpr &Lambda);
+  void visitFunctionAddress(const Expr &Name,
+                            const clang::FunctionDecl &Function);
+  void visitIndirectCall(const clang::CallExpr &Call);
+  void checkOverloads(const clang::FunctionDecl &Function);
   void checkFunction(const clang::FunctionDecl &Function);
   std::vector<Slot> signatureOf(const clang::FunctionDecl &Function) const;
   bool takesStandIns(const clang::FunctionDecl &Callee) const;
@@ -110,6 +117,7 @@ private:
   std::optional<Position> positionBehind(const Expr *Pointer);
   void cover(const Position &At);
   Part ownerOf(const Expr *Array) const;
+  Part ownerOf(clang::QualType Type) const;
   Code holderOf(const Position &At);
   Code undecayed(const Expr *Array);
   Part standInFor(const Expr *Element) const;
@@ -141,6 +149,10 @@ private:
   const Expr *pointerIn(const Expr *Argument) const;
   void replaceWhole(const Slot &If, const Expr *E, const Code &New);
   bool visitAllocation(const clang::CastExpr &Cast);
+  bool visitOwnAllocation(const clang::CastExpr &Cast,
+                          const clang::CallExpr &Call);
+  void vouchForAllocator(const clang::FunctionDecl &Function);
+  bool visitAlignedAllocation(const clang::CallExpr &Call);
   bool visitMemoryCall(const clang::CallExpr &Call);
   void checkComparison(const Slot &Of, const Expr *Callback);
   void vouchForComparison(const clang::FunctionDecl &Function);
@@ -153,16 +165,19 @@ private:
   void visitCall(const clang::CallExpr &Call);
   void visitConstruction(const clang::CXXConstructExpr &Made);
   void visitVectorConstruction(const clang::CXXConstructExpr &Made);
-  void visitContainerCall(const clang::CallExpr &Call, const Expr *Container,
+  void visitViewConstruction(const clang::CXXConstructExpr &Made);
+  void visitContainerCall(const clang::CallExpr *Call, const Expr *Container,
                           llvm::StringRef Name, Arguments Values);
   bool visitVectorChange(const clang::CallExpr &Call, const Expr *Container,
                          llvm::StringRef Name, Arguments Values);
   bool visitSwap(const clang::CallExpr &Call);
+  void bindThreadArguments(Arguments Values);
   void visitLibraryCall(const Expr *Call, const clang::FunctionDecl &Callee,
                         Arguments Values);
 
   // Algorithms.cpp
   bool visitAlgorithm(const clang::CallExpr &Call);
+  void acceptName(const Expr *Callable, const clang::FunctionDecl &Target);
   bool visitCallback(const Slot &Range, const Expr *Callback);
   bool runOnRows(const Expr *Statement);
   bool isSelfContained(const Expr *Statement, Arguments Mentions) const;
@@ -180,6 +195,12 @@ private:
                   const Expr *Item);
   /// Empty if a new local of that name would clash or hide something.
   std::string localName(llvm::StringRef Wanted, const clang::Stmt *Where) const;
+
+  // Vectorising.cpp
+  bool carriesNothing(const Expr *Use, const clang::ValueDecl &Named) const;
+  bool hasIndependentPasses(const clang::Stmt *Loop);
+  std::string hoistColumns(const clang::Stmt *Loop, const Reach &During);
+  void helpVectoriser(const clang::Stmt *Loop, bool IsForGcc);
 
   // Methods.cpp
   void visitMethodCall(const clang::CXXMemberCallExpr &Call);

@@ -71,7 +71,8 @@ public:
 private:
   std::vector<Part> types() const {
     using enum Part;
-    std::vector Order{Ref, ConstRef, ConstPtr, Ptr, Array, Vector};
+    std::vector Order{Ref,  ConstRef, ConstPtr, Ptr,   ConstSpan,
+                      Span, Buffer,   Array,    Vector};
     if (refsAreRelated(Out))
       std::swap(Order[0], Order[1]);
     llvm::erase_if(Order, [&](Part Each) { return !Out.needs(Each); });
@@ -97,6 +98,7 @@ private:
   std::string instance(const Snippet &Each, Part Owner) {
     for (StringRef Use : llvm::split(Each.Uses, ','))
       Out.need(Use.consume_front("Ptr ")        ? Part::Ptr
+               : Use.consume_front("OwnPtr ")   ? pointerOf(Owner)
                : Use.consume_front("ConstPtr ") ? Part::ConstPtr
                                                 : Owner,
                Use);
@@ -140,6 +142,7 @@ private:
                        ? "The fields of " + Record.Name + " that are " +
                              (&Each == &Table.Columns.front() ? "" : "not ") +
                              "used in the hot loops."
+                   : First.IsBitField ? "A bit-field needs a struct around it."
                    : First.IsBool
                        ? "A std::vector<bool> would be packed into bits."
                        : "A std::vector cannot hold arrays.") +
@@ -169,22 +172,33 @@ private:
       const std::string Plain =
           Which == Vector
               ? "std::vector<" + Table.declare(Each, "") + "> " + Each.Name
+          : Which == Buffer
+              ? "std::unique_ptr<" + Table.declare(Each, "[]") + "> " +
+                    Each.Name
               : Table.declare(Each, (IsReference ? "&" : "*") + Each.Name);
-      Text += (Which == ConstRef || Which == ConstPtr
+      Text += (isConst(Which)
                    ? constant(Plain, *Each.Fields.front(), !Each.Struct.empty())
                    : Plain) +
               ";\n";
     }
-    return Text;
+    return Text + (Which == Span || Which == ConstSpan
+                       ? "std::size_t length_;\n"
+                       : "");
   }
 
   std::string purpose(Part Which) const {
     const std::string &T = Record.Spelling;
-    const std::array Purposes{"const " + T + " &", T + " &",
-                              "const " + T + " *", T + " *",
-                              T + "[N]",           "std::vector<" + T + ">"};
+    const std::array Purposes{"const " + T + " &",
+                              T + " &",
+                              "const " + T + " *",
+                              T + " *",
+                              "std::span<const " + T + ">",
+                              "std::span<" + T + ">",
+                              "std::unique_ptr<" + T + "[]>",
+                              T + "[N]",
+                              "std::vector<" + T + ">"};
     const std::string Old = Purposes.at(static_cast<size_t>(Which));
-    return comment(Which < Part::Array
+    return comment(Which < Part::Buffer
                        ? "Stands for a '" + Old +
                              "' to elements whose fields are stored apart."
                        : "Like " + Old +
@@ -214,6 +228,10 @@ private:
     for (const Part Each : {Ref, ConstRef})
       if (Out.needs(Each) && Out.needs(Functions, "copy any"))
         Out.need(Each, "copy");
+    // A pointer that was taken out of a loop does the vector's job there.
+    for (const StringRef Member : {"[]", "[] const", "get", "set", "take"})
+      if (Out.needs(Functions, "hoisted") && Out.needs(Vector, Member))
+        Out.need(Ptr, Member.split(' ').first);
     if (Out.needs(Array) && !Record.StartsAsZero)
       Out.need(Array, "new");
     std::string Text;
@@ -303,10 +321,12 @@ private:
     };
     std::vector<std::string> Headers;
     for (const Header &Each : std::initializer_list<Header>{
+             {"<cerrno>", "<errno.h>", {"ENOMEM"}},
              {"<cstddef>", "<stddef.h>", {"size_t", "ptrdiff_t"}},
              {"<cstdlib>", "<stdlib.h>", {"alloc("}},
              {"<cstring>", "<string.h>", {"memcpy(", "memmove(", "memset("}},
              {"<iterator>", "", {"iterator_tag"}},
+             {"<memory>", "", {"unique_ptr"}},
              {"<utility>", "", {"std::move", "std::forward", "std::swap"}},
              {"<vector>", "", {"std::vector"}}})
       if (llvm::any_of(Each.Names, [&](StringRef Name) {

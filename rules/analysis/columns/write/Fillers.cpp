@@ -16,22 +16,20 @@ public:
       : Owner(Owner), Out(Out), Table(Out.Table), Record(Table.Record) {}
 
   std::optional<std::string> type(StringRef Name) const {
-    const bool IsConst = Owner == Part::ConstRef || Owner == Part::ConstPtr;
-    const std::map<StringRef, Part> Types{
-        {"Self", Owner},
-        {"Ref", Part::Ref},
-        {"ConstRef", Part::ConstRef},
-        {"Ptr", Part::Ptr},
-        {"ConstPtr", Part::ConstPtr},
-        {"Deref", IsConst ? Part::ConstRef : Part::Ref},
-        {"OwnPtr", IsConst ? Part::ConstPtr : Part::Ptr}};
+    const std::map<StringRef, Part> Types{{"Self", Owner},
+                                          {"Ref", Part::Ref},
+                                          {"ConstRef", Part::ConstRef},
+                                          {"Ptr", Part::Ptr},
+                                          {"ConstPtr", Part::ConstPtr},
+                                          {"Deref", referenceOf(Owner)},
+                                          {"OwnPtr", pointerOf(Owner)}};
     if (const auto Found = Types.find(Name); Found != Types.end())
       return Out.type(Found->second);
     const bool IsPointer = Owner == Part::Ptr || Owner == Part::ConstPtr;
     return llvm::StringSwitch<std::optional<std::string>>(Name)
         .Case("T", Record.Spelling)
-        .Case("Const", IsConst ? "const" : "")
-        .Case("Shallow", IsPointer ? "const" : "")
+        .Case("Const", isConst(Owner) ? "const" : "")
+        .Case("Shallow", ownsElements(Owner) ? "" : "const")
         .Case("Index", IsPointer ? "std::ptrdiff_t" : "std::size_t")
         .Case("Item", Record.isTrivial() ? "const $T &$item" : "$T $item")
         .Case("PassItem", Record.isTrivial() ? "$item" : "std::move($item)")
@@ -59,7 +57,16 @@ public:
         return Each.Name + (Name == "Advanced" ? " + $n"
                             : Name == "Data" && Owner == Part::Vector
                                 ? ".data()"
-                                : "");
+                            : Name == "Data" && Owner == Part::Buffer ? ".get()"
+                                                                      : "");
+      });
+    if (Name == "RowBytes")
+      return eachColumn(" + ", [&](const Column &Each) {
+        return "sizeof(" + Table.declare(Each, "") + ")";
+      });
+    if (Name == "BindPointers")
+      return eachColumn(", ", [](const Column &Each) {
+        return Each.Name + "($first." + Each.Name + ")";
       });
     if (Name == "FieldAddresses")
       return eachColumn(", ", [](const Column &Each) {
@@ -124,9 +131,7 @@ public:
     return eachColumn("\n", [&](const Column &Each) {
       const std::string Own = "$items." + Each.Name;
       const std::string Start =
-          Previous.empty()
-              ? "calloc($n, $bytes);\nif (!" + Own + ") return $items"
-              : "(void *)(" + Previous + " + $n)";
+          Previous.empty() ? "$from" : "(void *)(" + Previous + " + $n)";
       Previous = Own;
       return Own + " = " + (Record.IsCxx ? castTo(Each) : "") + Start + ";";
     });

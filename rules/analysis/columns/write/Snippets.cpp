@@ -230,16 +230,61 @@ Table vectors() {
   };
 }
 
+Table views() {
+  const std::vector Both{Span, ConstSpan};
+  return {
+      {Both, "new",
+       R"($Self($OwnPtr $first = {}, std::size_t $n = 0) : $BindPointers, length_($n) {}
+         $Self($OwnPtr $first, $OwnPtr $last) : $Self($first, $last.# - $first.#) {}
+         template <class Columns, class = decltype($OwnPtr(std::declval<Columns &>().data()))>
+         $Self(Columns &&$columns) : $Self($columns.data(), $columns.size()) {})"},
+      {Both, "size", "std::size_t size() const { return length_; }"},
+      {Both, "empty", "bool empty() const { return length_ == 0; }"},
+      {{Span, ConstSpan, Buffer},
+       "[]",
+       "$Deref operator[](std::size_t $i) const { return $Deref(*this, $i); }"},
+      {Both, "front", "$Deref front() const { return $Deref(*this, 0); }"},
+      {Both, "back",
+       "$Deref back() const { return $Deref(*this, length_ - 1); }"},
+      {{Span, ConstSpan, Buffer},
+       "data",
+       "$OwnPtr data() const { return {$Data}; }"},
+      {Both, "begin", "$OwnPtr begin() const { return data(); }", "data"},
+      {Both, "end", "$OwnPtr end() const { return data() + length_; }",
+       "data,OwnPtr +"},
+      {Both, "first",
+       "$Self first(std::size_t $n) const { return {data(), $n}; }",
+       "new,data"},
+      {Both, "last",
+       "$Self last(std::size_t $n) const { return subspan(length_ - $n); }",
+       "subspan"},
+      {Both, "subspan",
+       R"($Self subspan(std::size_t $i, std::size_t $n = std::dynamic_extent) const {
+         return {data() + $i, $n == std::dynamic_extent ? length_ - $i : $n}; })",
+       "new,data,OwnPtr +"},
+      {{Buffer}, "new", R"($Self() = default;
+         explicit $Self($Ptr $first) : $BindPointers {})"},
+      {{Buffer},
+       "reset",
+       "void reset($Ptr $first = {}) { *this = $Self($first); }",
+       "new"},
+      {{Buffer}, "get pointer", "$Ptr get() const { return {$Data}; }"},
+      {{Buffer},
+       "bool",
+       "explicit operator bool() const { return # != nullptr; }"},
+  };
+}
+
 Table elements() {
   const std::vector Owners{Vector, Array};
   return {
-      {{Vector, Array, Ptr, ConstPtr},
+      {{Vector, Array, Ptr, ConstPtr, Span, ConstSpan, Buffer},
        "get",
        "$T get($Index $i) const { $ReturnElement }"},
-      {{Vector, Array, Ptr},
+      {{Vector, Array, Ptr, Span, Buffer},
        "take",
        "$T take($Index $i) $Shallow { $ReturnMovedElement }"},
-      {{Vector, Array, Ptr},
+      {{Vector, Array, Ptr, Span, Buffer},
        "set",
        "void set($Index $i, $Item) $Shallow { $Scatter }"},
       {Owners, "[]",
@@ -299,15 +344,27 @@ Table functions() {
        R"($Inline void $Fn_copy($Ptr $into, $ConstPtr $from, size_t $n) {
          memmove($into.@, $from.@, $n * sizeof *$into.@);
        })"},
-      {Free, "alloc",
-       R"(/* One zeroed block, which starts at '#'. The length is rounded so that every column is aligned, and has another offset within a page. */
-       $Inline $Ptr $Fn_alloc(size_t $n) {
+      {Free, "length",
+       R"(/* Rounded so that the columns in one block are aligned, and start at different offsets within a page. */
+       $Inline size_t $Fn_length(size_t $n) { return ($n | 31) + 17; })"},
+      {Free, "bytes", R"($Inline size_t $Fn_bytes(size_t $n) {
+         const size_t $bytes = $RowBytes;
+         return $n > (size_t)-1 / 4 / $bytes ? (size_t)-1 / 2 : $Fn_length($n) * $bytes;
+       })"},
+      {Free, "place",
+       R"(/* Divides a block into columns. To free it, free '#'. */
+       $Inline $Ptr $Fn_place(void *$from, size_t $n) {
          $Ptr $items = $Null;
-         size_t $bytes = 0;
-         $bytes += sizeof *$items.@;
-         if ($n > (size_t)-1 / 4 / $bytes) return $items;
-         $n = ($n | 31) + 17;
+         if (!$from) return $items;
+         $n = $Fn_length($n);
          $CarveColumns return $items;
+       })"},
+      {Free, "alloc",
+       "$Inline $Ptr $Fn_alloc(size_t $n) { return $Fn_place(calloc(1, "
+       "$Fn_bytes($n)), $n); }"},
+      {Free, "memalign", R"($Inline int $Fn_memalign($Ptr *$into, size_t $n) {
+         *$into = $Fn_alloc($n);
+         return $into-># ? 0 : ENOMEM;
        })"},
       {Free, "realloc", R"($Inline $Ptr $Fn_realloc($Ptr $old, size_t $n) {
          const size_t $last = $old.# ? (size_t)((char *)$old.$Second - (char *)$old.#) / sizeof *$old.# : 0;
@@ -338,8 +395,8 @@ Table functions() {
 llvm::ArrayRef<Snippet> snippets() {
   static const Table All = [] {
     Table Joined;
-    for (const Table &Each :
-         {references(), pointers(), vectors(), elements(), functions()})
+    for (const Table &Each : {references(), pointers(), vectors(), views(),
+                              elements(), functions()})
       llvm::append_range(Joined, Each);
     return Joined;
   }();

@@ -182,10 +182,49 @@ static void probes(void) {
   printf("%ld\n", Sum);
 }
 
+/* An allocator of the program's own, bit-fields, and kernels in a table. */
+typedef struct packet {
+  unsigned Length, Sent;
+  unsigned IsUrgent : 1, Class : 3;
+  enum { Idle, Queued } State;
+} Packet;
+
+static void *xmalloc(size_t Size) {
+  void *Memory = malloc(Size);
+  if (!Memory) {
+    fprintf(stderr, "cannot allocate %zu bytes\n", Size);
+    exit(1);
+  }
+  return Memory;
+}
+
+static void send(Packet *restrict Queue, int Count) {
+  // hot
+  for (int I = 0; I < Count; I++) // CHECK: [[#@LINE]]: proven
+    Queue[I].Sent += Queue[I].Length;
+}
+
+static void packets(void) {
+  void (*Kernels[])(Packet *Queue, int Count) = {send, send};
+  Packet *Queue = xmalloc(8 * sizeof(Packet)), *Aligned;
+  if (posix_memalign((void **)&Aligned, 64, 8 * sizeof *Aligned) != 0)
+    exit(1);
+  for (unsigned I = 0; I < 8; I++)
+    Aligned[I] = (Packet){I, 0, I & 1, I, Queued};
+  memcpy(Queue, Aligned, 8 * sizeof *Queue);
+  for (int I = 0; I < 2; I++)
+    Kernels[I](Queue, 8);
+  Queue[7].Class++;
+  printf("%u %d %d\n", Queue[5].Sent, Queue[7].Class, Queue[1].State);
+  free(Queue);
+  free(Aligned);
+}
+
 int main(void) {
   bodies();
   cells();
   sites();
   probes();
+  packets();
   return 0;
 }
