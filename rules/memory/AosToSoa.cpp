@@ -19,7 +19,8 @@ constexpr double MinWaste = 0.2;
 constexpr double MaxLibraryTime = 0.75;
 // So many cold fields are better off in one array: the code stays short.
 constexpr size_t ManyColdFields = 4;
-constexpr double MostOfTheTime = 0.5;
+// With this much of a loop's time, a chain is as long as the stalls let it be.
+constexpr double MinChainShare = 0.3;
 
 std::vector<Grouping> groupingsFor(const RecordWalk &Walk) {
   const size_t Hot = llvm::count_if(Walk.Fields, std::mem_fn(&FieldUse::isHot));
@@ -71,12 +72,12 @@ Assumptions that an edit may need:
                            "' whole to use a part of it");
     const TimeSplit &Time = Hot.Measured.Time;
     if (const double Chain = timeIn(Time, Bucket::DependencyChain);
-        Chain > MostOfTheTime * totalOf(Time))
+        Chain > MinChainShare * totalOf(Time))
       F.Evidence.push_back(noteAt(
           Hot.Node->getBeginLoc(),
           llvm::formatv("but a chain of dependent operations takes {0:P0} of "
                         "its time (modelled), and no layout shortens that: "
-                        "expect a tie",
+                        "it may be the real limit, and the edit a tie",
                         Chain / totalOf(Time)),
           Unit.AST));
     columns::offer(F, *Walk, groupingsFor(*Walk));

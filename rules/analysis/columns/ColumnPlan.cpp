@@ -68,11 +68,7 @@ public:
           Hot.merge(hotFields(Walk));
         }
     }
-    const bool IsForClang =
-        llvm::any_of(Unit.Recorded.Units, [](const auto &Each) {
-          return StringRef(Each.Producer).contains("clang");
-        });
-    Walker(Unit.AST, subject(), Form, Known).run(Loops, !IsForClang);
+    Walker(Unit.AST, subject(), Form, Known).run(Loops, Unit);
   }
 
   std::vector<std::string> namesToFollow() const override {
@@ -138,8 +134,9 @@ private:
       return "store each field of '" + Form.Name + "' in an array of its own";
     return How == Grouping::ColdTogether
                ? "store " + Names +
-                     " in arrays of their own, and the rest of '" + Form.Name +
-                     "' in another"
+                     (Hot.size() == 1 ? " in an array of its own"
+                                      : " in arrays of their own") +
+                     ", and the rest of '" + Form.Name + "' in another"
                : "store " + Names + " apart from the rest of '" + Form.Name +
                      "'";
   }
@@ -159,7 +156,10 @@ private:
         Announced.emplace(Each.File,
                           Known.Texts.at(Each.File).find(';', Each.End) + 1);
 
-    const std::string After = New.After.empty() ? "" : "\n\n" + New.After;
+    const std::string After =
+        New.After.empty()
+            ? ""
+            : "\n\n" + New.After + (Form.Style.IsSpacedOut ? "" : "\n");
     if (Marked != Edits.end())
       Marked->Text = replaceAll(Marked->Text, DefinitionsMark, After);
     else if (!After.empty())
@@ -188,7 +188,11 @@ private:
     const SourceText Text(Record.getASTContext(), Record.getLocation());
     std::string Lines;
     for (const std::string &Header : std::exchange(Headers, {})) {
-      const std::string InC = "<" + Header.substr(2, Header.size() - 3) + ".h>";
+      // The new code names what <cstdlib> and <cstring> declare without std::.
+      const std::string InC =
+          Header == "<cstddef>"
+              ? Header
+              : "<" + Header.substr(2, Header.size() - 3) + ".h>";
       if (!Text.include({Header, InC}, Form.Start, Into))
         Lines += "#include " + Header + Form.Style.LineEnd;
     }

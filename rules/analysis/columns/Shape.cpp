@@ -302,6 +302,8 @@ Shape shapeOf(const RecordDecl &Record) {
   for (const FieldDecl *Field : Record.fields())
     Result.Fields.push_back(shapeOf(*Field));
   if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record)) {
+    if (!Class->isExternallyVisible())
+      Result.MaybeUnused = AST.getLangOpts().CPlusPlus17 ? "[[maybe_unused]] " : "[[gnu::unused]] ";
     Result.StartsAsZero = Class->hasTrivialDefaultConstructor();
     Result.HasPrivateParts = llvm::any_of(Class->decls(), [](const Decl *D) {
       return isa<NamedDecl>(D) && !D->isImplicit() &&
@@ -334,6 +336,8 @@ Shape shapeOf(const RecordDecl &Record) {
       *Offset = lineEnd(Text, *Offset);
   Result.Style = styleOf(Text, Begin, OffsetOf(Braces.getBegin()),
                          OffsetOf(Record.field_begin()->getBeginLoc()));
+  Result.Style.IsSpacedOut =
+      Text.substr(Result.End).take_while(isWhitespace).count('\n') > 1;
   return Result;
 }
 

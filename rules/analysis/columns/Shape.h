@@ -25,6 +25,8 @@ struct FileStyle {
   std::string Margin, Indent = "    ", LineEnd = "\n";
   bool BracesOnOwnLine = false;
   bool StarsLeanLeft = false;
+  /// An empty line follows the record.
+  bool IsSpacedOut = true;
 };
 
 struct Shape {
@@ -36,6 +38,8 @@ struct Shape {
   std::vector<FieldShape> Fields;
   bool IsCxx = false;
   bool HasInline = true;
+  /// For functions that a compiler would otherwise report as unused.
+  std::string MaybeUnused;
   /// All bits zero is what value-initialisation gives.
   bool StartsAsZero = true;
   bool HasPrivateParts = false;

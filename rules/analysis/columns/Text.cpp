@@ -147,6 +147,15 @@ std::string replaceAll(StringRef Text, StringRef Old, StringRef New) {
   return llvm::join(llvm::split(Text, Old), New);
 }
 
+unsigned countWord(StringRef Text, StringRef Word) {
+  unsigned Count = 0;
+  mapWords(Text, [&](StringRef Each) {
+    Count += Each == Word;
+    return "";
+  });
+  return Count;
+}
+
 std::string mapWords(StringRef Text,
                      llvm::function_ref<std::string(StringRef)> Map) {
   const auto IsInWord = [](char C) {

@@ -44,6 +44,7 @@ unsigned startWithComments(llvm::StringRef Text, unsigned Offset);
 
 std::string replaceAll(llvm::StringRef Text, llvm::StringRef Old,
                        llvm::StringRef New);
+unsigned countWord(llvm::StringRef Text, llvm::StringRef Word);
 /// Passes each identifier through \p Map.
 std::string mapWords(llvm::StringRef Text,
                      llvm::function_ref<std::string(llvm::StringRef)> Map);

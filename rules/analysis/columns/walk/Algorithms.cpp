@@ -12,31 +12,19 @@ namespace tma::analysis::columns {
 namespace {
 
 /// These only pass the elements to a callback, or count them.
+bool visitsInOrder(StringRef Name) {
+  return llvm::is_contained({"accumulate", "inner_product", "for_each",
+                             "count_if", "find_if", "find_if_not", "all_of",
+                             "any_of", "none_of", "min_element", "max_element",
+                             "is_sorted", "transform"},
+                            Name);
+}
+
 bool onlyVisits(StringRef Name) {
-  return llvm::is_contained({"accumulate",
-                             "transform_reduce",
-                             "inner_product",
-                             "for_each",
-                             "for_each_n",
-                             "count_if",
-                             "find_if",
-                             "find_if_not",
-                             "all_of",
-                             "any_of",
-                             "none_of",
-                             "min_element",
-                             "max_element",
-                             "lower_bound",
-                             "upper_bound",
-                             "binary_search",
-                             "partition_point",
-                             "is_sorted",
-                             "equal",
-                             "transform",
-                             "distance",
-                             "next",
-                             "prev",
-                             "advance"},
+  return visitsInOrder(Name) ||
+         llvm::is_contained({"transform_reduce", "for_each_n", "lower_bound",
+                             "upper_bound", "binary_search", "partition_point",
+                             "equal", "distance", "next", "prev", "advance"},
                             Name);
 }
 
@@ -113,6 +101,36 @@ bool Walker::visitCallback(const Slot &Range, const Expr *Callback) {
   return NeedsWhole;
 }
 
+/// Where nothing is written, cbegin() and cend() save the code for `T &`.
+bool Walker::narrowToConst(const CallExpr &Call) {
+  std::vector<const CXXMemberCallExpr *> Ends;
+  for (const Expr *Each : Call.arguments()) {
+    for (const FunctionDecl *Target : targetsOf(Each))
+      for (const ParmVarDecl *Parameter : Target->parameters())
+        if (Parameter->getType()->isReferenceType() &&
+            !Parameter->getType()->getPointeeType().isConstQualified())
+          return false;
+    if (!isCursor(Each))
+      continue;
+    const auto *End = dyn_cast<CXXMemberCallExpr>(bare(Each));
+    if (!End || !isPlain(End) || ownerOf(Each) != Part::Ptr ||
+        !llvm::is_contained({"begin", "end"},
+                            libraryName(End->getDirectCallee())) ||
+        !ownsElements(ownerOf(objectOf(*End))))
+      return false;
+    Ends.push_back(End);
+  }
+  if (isCursor(&Call))
+    return false;
+  for (const CXXMemberCallExpr *End : Ends) {
+    const std::string Name = "c" + libraryName(End->getDirectCallee()).str();
+    cover(End);
+    rewrite(slotOf(End), End->getExprLoc(), Name);
+    need(slotOf(End), ownerOf(objectOf(*End)), Name + " const");
+  }
+  return true;
+}
+
 bool Walker::visitAlgorithm(const CallExpr &Call) {
   const StringRef Name = libraryName(Call.getDirectCallee());
   const auto First = llvm::find_if(Call.arguments(), [&](const Expr *Each) {
@@ -135,14 +153,16 @@ bool Walker::visitAlgorithm(const CallExpr &Call) {
     else
       NeedsWhole |= visitCallback(Range, Each);
   }
+  const bool IsNarrowed = visitsInOrder(Name) && narrowToConst(Call);
   const bool Steps =
       llvm::is_contained({"distance", "next", "prev", "advance"}, Name);
   for (const Expr *Each : Call.arguments()) {
     if (!isCursor(Each))
       continue;
-    const bool IsConst = ownerOf(Each) == Part::ConstPtr;
+    const bool IsConst = ownerOf(Each) == Part::ConstPtr || IsNarrowed;
     const Part StandIn = IsConst ? Part::ConstRef : Part::Ref;
-    need(Range, IsConst ? Part::ConstPtr : Part::Ptr, "iterator");
+    need(Range, IsConst ? Part::ConstPtr : Part::Ptr,
+         visitsInOrder(Name) ? "traits" : "iterator");
     if (NeedsWhole || (!HasCallback && !Steps))
       need(Range, StandIn, "value");
     if (!IsConst &&

@@ -116,9 +116,10 @@ Part Walker::ownerOf(QualType Type) const {
   if (kindOf(Type) == Kind::Buffer)
     return Part::Buffer;
   const bool IsSpan = kindOf(Type) == Kind::Span;
-  if (const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
-          Type->getAsCXXRecordDecl()))
-    Type = Class->getTemplateArgs()[0].getAsType();
+  while (kindOf(Type) == Kind::Iterator || kindOf(Type) == Kind::Span)
+    Type = cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl())
+               ->getTemplateArgs()[0]
+               .getAsType();
   if (IsSpan)
     return Type.isConstQualified() ? Part::ConstSpan : Part::Span;
   return pointerOf(Part::Ptr, Type->getPointeeType().isConstQualified());

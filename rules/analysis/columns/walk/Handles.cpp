@@ -55,14 +55,16 @@ const Expr *objectOf(const CallExpr &Call) {
 }
 
 bool Handles::isRecord(const DeclContext *Candidate) const {
-  const auto *Tag = dyn_cast_or_null<RecordDecl>(Candidate);
-  if (!Tag)
+  const auto *Met = dyn_cast_or_null<RecordDecl>(Candidate);
+  if (!Met)
     return false;
-  const auto [Known, IsNew] = IsRecord.try_emplace(Tag);
+  const auto [Known, IsNew] = IsRecord.try_emplace(Met);
   if (IsNew)
     Known->second =
-        nameOf(*Tag) == Record.Name && keyOf(*Tag) == Record.Key &&
-        (!Tag->getDefinition() || Subject(*Tag).Where == Record.Where);
+        nameOf(*Met) == Record.Name && keyOf(*Met) == Record.Key &&
+        (!Met->getDefinition() || Subject(*Met).Where == Record.Where);
+  if (Known->second)
+    Tag = Met;
   return Known->second;
 }
 
@@ -86,6 +88,8 @@ Kind Handles::kindOf(QualType Type) const {
     return Kind::None;
   const TemplateArgumentList &Arguments = Class->getTemplateArgs();
   const QualType First = Arguments[0].getAsType();
+  if (containerName(Type) == "reverse_iterator")
+    return kindOf(First) == Kind::Iterator ? Kind::Iterator : Kind::None;
   if (Class->getName() == "__normal_iterator")
     return slotOfAll(kindOf(Arguments[1].getAsType())).empty() ? Kind::None
                                                                : Kind::Iterator;
@@ -197,7 +201,9 @@ Slot Handles::slotOfType(QualType Type) const {
     return slotOfAll(kindOf(Type));
   return slotOfType(cast<ClassTemplateSpecializationDecl>(
                         Type.getNonReferenceType()->getAsCXXRecordDecl())
-                        ->getTemplateArgs()[1]
+                        ->getTemplateArgs()
+                        .asArray()
+                        .back()
                         .getAsType());
 }
 

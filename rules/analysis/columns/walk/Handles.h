@@ -74,6 +74,8 @@ public:
   /// The slot that an expression has to itself, for want of a better one.
   Slot own(const clang::Expr *E) const;
 
+  /// The record in this unit, once a type has been found to be it.
+  mutable const clang::RecordDecl *Tag = nullptr;
   /// The function that `this` belongs to.
   const clang::FunctionDecl *Method = nullptr;
   /// Variables that have no slot, but that of an array which they index.

@@ -101,14 +101,15 @@ bool Walker::canBeIndex(const VarDecl &Variable, const Position &At,
                         llvm::ArrayRef<const Stmt *> Within) const {
   const Reach During(Within, *this);
   const QualType Type = Variable.getType();
-  if (At.IsChecked || !Variable.hasLocalStorage() ||
+  if (Within.empty() || At.IsChecked || !Variable.hasLocalStorage() ||
       !Variable.getIdentifier() || Variable.hasAttrs() ||
       slotOf(At.Array).empty() || !isPlain(At.Array) ||
       !isStable(At.Array, During))
     return false;
   const bool IsPointer = kindOf(Type) == Kind::Pointer;
   const bool IsCopy = !IsPointer && !Type->isReferenceType();
-  if (IsCopy && During.mayWriteElements())
+  if (IsCopy &&
+      (!HotCode.contains(Within.front()) || During.mayWriteElements()))
     return false;
   const bool GainsWrites = IsCopy || (IsPointer ? Type->getPointeeType()
                                                 : Type.getNonReferenceType())
@@ -219,10 +220,7 @@ std::string Walker::localName(StringRef Wanted, const Stmt *Where) const {
       else if (Outer->isLookupContext())
         IsTaken |= !Outer->lookup(Identifier->second).empty();
   }
-  mapWords(textOf(Where->getSourceRange(), AST), [&](StringRef Word) {
-    IsTaken |= Word == Wanted;
-    return "";
-  });
+  IsTaken |= countWord(textOf(Where->getSourceRange(), AST), Wanted) != 0;
   for (const Stmt *Outer = Where; Outer; Outer = Parents.lookup(Outer)) {
     IsTaken |= NewLocals.lookup(Outer) == Wanted;
     for (const Stmt *Sibling : Outer->children())
@@ -307,7 +305,8 @@ void Walker::walkRangeFor(const CXXForRangeStmt &Loop) {
     accept(Item);
   }
   if (kindOf(Item) == Kind::Element && !Of.empty()) {
-    if (IsCopy && isMereCopy(Variable, Loop.getBody()) &&
+    if (IsCopy && HotCode.contains(Loop.getBody()) &&
+        isMereCopy(Variable, Loop.getBody()) &&
         !Reach(Loop.getBody(), *this).mayWriteElements())
       Views.insert(&Variable);
     flow(Of, slotOf(Variable));

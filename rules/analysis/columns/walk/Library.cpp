@@ -246,14 +246,15 @@ void Walker::visitContainerCall(const CallExpr *Call, const Expr *Container,
     return;
   if (llvm::is_contained({"size", "empty"}, Name) ||
       (Owner == Part::Vector &&
-       llvm::is_contained({"capacity", "reserve", "shrink_to_fit", "clear",
+       llvm::is_contained({"=", "capacity", "reserve", "shrink_to_fit", "clear",
                            "pop_back", "swap"},
                           Name)))
     return need(Of, Owner, Name);
   if (llvm::is_contained({"[]", "front", "back"}, Name) ||
       (Name == "at" && Owner == Part::Vector))
     return needStandIn(Call, Container, Name);
-  if (llvm::is_contained({"begin", "end", "cbegin", "cend", "data"}, Name))
+  if (llvm::is_contained(
+          {"begin", "end", "cbegin", "cend", "rbegin", "rend", "data"}, Name))
     return need(Of, Owner, Name.str() + (IsConst ? " const" : ""));
   if (llvm::is_contained({"subspan", "first", "last", "bool"}, Name))
     return need(Of, Owner, Name);

@@ -50,14 +50,20 @@ std::optional<Code> Walker::lengthOf(const Expr *Array) {
       kindOf(Type.getElementLoc().getType()) != Kind::Element)
     return std::nullopt;
   const StringRef Text = textOf(Type.getSizeExpr()->getSourceRange(), AST);
-  const bool IsWord =
-      llvm::all_of(Text, [](char C) { return isAsciiIdentifierContinue(C); });
-  const bool IsWhole = !isa<BinaryOperator, ConditionalOperator>(
-      Type.getSizeExpr()->IgnoreImplicit());
-  if (Text.empty() || (Member && IsCxx))
-    return llvm::utostr(
-        AST.getAsConstantArrayType(Type.getType())->getZExtSize());
-  return IsWord && IsWhole ? Text.str() : ("(" + Text + ")").str();
+  // A macro is the same here as there, unless it is defined anew.
+  const SourceLocation Length = Type.getSizeExpr()->getBeginLoc();
+  const auto IsRedefinedIn = [&](SourceLocation Loc) {
+    return SM.getBufferData(SM.getFileID(SM.getExpansionLoc(Loc)))
+        .contains("undef");
+  };
+  if (Length.isMacroID() && isValidAsciiIdentifier(Text) &&
+      usesIn(Type.getSizeExpr()).empty() &&
+      !isa<BinaryOperator, ConditionalOperator>(
+          Type.getSizeExpr()->IgnoreImplicit()) &&
+      !IsRedefinedIn(Length) && !IsRedefinedIn(Array->getBeginLoc()))
+    return Text.str();
+  return llvm::utostr(
+      AST.getAsConstantArrayType(Type.getType())->getZExtSize());
 }
 
 std::optional<Code> Walker::countIn(const Expr *Bytes) {

@@ -1,7 +1,9 @@
 // A member function that is called on an element moves to the stand-in for a
 // reference, where its body means the same, since the fields keep their names.
-// The record keeps a copy only if its constructors or operators call it.
+// The record keeps a copy of a one-line query, and of what cold code, its
+// constructors or its operators call.
 #include "rules/advice/Locations.h"
+#include "rules/analysis/columns/walk/Reach.h"
 #include "rules/analysis/columns/walk/Walker.h"
 #include "rules/analysis/effects/Syntax.h"
 
@@ -31,11 +33,36 @@ bool Walker::isMovable(const FunctionDecl *Function) const {
          });
 }
 
+/// Whether its text is right for a lone record, whatever else changes.
+bool Walker::isSelfReliant(const CXXMethodDecl &Member) const {
+  if (!Member.hasBody() || !signatureOf(Member).empty())
+    return false;
+  return llvm::all_of(Reach(Member.getBody(), *this).Code,
+                      [&](const Stmt *S) {
+                        const auto *E = dyn_cast<Expr>(S);
+                        return !E || kindOf(E) == Kind::None ||
+                               isa<CXXThisExpr>(bare(E));
+                      }) &&
+         llvm::all_of(Member.parameters(), [&](const ParmVarDecl *Each) {
+           return kindOf(Each->getType()) == Kind::None;
+         });
+}
+
 void Walker::visitMethodCall(const CXXMemberCallExpr &Call) {
   const CXXMethodDecl &Callee = *Call.getMethodDecl();
   const auto &Member = *cast<MemberExpr>(Call.getCallee()->IgnoreParens());
   const Expr *Base = Member.getBase();
   const Slot This = thisOf(Callee), Object = slotBehind(Member);
+  // Cold code that only reads makes do with a copy, and the function may stay.
+  if (!Object.empty() && !isReference(Object) && !Member.isArrow() &&
+      Callee.isConst() && !WarmCode.contains(&Call) && isPlain(&Call) &&
+      isSelfReliant(Callee) && !Call.isGLValue() &&
+      !Call.getType()->isPointerType() &&
+      (Form.isTrivial() || !isa<CXXMethodDecl>(Scope)) &&
+      toleratesCopies(Callee)) {
+    Known.Seeds.insert(originalOf(Callee));
+    return gather(Base);
+  }
   accept(Base);
   flow(Object, This);
   flow(addressOf(This), addressOf(Object));
@@ -59,8 +86,11 @@ void Walker::visitMethodCall(const CXXMemberCallExpr &Call) {
                        Callee.getName().str();
   if (const std::optional<Region> Where = regionOf(Member.getSourceRange()))
     rewrite(This, *Where,
-            [=, Home = newHome(Callee), Same = code(*Where)](Writer &Out) {
-              if (Out.isConverted(Object))
+            [=, IsSelfReliant = isSelfReliant(Callee),
+             Original = originalOf(Callee), Home = newHome(Callee),
+             Same = code(*Where)](Writer &Out) {
+              if (Out.isConverted(Object) ||
+                  (IsSelfReliant && Out.isConverted(Original)))
                 return Same(Out);
               Out.need(Home, "of");
               return Wrapped(Out);
@@ -71,6 +101,11 @@ void Walker::moveMethod(const CXXMethodDecl &Moving) {
   const Slot This = thisOf(Moving), Original = originalOf(Moving);
   const Part Home = newHome(Moving);
   flow(addressOf(This), This);
+  // A one-line query is a part of what the record is.
+  if (const auto *Body = dyn_cast_or_null<CompoundStmt>(Moving.getBody());
+      Body && Body->size() == 1 && Moving.isConst() && Moving.hasInlineBody() &&
+      Moving.getAccess() == AS_public && isSelfReliant(Moving))
+    Known.Seeds.insert(Original);
   std::optional<Region> Whole = regionOf(Moving.getSourceRange());
   const std::optional<Region> Name = regionOf(Moving.getLocation());
   if (!Whole || !Name)

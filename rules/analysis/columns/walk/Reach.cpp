@@ -14,6 +14,13 @@ bool isAccessor(const FunctionDecl &Callee) {
                             libraryName(&Callee));
 }
 
+bool isStream(QualType Type) {
+  const RecordDecl *Record =
+      Type->getPointeeOrArrayElementType()->getAsRecordDecl();
+  return containerName(Type).ends_with("stream") ||
+         (Record && Record->getName() == "_IO_FILE");
+}
+
 bool isMutableHandle(QualType Parameter) {
   return (Parameter->isReferenceType() || Parameter->isPointerType()) &&
          !Parameter->getPointeeType().isConstQualified();
@@ -113,8 +120,15 @@ void Reach::add(const Stmt *S) {
     follow(Made->getConstructor()->getParent()->getDestructor());
   } else if (const auto *Region = dyn_cast<CapturedStmt>(S)) {
     add(Region->getCapturedStmt());
+  } else if (const auto *Argument = dyn_cast<CXXDefaultArgExpr>(S)) {
+    add(Argument->getExpr());
+  } else if (const auto *Init = dyn_cast<CXXDefaultInitExpr>(S)) {
+    add(Init->getExpr());
+  } else if (const auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(S)) {
+    follow(Temporary->getTemporary()->getDestructor());
   }
-  IsComplete &= !isa<CoroutineSuspendExpr>(S);
+  IsComplete &=
+      !isa<CoroutineSuspendExpr, CXXDeleteExpr, AsmStmt, AtomicExpr>(S);
   for (const Stmt *Child : S->children())
     add(Child);
 }
@@ -180,22 +194,29 @@ bool Reach::mayWriteElements() const {
       E = E->IgnoreParenCasts();
       const auto *Member = dyn_cast<MemberExpr>(E);
       const auto *Call = dyn_cast<CallExpr>(E);
+      if (isStream(E->getType()))
+        return false;
       if (Types.kindOf(E) == Kind::Element || Types.asField(E))
         return !(Member ? Types.slotBehind(*Member) : Types.slotOf(E)).empty();
+      // Only what a variable owns is surely no part of an element.
+      if (E->getType()->isPointerType())
+        return true;
       if (const VarDecl *Variable = variableOf(E))
-        return !isInLibrary(*Variable) &&
-               (Variable->getType()->isReferenceType() ||
-                Variable->getType()->isPointerType());
+        return Variable->getType()->isReferenceType();
+      if (Member && Member->getMemberDecl()->getType()->isReferenceType())
+        return true;
       if (Member && isa<CXXThisExpr>(Member->getBase()->IgnoreImpCasts()))
-        return Member->getType()->isPointerType();
+        return !holdsArrays(Member->getBase()->getType());
       if (Member)
         E = Member->getBase();
       else if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
         E = Subscript->getBase();
-      else if (Call && objectOf(*Call))
+      else if (Call && objectOf(*Call) &&
+               llvm::is_contained({"vector", "array", "basic_string"},
+                                  containerName(objectOf(*Call)->getType())))
         E = objectOf(*Call);
       else
-        return !E->isPRValue() || E->getType()->isPointerType();
+        return !E->isPRValue();
     }
   };
   return !IsComplete || Resizes || llvm::any_of(Targets, MayBeInElement) ||

@@ -25,7 +25,7 @@ llvm::DenseSet<const ValueDecl *> fieldsNamedIn(const Stmt *Body,
 
 std::string Walker::qualifier() const {
   std::string Prefix;
-  for (const DeclContext *Outer = Tag->getDeclContext();
+  for (const DeclContext *Outer = Tag ? Tag->getDeclContext() : nullptr;
        IsCxx && Outer && !(Scope && Outer->Encloses(Scope));
        Outer = Outer->getParent())
     if (const auto *Named = dyn_cast<NamedDecl>(Outer);
@@ -36,6 +36,30 @@ std::string Walker::qualifier() const {
 
 Code Walker::qualified(Part Which) const {
   return qualifier() + typeCode(Which);
+}
+
+/// In `template <class T> void f(std::vector<T> &)`, T may as well be the whole
+/// container, if nothing else names it.
+bool Walker::isOnlyDeduced(const TypeSourceInfo &Element) const {
+  const auto *Function = dyn_cast_or_null<FunctionDecl>(Scope);
+  const FunctionTemplateDecl *Template =
+      Function ? Function->getPrimaryTemplate() : nullptr;
+  if (!Template ||
+      !Element.getTypeLoc().getAs<SubstTemplateTypeParmTypeLoc>() ||
+      Template->getPreviousDecl() ||
+      !Template->isThisDeclarationADefinition() ||
+      !Function->getDeclContext()
+           ->getRedeclContext()
+           ->lookup(Function->getDeclName())
+           .isSingleResult())
+    return false;
+  const StringRef Name = textOf(Element.getTypeLoc().getSourceRange(), AST);
+  return countWord(textOf(Template->getSourceRange(), AST), Name) == 2 &&
+         countWord(textOf(Function->getParametersSourceRange(), AST), Name) ==
+             1 &&
+         countWord(
+             textOf(Template->getTemplateParameters()->getSourceRange(), AST),
+             Name) == 1;
 }
 
 void Walker::visitType(TypeLoc Type) {
@@ -50,6 +74,9 @@ void Walker::visitType(TypeLoc Type) {
     const TypeSourceInfo *Element =
         Template.getNumArgs() ? Template.getArgLoc(0).getTypeSourceInfo()
                               : nullptr;
+    if (Where && Element && isOnlyDeduced(*Element))
+      return rewrite(Container, *Where,
+                     textOf(Element->getTypeLoc().getSourceRange(), AST).str());
     if (!Where || !Element ||
         (Element->getType()->getAs<SubstTemplateTypeParmType>() &&
          !Element->getType()->getAs<TypedefType>()))

@@ -1,5 +1,6 @@
 #include "rules/analysis/columns/walk/Walker.h"
 
+#include "rules/analysis/columns/walk/Reach.h"
 #include "rules/analysis/effects/Syntax.h"
 
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -20,7 +21,7 @@ public:
 
   bool TraverseDecl(const Decl *D) override {
     const auto *Function = dyn_cast_or_null<FunctionDecl>(D);
-    if (!D || isInLibrary(*D) ||
+    if (!D || isInLibrary(*D) || (isa<FieldDecl>(D) && D->isImplicit()) ||
         (Function && Function->isImplicit() && !isLambdaCallOperator(Function)))
       return true;
     const llvm::SaveAndRestore Enter(Scope, isa<DeclContext>(D) &&
@@ -98,11 +99,8 @@ Walker::Walker(ASTContext &AST, const Subject &Record, const Shape &Form,
                Facts &Known)
     : Scribe(AST, Record, Known), Form(Form) {}
 
-void Walker::run(llvm::ArrayRef<const Site *> Hot, bool IsForGcc) {
+void Walker::run(llvm::ArrayRef<const Site *> Hot, const UnitContext &Unit) {
   const Inventory All(AST);
-  for (const NamedDecl *D : All.TypeDeclarations)
-    if (isRecord(dyn_cast<RecordDecl>(D)))
-      Tag = cast<RecordDecl>(D);
   const std::function<void(const Stmt *)> Index = [&](const Stmt *S) {
     const auto *Region = dyn_cast<CapturedStmt>(S);
     for (const Stmt *Child :
@@ -116,15 +114,22 @@ void Walker::run(llvm::ArrayRef<const Site *> Hot, bool IsForGcc) {
 
   for (const Site *Each : Hot)
     findHotCode(Each->isLoop() ? bodyOf(Each->Node) : Each->Node);
+  for (const std::unique_ptr<Site> &Each : Unit.Sites)
+    if (Each->Measured.Share >= Unit.Opts.MinShare)
+      WarmCode.insert_range(Reach(Each->Node, *this).Code);
   findViews();
   for (const DeclaratorDecl *D : All.Declarations)
     walkDeclaration(*D);
   blockLeftovers();
+  const bool IsForClang =
+      llvm::any_of(Unit.Recorded.Units, [](const auto &Each) {
+        return StringRef(Each.Producer).contains("clang");
+      });
   for (const Site *Each : Hot) {
     enter(nullptr);
     plantSeeds(Each->Node);
     enter(Each->Function);
-    helpVectoriser(Each->Node, IsForGcc);
+    helpVectoriser(Each->Node, !IsForClang);
   }
 
   retypeAll(All.Declarations);

@@ -35,7 +35,7 @@ public:
          Facts &Known);
 
   /// \p Hot are the loops, or calls of algorithms, that the change is for.
-  void run(llvm::ArrayRef<const Site *> Hot, bool IsForGcc);
+  void run(llvm::ArrayRef<const Site *> Hot, const UnitContext &Unit);
 
 private:
   using Expr = clang::Expr;
@@ -86,6 +86,7 @@ private:
   void retypeAll(llvm::ArrayRef<const clang::DeclaratorDecl *> All);
 
   // Types.cpp
+  bool isOnlyDeduced(const clang::TypeSourceInfo &Element) const;
   void visitType(clang::TypeLoc Type);
   void visitDeducedType(const clang::TypeSourceInfo *Written,
                         clang::QualType Type);
@@ -176,6 +177,7 @@ private:
                         Arguments Values);
 
   // Algorithms.cpp
+  bool narrowToConst(const clang::CallExpr &Call);
   bool visitAlgorithm(const clang::CallExpr &Call);
   void acceptName(const Expr *Callable, const clang::FunctionDecl &Target);
   bool visitCallback(const Slot &Range, const Expr *Callback);
@@ -203,6 +205,7 @@ private:
   void helpVectoriser(const clang::Stmt *Loop, bool IsForGcc);
 
   // Methods.cpp
+  bool isSelfReliant(const clang::CXXMethodDecl &Member) const;
   void visitMethodCall(const clang::CXXMemberCallExpr &Call);
   void moveMethod(const clang::CXXMethodDecl &Method);
   void qualifyMember(const clang::NamedDecl &Member, clang::SourceLocation Use);
@@ -216,10 +219,12 @@ private:
   void checkHolderAccess(const Expr *E);
 
   const Shape &Form;
-  const clang::RecordDecl *Tag = nullptr;
+
   llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Parents;
   /// What each pass of a hot loop runs.
   llvm::DenseSet<const clang::Stmt *> HotCode;
+  /// What may run in any loop that takes time.
+  llvm::DenseSet<const clang::Stmt *> WarmCode;
   llvm::DenseMap<const clang::ValueDecl *, Position> Indexed;
   llvm::DenseMap<const clang::Stmt *, std::string> NewLocals;
   std::vector<std::pair<const Expr *, Slot>> Uses;

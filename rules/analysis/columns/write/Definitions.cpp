@@ -325,7 +325,7 @@ private:
              {"<cstddef>", "<stddef.h>", {"size_t", "ptrdiff_t"}},
              {"<cstdlib>", "<stdlib.h>", {"alloc("}},
              {"<cstring>", "<string.h>", {"memcpy(", "memmove(", "memset("}},
-             {"<iterator>", "", {"iterator_tag"}},
+             {"<iterator>", "", {"iterator_tag", "reverse_iterator"}},
              {"<memory>", "", {"unique_ptr"}},
              {"<utility>", "", {"std::move", "std::forward", "std::swap"}},
              {"<vector>", "", {"std::vector"}}})
@@ -333,6 +333,9 @@ private:
             return StringRef(Text).contains(Name);
           }))
         Headers.push_back((Record.IsCxx ? Each.InCxx : Each.InC).str());
+    // Those bring the types with them.
+    if (llvm::is_contained(Headers, "<vector>"))
+      llvm::erase(Headers, "<cstddef>");
     return Headers;
   }
 

@@ -33,7 +33,11 @@ public:
         .Case("Index", IsPointer ? "std::ptrdiff_t" : "std::size_t")
         .Case("Item", Record.isTrivial() ? "const $T &$item" : "$T $item")
         .Case("PassItem", Record.isTrivial() ? "$item" : "std::move($item)")
-        .Case("Null", Record.IsCxx ? "{}" : "{0}")
+        .Case("Category", Out.needs(Owner, "iterator")
+                              ? "random_access_iterator_tag"
+                              : "forward_iterator_tag")
+        .Case("Friend", Record.MaybeUnused + "friend")
+.Case("Null", Record.IsCxx ? "{}" : "{0}")
         .Case("Second", Table.Columns.at(1).Name)
         .Case("Inline", Record.IsCxx       ? "inline"
                         : Record.HasInline ? "static inline"

@@ -27,7 +27,7 @@ Table references() {
       {{Ref}, "swap", "void swap($Self $other) const { $SwapFields }"},
       {{Ref},
        "=ref",
-       "friend void swap($Self $a, $Self $b) { $a.swap($b); }",
+       "$Friend void swap($Self $a, $Self $b) { $a.swap($b); }",
        "swap"},
       {{Ref, ConstRef}, "->", "$Self *operator->() { return this; }"},
       {{Ref, ConstRef},
@@ -39,14 +39,16 @@ Table references() {
 Table pointers() {
   const std::vector Both{Ptr, ConstPtr};
   return {
-      {Both, "iterator", R"(
-         using iterator_category = std::random_access_iterator_tag;
+      {Both, "traits", R"(
+         using iterator_category = std::$Category;
          using value_type = $T;
          using difference_type = std::ptrdiff_t;
          using reference = $Deref;
          using pointer = $Deref;
        )",
-       "*,->,[],+,-,+=,-=,++,--,++ post,-- post,distance,==,!=,<,>,<=,>="},
+       "*,++,==,!="},
+      {Both, "iterator", "",
+       "traits,->,[],+,-,+=,-=,++,--,++ post,-- post,distance,==,!=,<,>,<=,>="},
       {{Ptr}, "const", "operator $ConstPtr() const { return {$Columns}; }"},
       {Both, "bool", "explicit operator bool() const { return # != nullptr; }"},
       {Both, "*", "$Deref operator*() const { return {*this, 0}; }"},
@@ -70,20 +72,20 @@ Table pointers() {
       {Both, "-- post",
        "$Self operator--(int) { return (*this = *this + -1) + 1; }", "+"},
       {Both, "distance",
-       R"(friend std::ptrdiff_t operator-($Self $a, $Self $b) {
+       R"($Friend std::ptrdiff_t operator-($Self $a, $Self $b) {
          return $a.# - $b.#; })"},
       {Both, "==",
-       "friend bool operator==($Self $a, $Self $b) { return $a.# == $b.#; }"},
+       "$Friend bool operator==($Self $a, $Self $b) { return $a.# == $b.#; }"},
       {Both, "!=",
-       "friend bool operator!=($Self $a, $Self $b) { return $a.# != $b.#; }"},
+       "$Friend bool operator!=($Self $a, $Self $b) { return $a.# != $b.#; }"},
       {Both, "<",
-       "friend bool operator<($Self $a, $Self $b) { return $a.# < $b.#; }"},
+       "$Friend bool operator<($Self $a, $Self $b) { return $a.# < $b.#; }"},
       {Both, ">",
-       "friend bool operator>($Self $a, $Self $b) { return $a.# > $b.#; }"},
+       "$Friend bool operator>($Self $a, $Self $b) { return $a.# > $b.#; }"},
       {Both, "<=",
-       "friend bool operator<=($Self $a, $Self $b) { return $a.# <= $b.#; }"},
+       "$Friend bool operator<=($Self $a, $Self $b) { return $a.# <= $b.#; }"},
       {Both, ">=",
-       "friend bool operator>=($Self $a, $Self $b) { return $a.# >= $b.#; }"},
+       "$Friend bool operator>=($Self $a, $Self $b) { return $a.# >= $b.#; }"},
       {{Ptr}, "allocate", R"(static $Self allocate(std::size_t $n) {
          $Self $items;
          $NewColumns
@@ -120,6 +122,14 @@ Table vectors() {
            for (const $T &$item : $items) push_back($item);
          })",
        "new,push_back,reserve"},
+      {{Vector},
+       "=",
+       R"(void operator=(std::initializer_list<$T> $items) {
+           clear();
+           reserve($items.size());
+           for (const $T &$item : $items) push_back($item);
+         })",
+       "clear,reserve,push_back"},
       {{Vector},
        "new range",
        R"($Self($ConstPtr $first, $ConstPtr $last) {
@@ -313,6 +323,26 @@ Table elements() {
        "data const"},
       {Owners, "end const", "$ConstPtr end() const { return data() + size(); }",
        "size,data const,ConstPtr +"},
+      {{Vector},
+       "rbegin",
+       "std::reverse_iterator<$Ptr> rbegin() { return "
+       "std::reverse_iterator<$Ptr>(end()); }",
+       "end,Ptr iterator"},
+      {{Vector},
+       "rend",
+       "std::reverse_iterator<$Ptr> rend() { return "
+       "std::reverse_iterator<$Ptr>(begin()); }",
+       "begin,Ptr iterator"},
+      {{Vector},
+       "rbegin const",
+       "std::reverse_iterator<$ConstPtr> rbegin() const { return "
+       "std::reverse_iterator<$ConstPtr>(end()); }",
+       "end const,ConstPtr iterator"},
+      {{Vector},
+       "rend const",
+       "std::reverse_iterator<$ConstPtr> rend() const { return "
+       "std::reverse_iterator<$ConstPtr>(begin()); }",
+       "begin const,ConstPtr iterator"},
       {Owners, "cbegin const", "$ConstPtr cbegin() const { return data(); }",
        "data const"},
       {Owners, "cend const",

@@ -71,7 +71,8 @@ void items() {
   merge(All.front(), make(3));
 
   std::size_t Next = 2;
-  All[Next++] = make(static_cast<int>(Next) + 40);
+  const auto Step = [&] { return static_cast<int>(++Next); };
+  All[Next] = make(Step() + 40);
   All[7] = std::move(All.back());
   All.pop_back();
   std::swap(All[8], All[9]);
@@ -181,10 +182,48 @@ void rays() {
   std::printf("%g %d %d\n", Sum, deepest(Few), deepest(Fixed));
 }
 
+/// A copy must stay one where the element changes behind its back.
+struct Tally {
+  long Count;
+  void add() { ++Count; }
+};
+struct Cursor {
+  long &Count;
+  void add() const { ++Count; }
+};
+struct Score {
+  Tally Wins;
+  long Losses, Draws, Byes;
+};
+
+template <class T> void draw(std::vector<T> &Scores) {
+  for (auto It = Scores.rbegin(); It != Scores.rend(); ++It)
+    It->Draws += It - Scores.rbegin();
+}
+
+void scores() {
+  std::vector<Score> Scores;
+  Scores = {{{1}, 2, 3, 4}, {{5}, 6, 7, 8}};
+  const Cursor Last{Scores[1].Losses};
+  long Sum = 0;
+  // hot
+  for (auto Each : Scores) { // CHECK: [[#@LINE]]: proven
+    Scores[0].Wins.add();
+    Sum = Sum * 10 + Each.Wins.Count;
+  }
+  for (auto Each : Scores) {
+    Last.add();
+    Sum = Sum * 10 + Each.Losses;
+  }
+  draw(Scores);
+  std::printf("%ld %ld\n", Sum, Scores[0].Draws);
+}
+
 } // namespace
 
 int main() {
   items();
   boids();
   rays();
+  scores();
 }

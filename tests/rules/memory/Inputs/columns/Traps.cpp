@@ -69,13 +69,15 @@ float trap4(std::vector<P4> &Ps, float Sum) {
   return Sum;
 }
 
-// A bit-field.
+// A reference to an element with a bit-field.
 struct P5 {
   float X, Y, Z, W;
   int Flag : 1;
 };
+void flag(P5 &P) { P.Flag = 0; }
 float trap5(std::vector<P5> &Ps, float Sum) {
-  // CHECK: [[#@LINE+1]]: advice: {{.*}}is a bit-field
+  flag(Ps[0]);
+  // CHECK: [[#@LINE+1]]: advice: {{.*}}cannot refer to the bit-field
   for (const P5 &P : Ps)
     Sum += P.X;
   return Sum;
@@ -258,6 +260,35 @@ float trap19(std::vector<P19> &Ps, float Sum) {
   std::for_each(Ps.begin(), Ps.end(), Visit);
   // CHECK: [[#@LINE+1]]: advice: {{.*}}is not known
   for (const P19 &P : Ps)
+    Sum += P.X;
+  return Sum;
+}
+
+// An overload that would win over the one that takes a stand-in.
+struct P20 {
+  float X, Y, Z, W;
+};
+template <class T> float weigh(const T &) { return 0; }
+float weigh(const P20 &P) { return P.Y; }
+float trap20(std::vector<P20> &Ps, float Sum) {
+  Sum += weigh(Ps[0]);
+  // CHECK: [[#@LINE+1]]: advice: {{.*}}could come to this overload
+  for (const P20 &P : Ps)
+    Sum += P.X;
+  return Sum;
+}
+
+// Columns that may have grown unevenly when memory runs out.
+struct P21 {
+  float X, Y, Z, W;
+};
+float trap21(std::vector<P21> &Ps, float Sum) {
+  try {
+    Ps.push_back({});
+  } catch (const std::bad_alloc &) {
+  }
+  // CHECK: [[#@LINE+1]]: advice: {{.*}}one column may have grown
+  for (const P21 &P : Ps)
     Sum += P.X;
   return Sum;
 }
