@@ -25,6 +25,7 @@ constexpr size_t BusiestLines = 16;
 constexpr size_t MaxStoredLines = 64;
 /// Fewer than this may be chance.
 constexpr uint64_t MinAccesses = 8;
+constexpr uint64_t LongStay = 64;
 
 /// Of an access that spans lines, the part in the first.
 ByteMask bytesOf(uint64_t Address, unsigned Bytes) {
@@ -76,13 +77,28 @@ void append(Period &Seen, const Trace &T, CodeModel &Code) {
   }
 }
 
+/// The bytes that were seen at least once, twice, and so on.
+class ByteCounts {
+public:
+  void add(ByteMask Bytes) {
+    for (ByteMask &Level : AtLeast)
+      Bytes &= std::exchange(Level, Level | Bytes);
+  }
+  ByteMask ever() const { return AtLeast.front(); }
+  ByteMask often() const { return AtLeast.back(); }
+
+private:
+  std::array<ByteMask, 4> AtLeast{};
+};
+
 /// One thread's stay on one line.
 struct Stay {
   pid_t Thread = 0;
   size_t First = 0;
   size_t Last = 0;
-  ByteMask Used = 0;
-  ByteMask Written = 0;
+  uint64_t Touches = 0;
+  ByteCounts Used;
+  ByteCounts Written;
   /// By the threads whose stays overlap with this one.
   ByteMask UsedByRivals = 0;
   ByteMask WrittenByRivals = 0;
@@ -101,15 +117,19 @@ Stays staysIn(const Period &Seen) {
   for (const auto &[Time, T] : enumerate(Seen.Touches)) {
     Stay &S = stayOf(T, Time, All);
     S.Last = Time;
-    S.Used |= T.Bytes;
-    S.Written |= T.Writes ? T.Bytes : 0;
+    ++S.Touches;
+    S.Used.add(T.Bytes);
+    S.Written.add(T.Writes ? T.Bytes : 0);
   }
   for (auto &OnLine : make_second_range(All))
     for (Stay &S : OnLine)
       for (const Stay &Other : OnLine)
         if (&Other != &S && Other.First < S.Last && S.First < Other.Last) {
-          S.UsedByRivals |= Other.Used;
-          S.WrittenByRivals |= Other.Written;
+          // One look at the results does not undo a long stay's work.
+          const bool IsLong = S.Touches >= LongStay;
+          S.UsedByRivals |= IsLong ? Other.Used.often() : Other.Used.ever();
+          S.WrittenByRivals |=
+              IsLong ? Other.Written.often() : Other.Written.ever();
         }
   return All;
 }

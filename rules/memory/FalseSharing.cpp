@@ -30,12 +30,13 @@ std::string identifierOf(const LineVariable &Variable) {
 }
 
 /// The variables on the line that threads were seen to use.
-std::vector<std::string> variablesOn(const SharedLine &Line) {
+std::vector<std::string> variablesOn(const Contest &Seen) {
   ByteMask Used = 0;
-  for (const LineUse &Use : Line.Uses)
-    Used |= Use.Read | Use.Written;
+  for (const Party &P : Seen.Parties)
+    for (const ByteMask Bytes : llvm::make_second_range(P.Threads))
+      Used |= Bytes;
   std::vector<std::string> Names;
-  for (const LineVariable &Variable : Line.Variables)
+  for (const LineVariable &Variable : Seen.Line->Variables)
     for (int64_t Byte = 0; Byte < CacheLineBytes; ++Byte)
       if (Used >> Byte & 1 &&
           uint64_t(Byte - Variable.Offset) < Variable.Bytes) {
@@ -227,7 +228,7 @@ private:
               if (P.Writes || !Var->hasGlobalStorage())
                 Variables.insert(Var);
     // For static variables, the binary says which are there.
-    const std::vector<std::string> Names = variablesOn(*Seen.Line);
+    const std::vector<std::string> Names = variablesOn(Seen);
     walk(
         *AST.getTranslationUnitDecl(), [](const Spot &) {},
         [&](const Decl &D) {
@@ -298,7 +299,7 @@ Assumptions that an edit may need:
   }
 
   static std::string messageFor(const Contest &Seen) {
-    std::vector<std::string> Names = variablesOn(*Seen.Line);
+    std::vector<std::string> Names = variablesOn(Seen);
     for (std::string &Name : Names)
       Name = "'" + Name + "'";
     const std::string Line =

@@ -226,6 +226,29 @@ bool moves(const LineUse &Use, const Profile &P) {
          });
 }
 
+/// Other threads may fight over the same line at another time.
+void dropBystanders(std::vector<Party> &Parties) {
+  std::set<uint32_t> Own;
+  for (const Party &P : Parties)
+    for (const uint32_t Thread : llvm::make_first_range(P.Threads))
+      if (P.IsInSite)
+        Own.insert(Thread);
+  const auto IsOther = [&](const Party &P) {
+    return llvm::none_of(llvm::make_first_range(P.Threads),
+                         [&](uint32_t Thread) { return Own.contains(Thread); });
+  };
+  const bool FightsItself = llvm::any_of(Parties, [](const Party &P) {
+    return P.IsInSite && P.Writes && P.Threads.size() > 1;
+  });
+  const bool HasLoneWriter = llvm::any_of(Parties, [](const Party &P) {
+    return P.Writes && P.Threads.size() == 1;
+  });
+  std::erase_if(Parties, [&](const Party &P) {
+    return IsOther(P) && (FightsItself ||
+                          (HasLoneWriter && P.Writes && P.Threads.size() > 1));
+  });
+}
+
 std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
                              const UnitContext &Unit) {
   std::vector<SourcePosition> Wanted;
@@ -259,7 +282,7 @@ std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
     P.TrueAccesses += Use.TrueAccesses;
   }
   std::ranges::stable_sort(Parties, std::greater(), [](const Party &P) {
-    return std::pair(P.Writes, P.Accesses);
+    return std::tuple(P.Writes, P.IsInSite, P.Accesses);
   });
   // The load of an update is no party of its own.
   const std::vector<Party> Before = Parties;
@@ -270,6 +293,7 @@ std::vector<Party> partiesOn(const SharedLine &Line, const Site &Hot,
               (Reader.Object && Writer.Object == Reader.Object));
     });
   });
+  dropBystanders(Parties);
   return Parties;
 }
 

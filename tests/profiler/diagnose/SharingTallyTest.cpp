@@ -104,6 +104,14 @@ TEST_F(SharingTallyTest, BytesThatChangeHandsOverTimeAreNotTrulyShared) {
   EXPECT_EQ(Tally.finish().Contenders.at(Store).True, 0);
 }
 
+TEST_F(SharingTallyTest, OneLookAtAnothersBytesIsNoTrueSharing) {
+  trace(11, Store, Line);
+  trace(12, Store, Line + 8);
+  trace(13, Load, Line + 8, 64);
+  trace(11, Store, Line);
+  EXPECT_EQ(Tally.finish().Contenders.at(Store).True, 0);
+}
+
 TEST_F(SharingTallyTest, TheBusiestLineSurvivesAFloodOfOthers) {
   for (const pid_t Thread : {11, 12, 11})
     trace(Thread, Store, Line + Thread * 8L % 64);
