@@ -301,7 +301,7 @@ Assumptions that an edit may need:
   static std::string messageFor(const Contest &Seen) {
     std::vector<std::string> Names = variablesOn(Seen);
     for (std::string &Name : Names)
-      Name = "'" + Name + "'";
+      Name = llvm::formatv("'{0}'", Name);
     const std::string Line =
         Names.empty() ? "one cache line" : "the cache line of " + listOf(Names);
     return Seen.IsTrue

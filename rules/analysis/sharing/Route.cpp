@@ -168,7 +168,7 @@ Router::namesOf(const std::set<std::string> &Keys) const {
   return {Names.begin(), Names.end()};
 }
 
-Route Router::name(const ValueDecl &Named, Route Object) {
+Route Router::name(const ValueDecl &Named, const Route &Object) {
   if (Named.getType()->isReferenceType())
     return {Route::Behind, keyFor(Named)};
   const auto *Field = dyn_cast<FieldDecl>(&Named);

@@ -89,7 +89,7 @@ public:
   const clang::FunctionDecl *Within = nullptr;
 
 private:
-  Route name(const clang::ValueDecl &Named, Route Object);
+  Route name(const clang::ValueDecl &Named, const Route &Object);
   Route callResult(const clang::CallExpr &Call, const clang::ASTContext &AST);
   Leg::Choice choiceOf(const clang::Expr *Index,
                        const clang::ASTContext &AST) const;

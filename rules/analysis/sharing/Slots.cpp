@@ -66,7 +66,8 @@ private:
     std::erase_if(Around, llvm::IsaPred<CapturedStmt>);
     if (Around.empty())
       return false;
-    if ((Result.Directive = dyn_cast<OMPLoopDirective>(Around.back())))
+    Result.Directive = dyn_cast<OMPLoopDirective>(Around.back());
+    if (Result.Directive)
       Around.pop_back();
     Result.Parent = Around.back();
     const auto IsCollapsed = [](const Stmt *S) {

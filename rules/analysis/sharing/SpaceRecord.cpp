@@ -241,13 +241,6 @@ private:
     }
   }
 
-  static const RecordDecl &patternOf(const RecordDecl &Record) {
-    const auto *Class = dyn_cast<CXXRecordDecl>(&Record);
-    const RecordDecl *Pattern =
-        Class ? Class->getTemplateInstantiationPattern() : nullptr;
-    return Pattern ? *Pattern : Record;
-  }
-
   void pad(const RecordDecl &Record, EditList &Edits) const {
     const ASTContext &AST = Record.getASTContext();
     const std::vector<const FieldDecl *> Fields(Record.field_begin(),

@@ -25,10 +25,10 @@ public:
       OnDecl(*D);
     const auto *Inner = dyn_cast<FunctionDecl>(D);
     if (!Inner)
-      return ConstDynamicRecursiveASTVisitor::TraverseDecl(D);
+      return UserCodeVisitor::TraverseDecl(D);
     const llvm::SaveAndRestore InFunction(Function, Inner);
     const llvm::SaveAndRestore Outside(Around, {});
-    return ConstDynamicRecursiveASTVisitor::TraverseDecl(D);
+    return UserCodeVisitor::TraverseDecl(D);
   }
 
   bool TraverseStmt(const Stmt *S) override {

@@ -33,11 +33,11 @@ TypeLoc elementLocOf(TypeLoc Whole) {
 }
 
 /// The declaration at namespace level that holds \p D.
-const Decl &outermost(const Decl &D) {
-  const DeclContext *Scope = D.getLexicalDeclContext();
+const Decl *outermost(const Decl *D) {
+  const DeclContext *Scope = D->getLexicalDeclContext();
   if (Scope->isFileContext() || isa<LinkageSpecDecl>(Scope))
     return D;
-  return outermost(*cast<Decl>(Scope));
+  return outermost(cast<Decl>(Scope));
 }
 
 /// The start of the lines of comment that stand right above a line.
@@ -149,7 +149,7 @@ void TypeWrapper::define(const DeclaratorDecl &Anchor) {
   const auto *Var = dyn_cast<VarDecl>(&Anchor);
   const bool IsLocal =
       Change.Family.size() == 1 && Var && Var->isLocalVarDecl();
-  const Decl &Next = IsLocal ? Anchor : outermost(Anchor);
+  const Decl &Next = IsLocal ? Anchor : *outermost(&Anchor);
   const SourceLocation Start = SM.getExpansionLoc(Next.getBeginLoc());
   const SourceText Text(AST, Start);
 

@@ -35,6 +35,8 @@ public:
         rangeLoop(*Loop);
     if (calleeName(At.Node) == "memset")
       clearing(*cast<CallExpr>(At.Node));
+    if (const auto *Literal = dyn_cast<StringLiteral>(At.Node))
+      quotation(*Literal);
     const ValueDecl *Named = namedBy(At.Node);
     if (!Named || At.isCapture() || (At.Function && At.Function->isDefaulted()))
       return;
@@ -272,6 +274,22 @@ private:
     // A constant copy of a whole line would draw a warning.
     if (!Reference && Var.getType().isConstQualified())
       Edits.block(Var.getLocation(), "this copies the elements");
+  }
+
+  /// A macro that prints its argument would print the new text.
+  void quotation(const StringLiteral &Literal) {
+    const SourceManager &SM = AST.getSourceManager();
+    const bool IsMade = std::any_of(
+        Literal.tokloc_begin(), Literal.tokloc_end(), [&](SourceLocation Loc) {
+          return SM.isWrittenInScratchSpace(SM.getSpellingLoc(Loc));
+        });
+    if (!IsMade ||
+        textOf(SM.getExpansionLoc(Literal.getBeginLoc()), AST) == "assert")
+      return;
+    for (const NamedDecl *Member : Edits.Result.Changed)
+      if (Literal.getBytes().contains(nameOf(*Member) + "["))
+        Edits.block(Literal.getSourceRange(),
+                    "this macro quotes a use of the array");
   }
 
   void unwrap(const Spot &Element) {

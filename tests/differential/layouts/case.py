@@ -10,6 +10,7 @@ from string import Template
 from ..generator.dice import Dice
 
 MARKER = "// case "
+INCLUDE = '#include "cases.h"'
 
 
 @dataclass(frozen=True)
@@ -95,14 +96,14 @@ class Case:
 def files_of(cases: Iterable[Case], suffix: str) -> dict[str, str]:
     """One program, which runs the case that its argument names."""
     names = ["cases.h", f"other{suffix}", f"main{suffix}"]
-    texts = [['#pragma once\n#include "observe.h"'], ['#include "cases.h"'], ['#include "cases.h"']]
+    texts = [['#pragma once\n#include "observe.h"'], [INCLUDE], [INCLUDE]]
     calls = []
     for case in cases:
         for text, section in zip(texts, case.sections()):
             text += [f"\n{MARKER}{case.name}", *section] if section else []
         calls.append(f'  if (strcmp(argv[argc - 1], "{case.name}") == 0) {case.name}();')
     texts[-1] += [f"\n{MARKER}main", "int main(int argc, char **argv) {", *calls, "  return 0;\n}"]
-    return {name: "\n".join(text) + "\n" for name, text in zip(names, texts) if len(text) > 1}
+    return {name: "\n".join(text) + "\n" for name, text in zip(names, texts) if text != [INCLUDE]}
 
 
 def split_by_case(text: str) -> dict[str, str]:

@@ -177,9 +177,7 @@ def arrays(dice: Dice, name: str, is_cxx: bool) -> Case:
     n = f"{a}.size()" if storage.kind == "vector" else "8"
     loop = dice.pick(
         [
-            [
-                f"for (int i = 0; i < 8; i++) {{ int k = order[i]; see({a}[k] * {b}[k]); }} // hot"
-            ],
+            [f"for (int i = 0; i < 8; i++) {{ int k = order[i]; see({a}[k] * {b}[k]); }} // hot"],
             [f"for (int i = 0; i < 8; i++) {a}[order[i]] += ({first}){b}[order[i]]; // hot"],
             [
                 f"fn void {name}_step({first} *l, const {second} *r) {{\n"

@@ -54,13 +54,15 @@ class Storage:
 
     def path(self, case: str, name: str) -> str:
         """How the case's own function names an array."""
-        return {"local": name, "global": f"{case}_{name}", "member": f"own.{name}"}[self.place]
+        return f"own.{case}_{name}" if self.place == "member" else f"{case}_{name}"
 
     def create(self, case: str, elements: dict[str, str], count: str) -> list[str]:
         """Lines that make an array of each name."""
         lines = []
         if self.place == "member":
-            fields = " ".join(f"{self.declarator(e, n, count)};" for n, e in elements.items())
+            fields = " ".join(
+                f"{self.declarator(e, f'{case}_{n}', count)};" for n, e in elements.items()
+            )
             lines += [f"type struct {case}_own {{ {fields} }};", f"struct {case}_own own;"]
         for name, element in elements.items():
             array = self.path(case, name)

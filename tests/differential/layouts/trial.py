@@ -74,6 +74,8 @@ class Trial:
         return folder
 
     def _compile(self, compiler: Compiler, folder: Path, flags: list[str], into: Behaviour) -> bool:
+        # Generated code has many statements on a line.
+        flags = [*flags, "-Wno-misleading-indentation"]
         result = run([*compiler.command(self.language), *self.units, *flags], folder)
         for name, line, level, message, kind in DIAGNOSTIC.findall(result.stderr):
             case = case_at((folder / name).read_text(), int(line))

@@ -143,6 +143,15 @@ void writes_the_array(int t, FILE *file) {
   fwrite((void *)saved, sizeof(long), T, file);
 }
 
+#define SHOW(value) printf(#value " = %ld\n", value)
+static volatile long shown[T];
+void quotes_an_element(int t) {
+  // CHECK: [[@LINE+1]]: advice: this macro quotes a use of the array
+  for (int i = 0; i < N; i++)
+    shown[t]++; // apart
+  SHOW(shown[0]);
+}
+
 static volatile long cleared[T];
 void counts_its_bytes(int t) {
   memset((void *)cleared, 0, 16);
