@@ -27,7 +27,7 @@ class Storage:
             "vector": {"vector", "range"},
             "std_array": {"range"},
             "new": {"heap"},
-            "unique_ptr": set(),
+            "unique_ptr": set[str](),
         }[self.kind]
 
     def start(self, array: str) -> str:
