@@ -9,8 +9,7 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-/// A C++ unit takes a few hundred megabytes.
-constexpr size_t MaxCachedUnits = 6;
+using Reason = Compilation::Reason;
 
 /// The user's files as the parser read them, which is what edits refer to.
 SourceTexts sourcesOf(const clang::SourceManager &Manager) {
@@ -41,7 +40,7 @@ const std::deque<ProjectCode::Entry> &ProjectCode::entries() {
     Entries.emplace();
     for (Compilation &How : compilationsOf(Proj))
       Entries->push_back(
-          {{How.Command.File, How.IsMadeUp, How.IsInSharedLibrary},
+          {{How.Command.File, How.Why >= Reason::WithAssertions, How.IsInSharedLibrary},
            std::move(How)});
   }
   return *Entries;
@@ -67,10 +66,12 @@ UnitList ProjectCode::unitsMentioning(StringRef Name, const UnitList &Others) {
     return Name == "*" || holdsWord(Text->second, Name);
   };
   // Another program may use the same name for something else.
-  const bool IsOneProgram = all_of(Others, IsProfiled);
+  const bool IsOneProgram = all_of(Others, [&](const CodeUnit *Unit) {
+    return Unit->IsOptional || IsProfiled(Unit);
+  });
   UnitList Units;
   for (const Entry &Each : entries())
-    if ((!IsOneProgram || IsProfiled(&Each)) && any_of(Each.How.Files, Mentions))
+    if (Each.How.Why != Reason::Stray && (!IsOneProgram || IsProfiled(&Each)) && any_of(Each.How.Files, Mentions))
       Units.push_back(&Each);
   return Units;
 }
@@ -90,7 +91,7 @@ Expected<ParsedCode> ProjectCode::parse(const std::string &MainFile) {
   Expected<CompileCommand> Command = Proj.commandFor(MainFile);
   if (!Command)
     return Command.takeError();
-  return parse(Compilation{.Command = *Command, .IsPrimary = true});
+  return parse(Compilation{.Command = *Command});
 }
 
 Expected<ParsedCode> ProjectCode::parse(const CodeUnit &Unit) {
@@ -106,7 +107,7 @@ Error ProjectCode::tryEdits(const CodeUnit &Unit, ArrayRef<Edit> Edits) {
   const Compilation &How = static_cast<const Entry &>(Unit).How;
   // A guess may have been corrected since the units were listed.
   return parseUnit(Proj,
-                   How.IsPrimary ? cantFail(Proj.commandFor(Unit.MainFile))
+                   How.Why == Reason::Primary ? cantFail(Proj.commandFor(Unit.MainFile))
                                  : How.Command,
                    *Files)
       .takeError();
@@ -129,7 +130,7 @@ Expected<FileContents> ProjectCode::textsAfter(ArrayRef<Edit> Edits) {
 Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
   const std::string &File = How.Command.File;
   std::vector<std::string> Key{File};
-  if (!How.IsPrimary)
+  if (How.Why != Reason::Primary)
     append_range(Key, concat<const std::string>(How.Command.Flags,
                                                 ArrayRef(How.Command.Compiler)));
   std::shared_ptr<ParsedUnit> Unit;
@@ -140,7 +141,7 @@ Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
     if (Opts.Progress)
       Opts.Progress("reading " + nameOf(File));
     Expected<ParsedUnit> Parsed =
-        How.IsPrimary ? parseUnit(Proj, File, Opts.Overrides)
+        How.Why == Reason::Primary ? parseUnit(Proj, File, Opts.Overrides)
                       : parseUnit(Proj, How.Command, Opts.Overrides);
     if (!Parsed)
       return Parsed.takeError();

@@ -13,10 +13,11 @@ namespace tma {
 
 class ProjectCode final : public Codebase {
 public:
-  /// \p Sources gets the user's files as the parser read them.
+  /// \p Sources gets the user's files as the parser read them. A cached C++
+  /// unit takes a few hundred megabytes.
   ProjectCode(const Project &Proj, const AnalysisOptions &Opts,
-              SourceTexts &Sources)
-      : Proj(Proj), Opts(Opts), Sources(Sources) {}
+              SourceTexts &Sources, size_t MaxCachedUnits = 6)
+      : Proj(Proj), Opts(Opts), MaxCachedUnits(MaxCachedUnits), Sources(Sources) {}
 
   /// The unit as it was compiled for the profiled program. Thread-safe.
   llvm::Expected<ParsedCode> parse(const std::string &MainFile);
@@ -43,6 +44,7 @@ private:
 
   const Project &Proj;
   const AnalysisOptions &Opts;
+  size_t MaxCachedUnits;
   std::optional<std::deque<Entry>> Entries;
   std::map<std::string, std::string> Texts;
   std::map<std::string, bool> Installed;

@@ -12,6 +12,8 @@ namespace path = llvm::sys::path;
 namespace tma {
 namespace {
 
+using Reason = Compilation::Reason;
+
 bool isSource(llvm::StringRef File) {
   return llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".C"},
                             path::extension(File));
@@ -35,6 +37,7 @@ public:
     for (const auto &[File, Command] : P.buildTree().Commands) {
       addPrimary(File, false);
       add({.Command = Command,
+           .Why = Reason::OtherTarget,
            .IsInSharedLibrary = isForSharedLibrary(Command)});
     }
     addStrays();
@@ -49,13 +52,12 @@ private:
       return;
     if (auto Command = llvm::expectedToOptional(P.commandFor(File)))
       add({.Command = *Command,
-           .IsPrimary = true,
            .IsInSharedLibrary = IsInLibrary});
   }
 
   /// Commands that mean the same to the parser count as one.
   void add(Compilation New) {
-    if (!New.IsPrimary && !isSource(New.Command.File))
+    if (New.Why != Reason::Primary && !isSource(New.Command.File))
       return;
     const Words Meaning = clangArguments(New.Command, nullptr);
     const auto [Entry, IsNew] =
@@ -67,7 +69,7 @@ private:
     // A file that no build names may need a directory that its neighbour does
     // not.
     const auto Rescue = [&](const Inclusion &Header, llvm::StringRef From) {
-      if (!New.IsMadeUp || !Header.Quoted)
+      if (New.Why != Reason::Stray || !Header.Quoted)
         return;
       if (const auto Path = Sources.find(Header.Name, From))
         New.Command.Flags.push_back("-I" + *directoryBefore(*Path, Header.Name));
@@ -99,7 +101,7 @@ private:
           std::ranges::max_element(Built, {}, Likeness)->Command;
       Borrowed.File = Borrowed.Spelling = File;
       Borrowed.Compiler = "cc";
-      add({.Command = Borrowed, .IsMadeUp = true});
+      add({.Command = Borrowed, .Why = Reason::Stray});
     }
   }
 
@@ -116,7 +118,7 @@ private:
     for (Compilation Each : std::vector(Found))
       if (llvm::any_of(Each.Files, HasAssertions) &&
           std::erase(Each.Command.Flags, "-DNDEBUG"))
-        add({.Command = Each.Command, .IsMadeUp = true});
+        add({.Command = Each.Command, .Why = std::max(Each.Why, Reason::WithAssertions)});
   }
 
   const Project &P;

@@ -9,11 +9,16 @@ namespace tma {
 
 struct Compilation {
   CompileCommand Command;
-  /// It is what Project::commandFor() gives for the file.
-  bool IsPrimary = false;
-  /// No known build does this: it has assertions on where the build has them
-  /// off, or borrows the flags of a neighbour.
-  bool IsMadeUp = false;
+  enum class Reason {
+    /// It is what Project::commandFor() gives for the file.
+    Primary,
+    OtherTarget,
+    /// The build has them off.
+    WithAssertions,
+    /// No build names the file, so it has the flags of a neighbour.
+    Stray,
+  };
+  Reason Why = Reason::Primary;
   bool IsInSharedLibrary = false;
   /// The main file, and all that it may include but for the system's headers.
   std::set<std::string> Files;

@@ -46,7 +46,8 @@ Words wordsIn(llvm::StringRef Text, unsigned Begin, unsigned End,
       Found[Each.getRawIdentifier().data() - Text.data()] = {
           .Names = {Each.getRawIdentifier().str()},
           .SelectsField =
-              selectsField(llvm::ArrayRef(Tokens).drop_front(Index + 1))};
+              selectsField(llvm::ArrayRef(Tokens).drop_front(Index + 1)),
+          .IsSelected = Index > 0 && Tokens[Index - 1].isOneOf(tok::period, tok::arrow)};
   return Found;
 }
 
@@ -114,6 +115,7 @@ private:
           (IsMacro || Seen.Written.contains(SM.getComposedLoc(File, Offset))))
         continue;
       expand(Found.Names);
+      Found.IsSelected |= IsMacro;
       Found.Line = SM.getLineNumber(File, Offset);
       Found.Column = SM.getColumnNumber(File, Offset);
       Found.IsDroppedArgument = IsMacroUse;
@@ -150,6 +152,8 @@ struct Watched {
   /// Invalid for all text.
   SourceRange Scope;
   bool IsType = false;
+  /// In C, the name of a field means it only after `.` or `->`.
+  bool NeedsSelection = false;
 };
 
 class WatchList : public UserCodeVisitor {
@@ -198,7 +202,7 @@ private:
       return;
     Names.push_back({nameOf(D),
                      Function ? Function->getSourceRange() : SourceRange(),
-                     isa<TypeDecl>(D)});
+                     isa<TypeDecl>(D), isa<FieldDecl>(D) && !AST.getLangOpts().CPlusPlus});
   }
 
   std::vector<const RecordDecl *> Records;
@@ -248,22 +252,23 @@ void UnseenCode::addUnparsed(const std::string &File,
 }
 
 std::optional<Note> UnseenCode::useOf(llvm::ArrayRef<const NamedDecl *> Changed,
-                                      bool IgnoresFieldAccess) const {
+                                      bool IgnoresFieldAccess, const UnitList &Units) const {
   if (Changed.empty())
     return std::nullopt;
   const SourceManager &SM = Changed.front()->getASTContext().getSourceManager();
   std::set<std::string> Read;
   for (const auto &[Path, File] : userFilesOf(SM))
     Read.insert(Path);
-  Read.insert(llvm::make_first_range(Failures).begin(),
-              llvm::make_first_range(Failures).end());
+  for (const CodeUnit *Unit : Units)
+    if (Failures.contains(Unit->MainFile))
+      Read.insert(Unit->MainFile);
 
-  std::set<std::string> Tried;
+  std::set<std::tuple<std::string, bool, bool>> Tried;
   for (const Watched &W : WatchList(Changed, IgnoresFieldAccess).Names) {
     const auto IsUse = [&](const Word &Found) {
       if (W.Name.empty())
         return !Found.IsDroppedArgument && !IgnoresFieldAccess;
-      return llvm::is_contained(Found.Names, W.Name) &&
+      return llvm::is_contained(Found.Names, W.Name) && (Found.IsSelected || !W.NeedsSelection) &&
              (W.IsType || !IgnoresFieldAccess ||
               !(Found.SelectsField || Found.IsDroppedArgument));
     };
@@ -292,7 +297,7 @@ std::optional<Note> UnseenCode::useOf(llvm::ArrayRef<const NamedDecl *> Changed,
       const unsigned End = SM.getDecomposedExpansionLoc(W.Scope.getEnd()).second;
       if (auto Use = Search(pathOf(File, SM), Begin, std::max(Begin, End)))
         return Use;
-    } else if (Tried.insert(W.Name).second) {
+    } else if (Tried.emplace(W.Name, W.IsType, W.NeedsSelection).second) {
       for (const std::string &Path : Read)
         if (auto Use = Search(Path, 0, UINT_MAX))
           return Use;

@@ -3,7 +3,7 @@
 // must not refer to what a fix changes.
 #pragma once
 
-#include "rules/advice/Finding.h"
+#include "rules/advice/Codebase.h"
 
 #include "clang/AST/ASTContext.h"
 
@@ -24,9 +24,9 @@ public:
 
   /// A place where unseen code may use one of the declarations, or anything
   /// that has one of them in its type. With \p IgnoresFieldAccess, `P->X` is no
-  /// use of `P`.
+  /// use of `P`. Of the unparsed files, only those of \p Units count.
   std::optional<Note> useOf(llvm::ArrayRef<const clang::NamedDecl *> Changed,
-                            bool IgnoresFieldAccess) const;
+                            bool IgnoresFieldAccess, const UnitList &Units) const;
 
   struct Word {
     /// The identifier, and for a macro those that it stands for.
@@ -35,6 +35,8 @@ public:
     bool IsDroppedArgument = false;
     /// It is followed by `.` or `->`, perhaps after subscripts.
     bool SelectsField = false;
+    /// It follows `.` or `->`, or may do so in a macro.
+    bool IsSelected = false;
   };
   /// By offset.
   using Words = std::map<unsigned, Word>;

@@ -5,9 +5,7 @@
 // After:   struct Node { Node *next; int key; char name[200]; };
 #include "rules/advice/Locations.h"
 #include "rules/advice/Rule.h"
-#include "rules/analysis/layout/Exposure.h"
-#include "rules/analysis/layout/FieldOrder.h"
-#include "rules/analysis/layout/Packing.h"
+#include "rules/analysis/layout/ReorderPlan.h"
 
 using namespace clang;
 using namespace tma::analysis;
@@ -38,84 +36,44 @@ std::string titleOf(llvm::StringRef Name, const Packed &Old, const Packed &New) 
   return Title;
 }
 
-class Reordering final : public Plan {
+/// Serves the walks of all units, so as not to slow one loop for another.
+class ForHotCode final : public ReorderPlan {
 public:
-  Reordering(const Subject &Record, Packing Model, const RecordWalk &Hottest)
-      : Plan({Record}), Seen(Record), Ties(Record), Model(std::move(Model)) {
+  explicit ForHotCode(const RecordWalk &Hottest) : ReorderPlan(*Hottest.Record) {
     add(Hottest);
   }
 
-  bool keepsFieldAccesses() const override { return true; }
-
   void gather(const UnitContext &Unit) override {
-    Seen.gather(Unit);
-    Ties.gather(Unit);
+    ReorderPlan::gather(Unit);
     if (const auto *Record = cast_or_null<RecordDecl>(Subjects[0].in(Unit.AST)))
       for (const RecordWalk &Walk : walksOver(*Record, Unit))
         if (Walk.MissesCache)
           add(Walk);
   }
 
-  std::vector<std::string> namesToFollow() const override {
-    std::vector<std::string> Names = Seen.namesToFollow();
-    llvm::append_range(Names, Ties.namesToFollow());
-    return Names;
-  }
-
-  std::optional<Note> settle(Fix &Draft) override {
-    if (std::optional<Note> Blocker = Ties.blocker())
-      return Blocker;
-    auto Demands = llvm::to_vector(llvm::make_second_range(BySite));
-    std::ranges::stable_sort(Demands, std::greater(), &Demand::Share);
-    const Packed Old = Model.current(Demands);
-    std::optional<Note> Blocker;
-    for (const Packed &New : Model.alternatives(Demands, Ties.kept())) {
-      // Other code dilutes the saving.
-      if (!pays(Old, New, Demands.size() > 1 ? MinSaving / 2 : MinSaving))
-        continue;
-      const std::optional<Note> Reason =
-          Seen.blocker({.Grows = !Model.isExact(),
-                        .Shrinks = !Model.isExact() || New.Bytes != Old.Bytes,
-                        .MovesFirstField = New.Order.front() != 0});
-      if (!Reason) {
-        Order = New.Order;
-        Draft.Title = titleOf(Subjects[0].Name, Old, New);
-        return std::nullopt;
-      }
-      Blocker = Blocker.value_or(*Reason);
-    }
-    return Blocker ? Blocker : whatHoldsBack(Demands);
-  }
-
-  UnitEdits edit(const UnitContext &Unit) override {
-    return Ties.edit(Unit, Order);
-  }
-
 private:
   void add(const RecordWalk &Walk) {
-    const auto [File, Line, Column] =
+    BySite.try_emplace(
         positionOf(Walk.Where->Node->getBeginLoc(),
-                   Walk.Record->getASTContext().getSourceManager());
-    BySite.try_emplace({File, Line, Column}, Walk);
+                   Walk.Record->getASTContext().getSourceManager()),
+        demandOf(Walk));
   }
 
-  /// The first tie that the best order would break.
-  Note whatHoldsBack(llvm::ArrayRef<Demand> Demands) const {
-    for (const Packed &Best : Model.alternatives(Demands, {}))
-      for (const auto &[Pair, Why] : Ties.kept())
-        if (llvm::find(Best.Order, Pair.first) >
-            llvm::find(Best.Order, Pair.second))
-          return Why;
-    return {Subjects[0].Where, 0,
-            "other hot code wants other fields of '" + Subjects[0].Name +
-                "' together"};
+  std::vector<Demand> demands() const override {
+    std::vector<Demand> All;
+    llvm::append_range(All, llvm::make_second_range(BySite));
+    std::ranges::stable_sort(All, std::greater(), &Demand::Share);
+    return All;
   }
 
-  Exposure Seen;
-  FieldOrder Ties;
-  Packing Model;
-  std::map<std::tuple<std::string, unsigned, unsigned>, Demand> BySite;
-  std::vector<unsigned> Order;
+  std::string titleFor(const Packed &Old, const Packed &New) const override {
+    // Other code dilutes the saving.
+    return pays(Old, New, BySite.size() > 1 ? MinSaving / 2 : MinSaving)
+               ? titleOf(Subjects[0].Name, Old, New)
+               : "";
+  }
+
+  std::map<SourcePosition, Demand, InSourceOrder> BySite;
 };
 
 class FieldReorder final : public Rule {
@@ -138,7 +96,9 @@ destruction could matter keep it. There is no edit if the program can observe
 the layout, as by a cast, a union, offsetof, memcmp, or writing it to a file.
 
 Assumptions that an edit may need:
-  private-layout  no other project relies on an installed or exported type
+  private-layout   no other project relies on an installed or exported type
+  plain-allocator  the program's own allocator only hands out memory
+  tagged-union     a union of pointers is read by the member that was written
 )";
   }
 
@@ -159,8 +119,8 @@ Assumptions that an edit may need:
         Fields > MaxFields || nameOf(Record).empty())
       return std::nullopt;
     const FieldText Text(Record);
-    Packing Model(*Walk.Record, Text);
-    const Demand Wanted(Walk);
+    const Packing Model(*Walk.Record, Text);
+    const Demand Wanted = demandOf(Walk);
     const Packed Old = Model.current(Wanted);
     const std::vector<Packed> Others = Model.alternatives(Wanted, {});
     const auto Best =
@@ -183,8 +143,7 @@ Assumptions that an edit may need:
       F.Fixes = {{.Title = titleOf(nameOf(Record), Old, *Best),
                   .Justification =
                       "nothing in the program can observe the order of the fields",
-                  .Pending = std::make_shared<Reordering>(
-                      Subject(Record), std::move(Model), Walk)}};
+                  .Pending = std::make_shared<ForHotCode>(Walk)}};
     return F;
   }
 };

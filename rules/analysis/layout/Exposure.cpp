@@ -1,54 +1,22 @@
-// A program that only names fields cannot tell where they are. It can once it
-// sees a record as something else, so this follows four things through the
-// whole program, and each must come to a harmless end:
-//
-//   a pointer that loses its type   may be freed, or get the same type back
-//   a pointer that gets the type    must be fresh memory, or have had it before
-//   sizeof                          may size an allocation or a whole copy
-//   the address of a field          may reach that field and no further
-//
-// "The type" includes those that hold it by value, whose layout changes too.
+// This finds what one unit does with the record: the seeds that Seeds.h follows,
+// and the uses that speak for themselves.
 #include "rules/analysis/layout/Exposure.h"
 
 #include "rules/advice/Locations.h"
 #include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/layout/FlowBuilder.h"
 #include "rules/analysis/layout/Lines.h"
+#include "rules/analysis/layout/Seeds.h"
 
 #include "llvm/Support/Regex.h"
-
-#include <set>
 
 using namespace clang;
 
 namespace tma::analysis {
 namespace {
 
-using State = FlowGraph::State;
-using Direction = FlowGraph::Direction;
-
-/// Where a value that is to be followed starts.
-struct Seed {
-  enum Kind { Erased, Restored, Size, FieldAddress };
-  Kind What;
-  FlowId Node;
-  /// What the blocker calls it.
-  std::string Name;
-  /// keyOfPointee() of the pointer; for a first field, of its record.
-  std::string Type;
-  /// It points to pointers to the records, so its bytes tell nothing.
-  bool IsIndirect = false;
-  uint64_t FieldBytes = 0;
-  bool IsArray = false;
-  Note Where;
-};
-
-/// A blocker that holds only for some changes.
-struct Objection {
-  enum Kind { Always, IfResized, IfGrown, IfFirstMoves };
-  Kind When;
-  Note Why;
-};
+constexpr llvm::StringLiteral PlainAllocator = "plain-allocator";
+constexpr llvm::StringLiteral TaggedUnion = "tagged-union";
 
 struct Findings {
   FlowGraph Graph;
@@ -102,12 +70,8 @@ public:
     if (const auto *Class = dyn_cast<CXXRecordDecl>(D))
       for (const CXXBaseSpecifier &Base : Class->bases())
         Out.IsBaseClass |= holds(Base.getType());
-    for (const FieldDecl *Field : D->fields())
-      if (D->isUnion() &&
-          !llvm::hasSingleElement(D->fields()) && sees(Field->getType()) &&
-          (holds(Field->getType()) || pointsElsewhere(*D, *Field)))
-        object(Field->getLocation(), "a union overlays " + name() +
-                                         " with other types");
+    if (D->isUnion() && !llvm::hasSingleElement(D->fields()))
+      inspectUnion(*D);
     if (holds(AST.getCanonicalTagType(D)) &&
         (D->hasAttr<PackedAttr>() || D->hasAttr<MaxFieldAlignmentAttr>()))
       object(D->getLocation(), "'" + nameOf(*D) +
@@ -206,13 +170,22 @@ private:
            (!Type->getPointeeType().isNull() && sees(Type->getPointeeType()));
   }
 
-  /// A tagged union of pointers to records is common, and reads what it wrote.
-  /// With a pointer to bytes or numbers in it, it is there to convert.
-  static bool pointsElsewhere(const RecordDecl &Union, const FieldDecl &Field) {
-    return llvm::any_of(Union.fields(), [&](const FieldDecl *Other) {
-      return Other->getType()->isPointerType() &&
-             keyOfPointee(Other->getType()) != keyOfPointee(Field.getType());
-    });
+  void inspectUnion(const RecordDecl &Union) {
+    for (const FieldDecl *Field : Union.fields()) {
+      const auto PointsElsewhere = [&](const FieldDecl *Other) {
+        return Other->getType()->isPointerType() &&
+               keyOfPointee(Other->getType()) != keyOfPointee(Field->getType());
+      };
+      if (holds(Field->getType())) {
+        object(Field->getLocation(),
+               "a union overlays " + name() + " with other types");
+      } else if (sees(Field->getType()) &&
+                 llvm::any_of(Union.fields(), PointsElsewhere)) {
+        object(Field->getLocation(),
+               "a union may turn a pointer to " + name() + " into another");
+        Out.Objections.back().Excuse = TaggedUnion;
+      }
+    }
   }
 
   Findings::Symbol *symbolFor(const ValueDecl &D) {
@@ -384,6 +357,14 @@ private:
     return {Out.Seeds.back().Node};
   }
 
+  static bool isAlone(const FieldDecl &Field) {
+    return !Field.getType()->isArithmeticType() &&
+           llvm::count_if(Field.getParent()->fields(), [&](const auto *Other) {
+             return keyOfPointee(Other->getType()) ==
+                    keyOfPointee(Field.getType());
+           }) == 1;
+  }
+
   Flows addressOf(const FieldDecl &Field, const Expr &) override {
     if (!isRecord(*Field.getParent()))
       return {};
@@ -396,7 +377,8 @@ private:
                                        ? keyOf(*Field.getParent())
                                        : "",
                            .FieldBytes = bytesOf(Field).Bytes,
-                           .IsArray = Field.getType()->isArrayType()});
+                           .IsArray = Field.getType()->isArrayType(),
+                           .IsAlone = isAlone(Field)});
     return {Entry->second};
   }
 
@@ -407,112 +389,6 @@ private:
   llvm::DenseMap<const RecordDecl *, bool> Holders;
   llvm::DenseMap<const Decl *, Findings::Symbol *> Shared;
   llvm::DenseMap<const FieldDecl *, FlowId> FieldNodes;
-};
-
-/// Follows the seeds through the graph.
-class Judge {
-public:
-  explicit Judge(const Findings &Known) : Graph(Known.Graph) {
-    for (const Seed &Each : Known.Seeds)
-      follow(Each);
-  }
-
-  std::vector<Objection> Objections;
-  std::set<std::string> Names;
-
-private:
-  static bool keepsType(const State &, const FlowEdge &Edge) {
-    return Edge.What != FlowEdge::Retype;
-  }
-
-  void object(Note Where, const std::string &Prefix,
-              Objection::Kind When = Objection::Always) {
-    Where.Message = Prefix + Where.Message;
-    Objections.push_back({When, std::move(Where)});
-  }
-
-  void follow(const Seed &S) {
-    std::vector<State> Starts{{S.Node, {}}};
-    if (S.What == Seed::Restored)
-      Starts = sourcesOf(S);
-    const bool IsField = S.What == Seed::FieldAddress;
-    const std::string Subject =
-        S.What == Seed::Size       ? "the size of " + S.Name + " is "
-        : S.What == Seed::Restored ? "the memory of a " + S.Name + " is "
-        : IsField                  ? "the address of " + S.Name + " is "
-                                   : "a pointer to " + S.Name + " is ";
-    const auto When =
-        S.What == Seed::Size ? Objection::IfResized : Objection::Always;
-    for (const State &At :
-         Graph.reach(std::move(Starts), Direction::Forward,
-                     [&](const State &From, const FlowEdge &Edge) {
-                       // An array is there to be indexed and passed on.
-                       if (S.IsArray)
-                         return From.second.empty() && Edge.Call == 0 &&
-                                Edge.What != FlowEdge::Step &&
-                                !Graph[Edge.Other].IsShared;
-                       return IsField || keepsType(From, Edge);
-                     })) {
-      const FlowNode &Node = Graph[At.first];
-      Names.insert(Node.Name);
-      if (Node.Undefined && !(IsField && !Node.Out.empty()))
-        object({Node.Undefined->Where, Node.Undefined->Length,
-                "passed to " + Node.Undefined->Message +
-                    ", which is outside the project"},
-               Subject, When);
-      for (const FlowUse &Use : Node.Uses)
-        if (reveals(S, Use))
-          return object(Use.Where, Subject, When);
-    }
-  }
-
-  /// Where an untyped pointer that gets the type has been.
-  std::vector<State> sourcesOf(const Seed &S) {
-    const std::string Subject = "the memory of a " + S.Name + " comes from ";
-    std::vector<State> Sources = Graph.reach(
-        {{S.Node, {}}}, Direction::Backward,
-        [&](const State &At, const FlowEdge &Edge) {
-          // Only an allocator may carve a record out of bytes.
-          if (Edge.What == FlowEdge::Step && At.second.empty() && !S.IsIndirect)
-            object(S.Where, Subject + "pointer arithmetic on bytes");
-          return keepsType(At, Edge);
-        });
-    for (const State &At : Sources) {
-      const FlowNode &Node = Graph[At.first];
-      if (Node.Origin && Node.Origin->Type != S.Type)
-        object(Node.Origin->Where, Subject);
-      else if (Node.Undefined)
-        object(*Node.Undefined, Subject + "outside the project, by ");
-    }
-    return Sources;
-  }
-
-  static bool reveals(const Seed &S, const FlowUse &Use) {
-    const bool IsOtherType = Use.What == FlowUse::Cast && Use.Type != S.Type;
-    const bool HasExtent =
-        Use.What == FlowUse::Cast || Use.What == FlowUse::Extent;
-    switch (S.What) {
-    case Seed::Size:
-      return true;
-    case Seed::FieldAddress:
-      if (Use.What == FlowUse::Cast && !IsOtherType)
-        return false;
-      if (S.IsArray)
-        return HasExtent && S.FieldBytes > 1 && Use.Bytes > S.FieldBytes;
-      return HasExtent ? Use.Bytes == 0 || Use.Bytes > S.FieldBytes
-                       : Use.What != FlowUse::Access &&
-                             Use.What != FlowUse::Handover;
-    case Seed::Restored:
-      if (Use.What == FlowUse::Arithmetic || Use.What == FlowUse::Fill)
-        return false;
-      [[fallthrough]];
-    case Seed::Erased:
-      return IsOtherType || (Use.What != FlowUse::Cast && !S.IsIndirect);
-    }
-    return true;
-  }
-
-  const FlowGraph &Graph;
 };
 
 } // namespace
@@ -531,7 +407,9 @@ void Exposure::gather(const UnitContext &Unit) {
 }
 
 std::vector<std::string> Exposure::namesToFollow() const {
-  std::set<std::string> Names = Judge(*Known).Names;
+  std::set<std::string> Names;
+  for (const bool TrustsAllocators : {false, true})
+    Names.merge(followSeeds(Known->Graph, Known->Seeds, TrustsAllocators).Names);
   for (const Findings::Symbol &Each : llvm::make_second_range(Known->Symbols))
     if (Each.Use && !Each.IsDefined)
       Names.insert(Each.Name);
@@ -539,15 +417,33 @@ std::vector<std::string> Exposure::namesToFollow() const {
   return {Names.begin(), Names.end()};
 }
 
-std::optional<Note> Exposure::blocker(LayoutChange Change) const {
-  std::vector<Objection> All = Known->Objections;
-  llvm::append_range(All, Judge(*Known).Objections);
+std::optional<Note>
+Exposure::blocker(LayoutChange Change, std::vector<std::string> *Assumed) const {
   // A derived class may put its fields into the padding at the end.
   const bool Resizes = Change.Grows || Change.Shrinks || Known->IsBaseClass;
   const std::array Applies{true, Resizes, Change.Grows, Change.MovesFirstField};
-  for (const Objection &Each : All)
-    if (Applies.at(Each.When))
-      return Each.Why;
+  const auto FirstOf = [&](llvm::ArrayRef<Objection> All) -> std::optional<Note> {
+    for (const Objection &Each : All) {
+      if (Applies.at(Each.When) && (!Assumed || Each.Excuse.empty()))
+        return Each.Why;
+      if (Applies.at(Each.When) && !llvm::is_contained(*Assumed, Each.Excuse))
+        Assumed->push_back(Each.Excuse.str());
+    }
+    return std::nullopt;
+  };
+  const auto FirstFlow = [&](bool TrustsAllocators) {
+    return FirstOf(
+        followSeeds(Known->Graph, Known->Seeds, TrustsAllocators).Objections);
+  };
+  if (std::optional<Note> Plain = FirstOf(Known->Objections))
+    return Plain;
+  if (std::optional<Note> Strict = FirstFlow(false)) {
+    if (!Assumed)
+      return Strict;
+    if (std::optional<Note> Trusting = FirstFlow(true))
+      return Trusting;
+    Assumed->push_back(PlainAllocator.str());
+  }
   for (const Findings::Symbol &Each : llvm::make_second_range(Known->Symbols)) {
     if (Each.SeesType && Each.SeesTwin)
       return Each.SeesTwin;

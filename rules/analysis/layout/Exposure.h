@@ -25,8 +25,10 @@ public:
 
   void gather(const UnitContext &Unit);
   std::vector<std::string> namesToFollow() const;
-  /// The first use that is not known to be blind to the layout.
-  std::optional<Note> blocker(LayoutChange Change = {}) const;
+  /// The first use that is not known to be blind to the layout. With
+  /// \p Assumed, a use that an assumption covers adds its name there instead.
+  std::optional<Note> blocker(LayoutChange Change = {},
+                              std::vector<std::string> *Assumed = nullptr) const;
 
 private:
   struct Facts;

@@ -247,15 +247,11 @@ std::vector<const RecordDecl *> instantiationsOf(const RecordDecl &Pattern) {
 void FieldOrder::gather(const UnitContext &Unit) {
   const auto *Here = cast_or_null<RecordDecl>(Record.in(Unit.AST));
   const SourceManager &SM = Unit.AST.getSourceManager();
-  const auto PlaceOf = [&](SourceLocation Loc) {
-    const auto [File, Line, Column] = positionOf(Loc, SM);
-    return Place{File, Line, Column};
-  };
   const FieldLists Found = fieldListsOf(Here, Unit.AST);
   for (const SourceLocation Each : Found.OfOtherTypes)
-    OfOtherTypes.insert(PlaceOf(Each));
+    OfOtherTypes.insert(positionOf(Each, SM));
   for (const SourceLocation Each : Found.Undecided)
-    Undecided.insert(PlaceOf(Each));
+    Undecided.insert(positionOf(Each, SM));
   if (!Here)
     return;
 
@@ -279,7 +275,7 @@ void FieldOrder::gather(const UnitContext &Unit) {
     const bool IsWritten = llvm::any_of(
         List.Items, [](const Item &Each) { return Each.Text.isValid(); });
     if (List.Instantiation)
-      (IsWritten ? OfRecord : OfOtherTypes).insert(PlaceOf(List.Where));
+      (IsWritten ? OfRecord : OfOtherTypes).insert(positionOf(List.Where, SM));
     if (List.Instantiation && IsWritten && !SM.isInMainFile(List.Where))
       Templates.insert(List.Instantiation->getIdentifier()
                            ? nameOf(*List.Instantiation)
@@ -288,17 +284,14 @@ void FieldOrder::gather(const UnitContext &Unit) {
 }
 
 std::optional<Note> FieldOrder::blocker() const {
-  const auto At = [](const Place &Where, std::string Message) {
-    return Note{std::make_from_tuple<SourcePosition>(Where), 1, std::move(Message)};
-  };
-  for (const Place &Each : OfRecord)
+  for (const SourcePosition &Each : OfRecord)
     if (OfOtherTypes.contains(Each))
-      return At(Each, "this template lists the fields of '" + Record.Name +
-                          "' and those of other types with the same text");
-  for (const Place &Each : Undecided)
+      return Note{Each, 1, "this template lists the fields of '" + Record.Name +
+                          "' and those of other types with the same text"};
+  for (const SourcePosition &Each : Undecided)
     if (!OfRecord.contains(Each) && !OfOtherTypes.contains(Each))
-      return At(Each, "this template is never instantiated, and may list the "
-                      "fields of '" + Record.Name + "'");
+      return Note{Each, 1, "this template is never instantiated, and may list the "
+                      "fields of '" + Record.Name + "'"};
   return Blocker;
 }
 

@@ -9,6 +9,12 @@
 
 namespace tma::analysis {
 
+struct InSourceOrder {
+  bool operator()(const SourcePosition &A, const SourcePosition &B) const {
+    return std::tie(A.File, A.Line, A.Column) < std::tie(B.File, B.Line, B.Column);
+  }
+};
+
 class FieldOrder {
 public:
   /// For a template, \p Record is its pattern.
@@ -26,15 +32,13 @@ public:
   UnitEdits edit(const UnitContext &Unit, llvm::ArrayRef<unsigned> Order) const;
 
 private:
-  using Place = std::tuple<std::string, unsigned, unsigned>;
-
   Subject Record;
   KeptOrder Kept;
   std::optional<Note> Blocker;
   /// The names of the fields, which every unit must agree on.
   std::optional<std::vector<std::string>> Fields;
   /// Lists in templates, by what their instantiations make of them.
-  std::set<Place> OfRecord, OfOtherTypes, Undecided;
+  std::set<SourcePosition, InSourceOrder> OfRecord, OfOtherTypes, Undecided;
   std::set<std::string> Templates;
 };
 

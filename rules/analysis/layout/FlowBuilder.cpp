@@ -486,7 +486,8 @@ FlowId FlowBuilder::nodeOf(const ValueDecl &D) {
   }
   const auto *Field = dyn_cast<FieldDecl>(&D);
   const bool IsForeign = SM.isInSystemHeader(D.getLocation()) ||
-                         (Field && Field->getParent()->isUnion());
+                         (Field && Field->getParent()->isUnion() &&
+                          !(Field->getType()->isPointerType() && Field->getType()->getPointeeType()->isRecordType()));
   const bool HasBytes = Var && Var->getType()->isArrayType() && Var->hasInit();
   if ((IsForeign || HasBytes) && !Graph[Id].Origin) {
     const Note Where = noteAt(IsForeign && Visited ? Visited->getSourceRange()

@@ -57,6 +57,18 @@ bool isFromLibrary(const FunctionDecl &Callee) {
            Callee.isReplaceableGlobalAllocationFunction()));
 }
 
+/// By its name and its type, it hands out untyped memory or takes it back.
+bool looksLikeAllocator(const FunctionDecl &Callee) {
+  const auto IsRawPointer = [](QualType Type) {
+    return Type->isPointerType() && isRaw(Type->getPointeeType());
+  };
+  const std::string Name = StringRef(nameOf(Callee)).lower();
+  if (IsRawPointer(Callee.getReturnType()))
+    return StringRef(Name).contains("alloc");
+  return Callee.getReturnType()->isVoidType() &&
+         (StringRef(Name).contains("free") || StringRef(Name).contains("dealloc"));
+}
+
 QualType pointeeOf(const Expr &Pointer) {
   return beforeCasts(Pointer).getType()->getPointeeType();
 }
@@ -153,7 +165,8 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
   const auto Port = [&](int Index) {
     return Callee ? portOf(*Callee, Index) : portOf(Type, Index);
   };
-  const uint32_t Call = Graph.addCall();
+  const bool IsAllocator = Callee && looksLikeAllocator(*Callee);
+  const uint32_t Call = Graph.addCall(IsAllocator);
   for (const auto [Index, Argument] : llvm::enumerate(Given)) {
     if (Prototype && Index < Prototype->getNumParams()) {
       boundByExtent(*Argument, Given, At);
@@ -169,6 +182,10 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
     return {};
   const FlowId Result = Graph.add();
   Graph.link(Port(-1), Result, FlowEdge::Leave, Call);
+  if (IsAllocator && StringRef(nameOf(*Callee)).contains_insensitive("realloc"))
+    for (const Expr *Argument : Given)
+      if (Argument->getType()->isVoidPointerType())
+        link(eval(Argument).Nodes, Result);
   return {Result};
 }
 
@@ -247,7 +264,7 @@ std::optional<Flows> FlowBuilder::callKnown(StringRef Name, Arguments Given,
     return Done({});
   }
   if (Name == "pthread_create" && Given.size() == 4) {
-    passToCallback(*Given[2], eval(Given[3]).Nodes, At);
+    passToCallback(*Given[2], 0, eval(Given[3]).Nodes, At);
     return Done({});
   }
 
@@ -272,24 +289,23 @@ std::optional<Flows> FlowBuilder::callKnown(StringRef Name, Arguments Given,
     return std::nullopt;
   if (Searches || Sorts) {
     use(eval(Given[1 + Searches]).Nodes, FlowUse::Escape, At, "a count here");
-    passToCallback(*Given.back(), Start, At);
-    passToCallback(*Given.back(), eval(Given[0]).Nodes, At);
+    passToCallback(*Given.back(), 0, eval(Given[0]).Nodes, At);
+    passToCallback(*Given.back(), 1, Start, At);
   }
   // Only for a pointer to a field does it matter how far they go.
-  for (const Expr *Pointer : Given.take_front(Copies ? 2 : 1))
+  for (const Expr *Pointer : Given.slice(Searches, Copies ? 2 : 1))
     use(eval(&beforeCasts(*Pointer)).Nodes, FlowUse::Extent, At,
         "passed to '" + Name + "'", extentOf(Given, AST));
   return Done(Start);
 }
 
-void FlowBuilder::passToCallback(const Expr &Callback, const Flows &Pointer,
+void FlowBuilder::passToCallback(const Expr &Callback, unsigned Index, const Flows &Pointer,
                                  const Expr &At) {
   const std::vector<const FunctionDecl *> Targets = callbacksIn(Callback);
   const uint32_t Call = Graph.addCall();
   const QualType Type = Callback.getType()->getPointeeType();
   if (Targets.empty() && !Type.isNull())
-    for (const int Index : {0, 1})
-      link(Pointer, portOf(Type, Index), FlowEdge::Enter, Call);
+    link(Pointer, portOf(Type, static_cast<int>(Index)), FlowEdge::Enter, Call);
   for (const FunctionDecl *Target : Targets) {
     // The library does the call, so a cast of the function is seen right here.
     forEachStmt(&Callback, [&](const Stmt *Part) {
@@ -299,14 +315,13 @@ void FlowBuilder::passToCallback(const Expr &Callback, const Flows &Pointer,
     });
     if (isFromLibrary(*Target))
       use(Pointer, FlowUse::Escape, At, "passed to '" + nameOf(*Target) + "'");
-    for (const ParmVarDecl *Parameter : Target->parameters())
-      link(convert(Pointer, AST.VoidTy,
-                   Parameter->getType()->isPointerType()
-                       ? Parameter->getType()->getPointeeType()
-                       : AST.VoidTy,
-                   Callback, Callback),
-           portOf(*Target, static_cast<int>(Parameter->getFunctionScopeIndex())),
-           FlowEdge::Enter, Call);
+    const QualType Pointee =
+        Index < Target->getNumParams()
+            ? Target->getParamDecl(Index)->getType()->getPointeeType()
+            : QualType();
+    if (!Pointee.isNull())
+      link(convert(Pointer, AST.VoidTy, Pointee, Callback, Callback),
+           portOf(*Target, static_cast<int>(Index)), FlowEdge::Enter, Call);
     // pthread_join() gives back what a thread returns.
     if (Target->getReturnType()->isVoidPointerType())
       Graph.link(portOf(*Target, -1), memoryOf(AST.VoidPtrTy));

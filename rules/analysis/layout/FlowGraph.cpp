@@ -23,6 +23,11 @@ std::pair<FlowId, bool> FlowGraph::named(llvm::StringRef Key) {
   return {Entry->second, IsNew};
 }
 
+uint32_t FlowGraph::addCall(bool OfAllocator) {
+  IsOfAllocator.push_back(OfAllocator);
+  return IsOfAllocator.size() - 1;
+}
+
 void FlowGraph::link(FlowId From, FlowId To, FlowEdge::Kind What,
                      uint32_t Call) {
   const std::vector<FlowEdge> &Out = Nodes[From].Out;

@@ -84,7 +84,11 @@ public:
   FlowId add();
   /// The node that all units know by \p Key, and whether it is new.
   std::pair<FlowId, bool> named(llvm::StringRef Key);
-  uint32_t addCall() { return ++Calls; }
+  uint32_t addCall(bool OfAllocator = false);
+  /// Whether the edge enters or leaves what seems to be the user's allocator.
+  bool crossesAllocator(const FlowEdge &Edge) const {
+    return IsOfAllocator[Edge.Call];
+  }
   void link(FlowId From, FlowId To, FlowEdge::Kind What = FlowEdge::Copy,
             uint32_t Call = 0);
   FlowNode &operator[](FlowId Id) { return Nodes[Id]; }
@@ -100,7 +104,8 @@ public:
 private:
   std::vector<FlowNode> Nodes;
   llvm::StringMap<FlowId> ByKey;
-  uint32_t Calls = 0;
+  /// By call; there is no call 0.
+  std::vector<bool> IsOfAllocator{false};
 };
 
 } // namespace tma::analysis

@@ -30,17 +30,19 @@ double costOf(const Packed &P) {
 
 } // namespace
 
-Demand::Demand(const RecordWalk &Walk)
-    : Share(Walk.Where->Measured.Share), Kind(Walk.Kind) {
+Demand demandOf(const RecordWalk &Walk) {
+  const double Share = Walk.Where->Measured.Share;
+  Demand Wanted{Share, Walk.Kind};
   for (const Site *Inner : Walk.Where->Children)
-    Share = std::max(0.0, Share - Inner->Measured.Share);
-  Share = std::max(Share, MinOwnShare * Walk.Where->Measured.Share);
+    Wanted.Share -= Inner->Measured.Share;
+  Wanted.Share = std::max(Wanted.Share, MinOwnShare * Share);
   for (const FieldUse &Use : Walk.Fields)
     if (Use.isHot())
-      Fields.insert(Use.Field->getFieldIndex());
+      Wanted.Fields.insert(Use.Field->getFieldIndex());
   if (Walk.UsesWhole)
     for (const FieldDecl *Field : Walk.Record->fields())
-      Fields.insert(Field->getFieldIndex());
+      Wanted.Fields.insert(Field->getFieldIndex());
+  return Wanted;
 }
 
 Packing::Packing(const RecordDecl &Record, const FieldText &Text)
@@ -111,6 +113,12 @@ double Packing::linesOf(llvm::ArrayRef<ByteRange> ByField, uint64_t Size,
 Packed Packing::current(llvm::ArrayRef<Demand> Demands) const {
   const auto All = llvm::seq<unsigned>(Ranges.size());
   return {{All.begin(), All.end()}, Bytes, linesOf(Ranges, Bytes, Demands)};
+}
+
+LayoutChange Packing::changeTo(const Packed &New) const {
+  return {.Grows = !IsExact,
+          .Shrinks = !IsExact || New.Bytes != Bytes,
+          .MovesFirstField = New.Order.front() != 0};
 }
 
 Packed Packing::measure(llvm::ArrayRef<unsigned> BlockOrder,

@@ -1,6 +1,7 @@
 // Orders of a record's fields that take fewer cache lines to use.
 #pragma once
 
+#include "rules/analysis/layout/Exposure.h"
 #include "rules/analysis/layout/FieldText.h"
 #include "rules/analysis/layout/Lines.h"
 
@@ -8,13 +9,13 @@ namespace tma::analysis {
 
 /// What one walk wants of a record.
 struct Demand {
-  explicit Demand(const RecordWalk &Walk);
-
   double Share = 0;
   RecordWalk::Order Kind;
   /// By index.
   std::set<unsigned> Fields;
 };
+
+Demand demandOf(const RecordWalk &Walk);
 
 struct Packed {
   /// The indices of the fields.
@@ -35,8 +36,7 @@ public:
   /// good ones those that change the least.
   std::vector<Packed> alternatives(llvm::ArrayRef<Demand> Demands,
                                    const KeptOrder &Kept) const;
-  /// If not, the sizes are upper bounds for this instantiation only.
-  bool isExact() const { return IsExact; }
+  LayoutChange changeTo(const Packed &New) const;
 
 private:
   /// Fields that move together, such as adjacent bit-fields.
@@ -68,6 +68,7 @@ private:
   /// The last field is an array that runs past the end.
   bool IsOpenEnded = false;
   bool HasDirectives = false;
+  /// If not, the sizes are upper bounds for this instantiation only.
   bool IsExact = true;
 };
 

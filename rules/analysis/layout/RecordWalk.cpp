@@ -168,16 +168,22 @@ private:
       return true;
     const TimeSplit &Time = Walk.Where->Measured.Time;
     const bool Waits =
-        timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBound) >
+        timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBound) + timeIn(Time, Bucket::DataTlb) >
         MinWaitShare * totalOf(Time);
     if (!Walk.Pattern)
       return Waits && (Walk.Missed || Walk.Where->Measured.L3Misses.empty());
     // Bursts see a part of the whole, and a few nodes may lie far apart.
     const AccessPattern &P = *Walk.Pattern;
     const Machine &Host = Unit.Host;
+    // Bursts that never meet again are in a far larger array.
+    const double IfApart = double(Unit.Recorded.Recorded.Bursts * P.Span) *
+                           Walk.Where->Measured.Share;
+    const bool NeverMeet = P.Footprint >= 4 * P.Span &&
+                           double(P.Footprint) >= 0.8 * IfApart &&
+                           4 * P.Footprint > Host.L2Bytes;
     return P.Footprint > Host.L2Bytes ||
-           (P.Span > Host.L2Bytes && P.Footprint > 2 * Host.L1DataBytes) ||
-           (Waits && P.Footprint > 2 * Host.L1DataBytes);
+           (P.Footprint > 2 * Host.L1DataBytes &&
+            (P.Span > Host.L2Bytes || Waits || NeverMeet));
   }
 
   llvm::ArrayRef<Visit> Visits;

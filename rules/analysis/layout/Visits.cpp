@@ -226,6 +226,9 @@ private:
       walkCall(*Call);
     if (const auto *Member = dyn_cast<MemberExpr>(S))
       noteField(*Member);
+    if (const auto *Name = dyn_cast<DeclRefExpr>(S))
+      if (const auto *Binding = dyn_cast<BindingDecl>(Name->getDecl()))
+        walk(Binding->getBinding());
     if (const Expr *Target = assignmentTarget(S))
       noteAssignment(*cast<Expr>(S), *Target);
     if (const auto *Copy = dyn_cast<CXXConstructExpr>(S))
