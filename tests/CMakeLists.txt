@@ -49,3 +49,9 @@ find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${LIT} --verbose --succinct
   --param build=${PROJECT_BINARY_DIR} --param llvm=${LLVM_TOOLS_BINARY_DIR}
   ${CMAKE_CURRENT_SOURCE_DIR})
+
+# For bench/layout.
+add_executable(layout-census
+  tools/LayoutCensus.cpp rules/MadeUpProfile.cpp rules/MadeUpSharing.cpp)
+target_link_libraries(layout-census PRIVATE tma_analyze)
+target_precompile_headers(layout-census REUSE_FROM tma_pch_Clang)

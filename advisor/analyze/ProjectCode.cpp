@@ -39,9 +39,9 @@ const std::deque<ProjectCode::Entry> &ProjectCode::entries() {
   if (!Entries) {
     Entries.emplace();
     for (Compilation &How : compilationsOf(Proj))
-      Entries->push_back(
-          {{How.Command.File, How.Why >= Reason::WithAssertions, How.IsInSharedLibrary},
-           std::move(How)});
+      Entries->push_back({{How.Command.File, How.Why >= Reason::WithAssertions,
+                           How.IsInSharedLibrary},
+                          std::move(How)});
   }
   return *Entries;
 }
@@ -71,7 +71,8 @@ UnitList ProjectCode::unitsMentioning(StringRef Name, const UnitList &Others) {
   });
   UnitList Units;
   for (const Entry &Each : entries())
-    if (Each.How.Why != Reason::Stray && (!IsOneProgram || IsProfiled(&Each)) && any_of(Each.How.Files, Mentions))
+    if (Each.How.Why != Reason::Stray && (!IsOneProgram || IsProfiled(&Each)) &&
+        any_of(Each.How.Files, Mentions))
       Units.push_back(&Each);
   return Units;
 }
@@ -107,8 +108,9 @@ Error ProjectCode::tryEdits(const CodeUnit &Unit, ArrayRef<Edit> Edits) {
   const Compilation &How = static_cast<const Entry &>(Unit).How;
   // A guess may have been corrected since the units were listed.
   return parseUnit(Proj,
-                   How.Why == Reason::Primary ? cantFail(Proj.commandFor(Unit.MainFile))
-                                 : How.Command,
+                   How.Why == Reason::Primary
+                       ? cantFail(Proj.commandFor(Unit.MainFile))
+                       : How.Command,
                    *Files)
       .takeError();
 }
@@ -131,8 +133,8 @@ Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
   const std::string &File = How.Command.File;
   std::vector<std::string> Key{File};
   if (How.Why != Reason::Primary)
-    append_range(Key, concat<const std::string>(How.Command.Flags,
-                                                ArrayRef(How.Command.Compiler)));
+    append_range(Key, concat<const std::string>(
+                          How.Command.Flags, ArrayRef(How.Command.Compiler)));
   std::shared_ptr<ParsedUnit> Unit;
   if (const std::scoped_lock Guard(Lock); Cache.contains(Key))
     Unit = Cache.at(Key);
@@ -141,8 +143,9 @@ Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
     if (Opts.Progress)
       Opts.Progress("reading " + nameOf(File));
     Expected<ParsedUnit> Parsed =
-        How.Why == Reason::Primary ? parseUnit(Proj, File, Opts.Overrides)
-                      : parseUnit(Proj, How.Command, Opts.Overrides);
+        How.Why == Reason::Primary
+            ? parseUnit(Proj, File, Opts.Overrides)
+            : parseUnit(Proj, How.Command, Opts.Overrides);
     if (!Parsed)
       return Parsed.takeError();
     Unit = std::make_shared<ParsedUnit>(std::move(*Parsed));

@@ -51,8 +51,7 @@ private:
     if (ByFile.contains(File) || path::extension(File).equals_insensitive(".s"))
       return;
     if (auto Command = llvm::expectedToOptional(P.commandFor(File)))
-      add({.Command = *Command,
-           .IsInSharedLibrary = IsInLibrary});
+      add({.Command = *Command, .IsInSharedLibrary = IsInLibrary});
   }
 
   /// Commands that mean the same to the parser count as one.
@@ -72,7 +71,8 @@ private:
       if (New.Why != Reason::Stray || !Header.Quoted)
         return;
       if (const auto Path = Sources.find(Header.Name, From))
-        New.Command.Flags.push_back("-I" + *directoryBefore(*Path, Header.Name));
+        New.Command.Flags.push_back("-I" +
+                                    *directoryBefore(*Path, Header.Name));
     };
     New.Files = Scanner.filesOf(New.Command, Rescue);
     if (const UnitInfo *Unit = P.unitOf(New.Command.File))
@@ -118,7 +118,8 @@ private:
     for (Compilation Each : std::vector(Found))
       if (llvm::any_of(Each.Files, HasAssertions) &&
           std::erase(Each.Command.Flags, "-DNDEBUG"))
-        add({.Command = Each.Command, .Why = std::max(Each.Why, Reason::WithAssertions)});
+        add({.Command = Each.Command,
+             .Why = std::max(Each.Why, Reason::WithAssertions)});
   }
 
   const Project &P;
@@ -180,12 +181,12 @@ bool isInstalled(const Project &P, llvm::StringRef Header) {
     }
     return false;
   }
-  return llvm::any_of(
-      pathAndAncestors(parentOf(Header)), [&](const std::string &Directory) {
-        return isWithin(Directory, P.root()) &&
-               !makefileIn(Directory).empty() &&
-               isInstalledByMake(Directory, Header);
-      });
+  return llvm::any_of(pathAndAncestors(parentOf(Header)),
+                      [&](const std::string &Directory) {
+                        return isWithin(Directory, P.root()) &&
+                               !makefileIn(Directory).empty() &&
+                               isInstalledByMake(Directory, Header);
+                      });
 }
 
 bool holdsWord(llvm::StringRef Text, llvm::StringRef Word) {

@@ -162,7 +162,8 @@ private:
     if (const Payers Calls =
             Owners.empty() && FollowsCalls ? payersOf(InLoop) : Payers();
         !Calls.empty())
-      Owners = loopsAround(llvm::max_element(Calls, llvm::less_second())->first);
+      Owners =
+          loopsAround(llvm::max_element(Calls, llvm::less_second())->first);
     if (Owners.empty())
       return;
     auto &[Span, Measured] = *Owners.front();

@@ -57,8 +57,8 @@ public:
 
 private:
   static bool isLive(const Rollout &Plan) { return !Plan.blocker(); }
-  llvm::iterator_range<llvm::filter_iterator<std::deque<Rollout>::iterator,
-                                             decltype(&isLive)>>
+  llvm::iterator_range<
+      llvm::filter_iterator<std::deque<Rollout>::iterator, decltype(&isLive)>>
   live() {
     return llvm::make_filter_range(Plans, &isLive);
   }
@@ -218,6 +218,18 @@ void dropYielding(std::vector<Finding> &Findings) {
   });
 }
 
+/// Mere advice on a record adds nothing to a safe fix of it for the same code.
+void dropRepetitions(std::vector<Finding> &Findings) {
+  const std::vector<Finding> All = Findings;
+  std::erase_if(Findings, [&](const Finding &F) {
+    return F.Map && F.Fixes.empty() &&
+           llvm::any_of(All, [&](const Finding &Other) {
+             return Other.Map && Other.Map->Name == F.Map->Name &&
+                    Other.Where == F.Where && Other.safety() <= Safety::Guarded;
+           });
+  });
+}
+
 } // namespace
 
 void carryOutPlans(std::vector<Finding> &Findings, Codebase &Code,
@@ -237,9 +249,9 @@ void carryOutPlans(std::vector<Finding> &Findings, Codebase &Code,
       continue;
     std::optional<Note> Blocker;
     for (Fix &Draft : std::exchange(F.Fixes, {})) {
-      const std::optional<Note> Reason =
-          std::exchange(Draft.Pending, nullptr) ? Outcome++->blocker()
-                                                : std::nullopt;
+      const std::optional<Note> Reason = std::exchange(Draft.Pending, nullptr)
+                                             ? Outcome++->blocker()
+                                             : std::nullopt;
       const auto IsSame = [&](const Fix &Old) {
         return Old.Edits == Draft.Edits;
       };
@@ -256,6 +268,7 @@ void carryOutPlans(std::vector<Finding> &Findings, Codebase &Code,
   std::erase_if(Findings, [](const Finding &F) {
     return F.Obstacle && F.Obstacle->Message.empty();
   });
+  dropRepetitions(Findings);
 }
 
 void keepToOwnFiles(Finding &F, Codebase &Code) {

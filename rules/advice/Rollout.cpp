@@ -113,7 +113,8 @@ void Rollout::edit(const CodeUnit &Unit, const UnitContext &Context,
     if (const NamedDecl *D = Each.in(Context.AST))
       Made.Changed.push_back(D);
   if (!Made.Blocker)
-    Made.Blocker = Unseen.useOf(Made.Changed, Steps.keepsFieldAccesses(), Units);
+    Made.Blocker =
+        Unseen.useOf(Made.Changed, Steps.keepsFieldAccesses(), Units);
   if (Made.Blocker)
     return block(std::move(*Made.Blocker));
   for (const NamedDecl *D : Made.Changed)

@@ -28,9 +28,9 @@ bool repeatsWithoutLoop(const FunctionDecl &Function) {
     HasLoop |= isLoop(S);
     Recurses |= Call && declaresSameEntity(Call->getDirectCallee(), &Function);
   });
-  return Recurses || (!HasLoop && Function.isExternallyVisible() &&
-                      !Function.isInlined() && !Function.isMain() &&
-                      !Function.isTemplateInstantiation());
+  return Recurses ||
+         (!HasLoop && Function.isExternallyVisible() && !Function.isInlined() &&
+          !Function.isMain() && !Function.isTemplateInstantiation());
 }
 
 class LoopCollector : public DynamicRecursiveASTVisitor {

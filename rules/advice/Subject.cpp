@@ -24,7 +24,8 @@ public:
   const NamedDecl *Found = nullptr;
 
   bool VisitNamedDecl(const NamedDecl *D) override {
-    if (D->isImplicit() || isa<TemplateDecl>(D) || nameOf(*D) != Wanted.Name || keyOf(*D) != Wanted.Key)
+    if (D->isImplicit() || isa<TemplateDecl>(D) || nameOf(*D) != Wanted.Name ||
+        keyOf(*D) != Wanted.Key)
       return true;
     // Units may give one tag to different types.
     const auto *Tag = dyn_cast<TagDecl>(&mainDeclaration(*D));
@@ -76,13 +77,16 @@ private:
     if (declaresSameEntity(&Record, &Wanted) ||
         declaresSameEntity(&patternOf(Record), &Wanted))
       return true;
-    if (const auto *Special = dyn_cast<ClassTemplateSpecializationDecl>(&Record))
+    if (const auto *Special =
+            dyn_cast<ClassTemplateSpecializationDecl>(&Record))
       if (llvm::any_of(Special->getTemplateArgs().asArray(),
                        [&](const auto &Each) { return finds(Each); }))
         return true;
     if (!EntersRecords || !Record.isCompleteDefinition())
       return false;
-    const auto IsTyped = [&](const auto &Part) { return finds(Part.getType()); };
+    const auto IsTyped = [&](const auto &Part) {
+      return finds(Part.getType());
+    };
     const auto *Class = dyn_cast<CXXRecordDecl>(&Record);
     return llvm::any_of(llvm::make_pointee_range(Record.fields()), IsTyped) ||
            (Class && llvm::any_of(Class->bases(), IsTyped));

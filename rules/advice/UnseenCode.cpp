@@ -47,7 +47,8 @@ Words wordsIn(llvm::StringRef Text, unsigned Begin, unsigned End,
           .Names = {Each.getRawIdentifier().str()},
           .SelectsField =
               selectsField(llvm::ArrayRef(Tokens).drop_front(Index + 1)),
-          .IsSelected = Index > 0 && Tokens[Index - 1].isOneOf(tok::period, tok::arrow)};
+          .IsSelected =
+              Index > 0 && Tokens[Index - 1].isOneOf(tok::period, tok::arrow)};
   return Found;
 }
 
@@ -200,9 +201,9 @@ private:
     // The parameter of a function type has no function.
     if (nameOf(D).empty() || (!Function && isa<ParmVarDecl>(D)))
       return;
-    Names.push_back({nameOf(D),
-                     Function ? Function->getSourceRange() : SourceRange(),
-                     isa<TypeDecl>(D), isa<FieldDecl>(D) && !AST.getLangOpts().CPlusPlus});
+    Names.push_back(
+        {nameOf(D), Function ? Function->getSourceRange() : SourceRange(),
+         isa<TypeDecl>(D), isa<FieldDecl>(D) && !AST.getLangOpts().CPlusPlus});
   }
 
   std::vector<const RecordDecl *> Records;
@@ -252,7 +253,8 @@ void UnseenCode::addUnparsed(const std::string &File,
 }
 
 std::optional<Note> UnseenCode::useOf(llvm::ArrayRef<const NamedDecl *> Changed,
-                                      bool IgnoresFieldAccess, const UnitList &Units) const {
+                                      bool IgnoresFieldAccess,
+                                      const UnitList &Units) const {
   if (Changed.empty())
     return std::nullopt;
   const SourceManager &SM = Changed.front()->getASTContext().getSourceManager();
@@ -268,7 +270,8 @@ std::optional<Note> UnseenCode::useOf(llvm::ArrayRef<const NamedDecl *> Changed,
     const auto IsUse = [&](const Word &Found) {
       if (W.Name.empty())
         return !Found.IsDroppedArgument && !IgnoresFieldAccess;
-      return llvm::is_contained(Found.Names, W.Name) && (Found.IsSelected || !W.NeedsSelection) &&
+      return llvm::is_contained(Found.Names, W.Name) &&
+             (Found.IsSelected || !W.NeedsSelection) &&
              (W.IsType || !IgnoresFieldAccess ||
               !(Found.SelectsField || Found.IsDroppedArgument));
     };
@@ -293,8 +296,10 @@ std::optional<Note> UnseenCode::useOf(llvm::ArrayRef<const NamedDecl *> Changed,
       return std::nullopt;
     };
     if (W.Scope.isValid()) {
-      const auto [File, Begin] = SM.getDecomposedExpansionLoc(W.Scope.getBegin());
-      const unsigned End = SM.getDecomposedExpansionLoc(W.Scope.getEnd()).second;
+      const auto [File, Begin] =
+          SM.getDecomposedExpansionLoc(W.Scope.getBegin());
+      const unsigned End =
+          SM.getDecomposedExpansionLoc(W.Scope.getEnd()).second;
       if (auto Use = Search(pathOf(File, SM), Begin, std::max(Begin, End)))
         return Use;
     } else if (Tried.emplace(W.Name, W.IsType, W.NeedsSelection).second) {

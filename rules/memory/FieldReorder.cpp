@@ -25,21 +25,24 @@ bool pays(const Packed &Old, const Packed &New, double Saving = MinSaving) {
           Old.Bytes <= 2 * CacheLineBytes);
 }
 
-std::string titleOf(llvm::StringRef Name, const Packed &Old, const Packed &New) {
+std::string titleOf(llvm::StringRef Name, const Packed &Old,
+                    const Packed &New) {
   std::string Title = llvm::formatv("reorder the fields of '{0}'", Name);
   if (New.Bytes < Old.Bytes)
     Title += llvm::formatv(", from {0} bytes to {1}", Old.Bytes, New.Bytes);
   if (New.Lines < Old.Lines)
-    Title += llvm::formatv(", so that each takes {0:F2} cache lines to use, not "
-                           "{1:F2}",
-                           New.Lines, Old.Lines);
+    Title +=
+        llvm::formatv(", so that each takes {0:F2} cache lines to use, not "
+                      "{1:F2}",
+                      New.Lines, Old.Lines);
   return Title;
 }
 
 /// Serves the walks of all units, so as not to slow one loop for another.
 class ForHotCode final : public ReorderPlan {
 public:
-  explicit ForHotCode(const RecordWalk &Hottest) : ReorderPlan(*Hottest.Record) {
+  explicit ForHotCode(const RecordWalk &Hottest)
+      : ReorderPlan(*Hottest.Record) {
     add(Hottest);
   }
 
@@ -123,27 +126,30 @@ Assumptions that an edit may need:
     const Demand Wanted = demandOf(Walk);
     const Packed Old = Model.current(Wanted);
     const std::vector<Packed> Others = Model.alternatives(Wanted, {});
-    const auto Best =
-        llvm::find_if(Others, [&](const Packed &New) { return pays(Old, New); });
+    const auto Best = llvm::find_if(
+        Others, [&](const Packed &New) { return pays(Old, New); });
     if (Best == Others.end())
       return std::nullopt;
 
-    const bool IsPadded = double(Best->Bytes) <= (1 - MinSaving) * double(Old.Bytes);
+    const bool IsPadded =
+        double(Best->Bytes) <= (1 - MinSaving) * double(Old.Bytes);
     Finding F = findingAt(
         *Walk.Where,
-        llvm::formatv(IsPadded ? "padding makes up much of each '{0}' that this "
-                                 "code fetches"
-                               : "the fields of '{0}' that this code uses "
-                                 "together lie in different cache lines",
+        llvm::formatv(IsPadded
+                          ? "padding makes up much of each '{0}' that this "
+                            "code fetches"
+                          : "the fields of '{0}' that this code uses "
+                            "take more cache lines than they need",
                       nameOf(Record)));
     F.Evidence = {describe(Walk)};
     F.Map = mapOf(Walk);
     F.Obstacle = Text.problem();
     if (!F.Obstacle)
-      F.Fixes = {{.Title = titleOf(nameOf(Record), Old, *Best),
-                  .Justification =
-                      "nothing in the program can observe the order of the fields",
-                  .Pending = std::make_shared<ForHotCode>(Walk)}};
+      F.Fixes = {
+          {.Title = titleOf(nameOf(Record), Old, *Best),
+           .Justification =
+               "nothing in the program can observe the order of the fields",
+           .Pending = std::make_shared<ForHotCode>(Walk)}};
     return F;
   }
 };

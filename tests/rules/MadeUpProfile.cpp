@@ -38,7 +38,12 @@ AccessPattern patternOf(MadeUpWalk Kind, int64_t RecordBytes) {
     return {Shape::Strided, true, false, 128, 4, 4 << 10, 4 << 10};
   case MadeUpWalk::Records:
     return {RecordBytes > 4 ? Shape::Strided : Shape::Sequential,
-            true, false, RecordBytes, RecordBytes > 4 ? 4U : 64U, Large, Large};
+            true,
+            false,
+            RecordBytes,
+            RecordBytes > 4 ? 4U : 64U,
+            Large,
+            Large};
   case MadeUpWalk::Scattered:
     return {Shape::Scattered, true, false, 1 << 20, 4, Large, Large};
   default:
@@ -115,7 +120,7 @@ private:
     return Code.Instructions[Address] = {
                .Frames = {{NoIndex, Index, At.Line, At.Column}},
                .Loop = static_cast<uint32_t>(Code.Loops.size() - 1),
-               .Traced = Kind == MadeUpWalk::Misses            ? 0U
+               .Traced = Kind == MadeUpWalk::Misses         ? 0U
                          : lineOf(S, 0).contains("// rare") ? 1U
                                                             : 1000U};
   }
@@ -126,9 +131,9 @@ private:
     Code.Loops.push_back({.Latch = Latch});
     addInstruction(Hot);
     P.Stacks.push_back({.Code = {0, Latch}, .Samples = 1});
-    const bool IsOfRecords =
-        Walk == MadeUpWalk::Records || Walk == MadeUpWalk::Misses ||
-        Walk == MadeUpWalk::Scattered || !bodyOf(Hot);
+    const bool IsOfRecords = Walk == MadeUpWalk::Records ||
+                             Walk == MadeUpWalk::Misses ||
+                             Walk == MadeUpWalk::Scattered || !bodyOf(Hot);
     forEachStmt(IsOfRecords ? Hot : bodyOf(Hot), [&](const Stmt *S) {
       if (!isa<ArraySubscriptExpr, CallExpr, UnaryOperator>(S) &&
           !(IsOfRecords && isa<MemberExpr>(S)))
@@ -148,13 +153,13 @@ private:
 
 bool hasMarks(const ASTContext *AST) {
   const SourceManager &SM = AST->getSourceManager();
-  return llvm::any_of(
-      llvm::make_range(SM.fileinfo_begin(), SM.fileinfo_end()),
-      [](const auto &File) {
-        const llvm::StringRef Text =
-            File.second->getBufferDataIfLoaded().value_or("");
-        return Text.contains("// hot\n") || Text.contains("// hot\r");
-      });
+  return llvm::any_of(llvm::make_range(SM.fileinfo_begin(), SM.fileinfo_end()),
+                      [](const auto &File) {
+                        const llvm::StringRef Text =
+                            File.second->getBufferDataIfLoaded().value_or("");
+                        return Text.contains("// hot\n") ||
+                               Text.contains("// hot\r");
+                      });
 }
 
 } // namespace

@@ -24,8 +24,9 @@ class Reversal final : public ReorderPlan {
 public:
   explicit Reversal(const RecordDecl &Record) : ReorderPlan(Record) {
     for (const FieldDecl *Field : Record.fields())
-      LastFirst.insert(LastFirst.begin(),
-                       {1, RecordWalk::Order::Linked, {Field->getFieldIndex()}});
+      LastFirst.insert(
+          LastFirst.begin(),
+          {1, RecordWalk::Order::Linked, {Field->getFieldIndex()}});
   }
 
 private:
@@ -47,12 +48,14 @@ public:
         nameOf(*D).empty() || llvm::range_size(D->fields()) < 2)
       return true;
     const Subject Record(patternOf(*D));
-    if (!llvm::is_contained(llvm::map_range(Findings, std::mem_fn(&Finding::Where)),
-                            Record.Where))
-      Findings.push_back({.Rule = "any-order",
-                          .Where = Record.Where,
-                          .Map = StructMap{Record.Name},
-                          .Fixes = {{.Pending = std::make_shared<Reversal>(*D)}}});
+    if (!llvm::is_contained(
+            llvm::map_range(Findings, std::mem_fn(&Finding::Where)),
+            Record.Where))
+      Findings.push_back(
+          {.Rule = "any-order",
+           .Where = Record.Where,
+           .Map = StructMap{Record.Name},
+           .Fixes = {{.Pending = std::make_shared<Reversal>(*D)}}});
     return true;
   }
 
@@ -72,8 +75,8 @@ void print(const Finding &F) {
   } else if (!F.Fixes.empty()) {
     llvm::json::Array Edits;
     for (const Edit &E : F.Fixes.front().Edits)
-      Edits.push_back(llvm::json::Array{E.File, E.Offset, E.Length,
-                                        llvm::toHex(E.Text)});
+      Edits.push_back(
+          llvm::json::Array{E.File, E.Offset, E.Length, llvm::toHex(E.Text)});
     Line["edits"] = std::move(Edits);
     Line["assumes"] = F.Fixes.front().Assumptions;
   }

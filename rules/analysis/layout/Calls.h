@@ -15,6 +15,7 @@ const clang::Expr *objectOf(const clang::CallExpr &Call);
 llvm::ArrayRef<const clang::Expr *> argumentsOf(const clang::CallExpr &Call);
 
 /// The functions that an argument stands for, if it is a function or a functor.
-std::vector<const clang::FunctionDecl *> callbacksIn(const clang::Expr &Argument);
+std::vector<const clang::FunctionDecl *>
+callbacksIn(const clang::Expr &Argument);
 
 } // namespace tma::analysis

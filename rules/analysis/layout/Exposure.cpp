@@ -1,5 +1,5 @@
-// This finds what one unit does with the record: the seeds that Seeds.h follows,
-// and the uses that speak for themselves.
+// This finds what one unit does with the record: the seeds that Seeds.h
+// follows, and the uses that speak for themselves.
 #include "rules/analysis/layout/Exposure.h"
 
 #include "rules/advice/Locations.h"
@@ -45,7 +45,8 @@ public:
   const RecordDecl *Found = nullptr;
 
   bool VisitRecordDecl(const RecordDecl *D) override {
-    if (!D->isImplicit() && nameOf(*D) == Wanted.Name && keyOf(*D) == Wanted.Key)
+    if (!D->isImplicit() && nameOf(*D) == Wanted.Name &&
+        keyOf(*D) == Wanted.Key)
       Found = D->getDefinitionOrSelf();
     return !Found;
   }
@@ -104,7 +105,8 @@ public:
 
   bool VisitOffsetOfExpr(const OffsetOfExpr *E) override {
     if (holds(E->getTypeSourceInfo()->getType()))
-      object(E->getSourceRange(), "offsetof depends on the layout of " + name());
+      object(E->getSourceRange(),
+             "offsetof depends on the layout of " + name());
     return true;
   }
 
@@ -204,11 +206,10 @@ private:
     Symbol.Name = Method || !D.getIdentifier() ? About.Name : nameOf(D);
     Symbol.SeesType |= Record != nullptr;
     if (Twin)
-      Symbol.SeesTwin =
-          noteAt(Twin->getLocation(),
-                 name() + " is defined here too, and '" + nameOf(D) +
-                     "' passes it between the two",
-                 AST);
+      Symbol.SeesTwin = noteAt(Twin->getLocation(),
+                               name() + " is defined here too, and '" +
+                                   nameOf(D) + "' passes it between the two",
+                               AST);
     return Entry->second = &Symbol;
   }
 
@@ -242,12 +243,14 @@ private:
     static const llvm::Regex Prying(
         "^std::(bit_cast|as_(writable_)?bytes|start_lifetime|has_unique_object|"
         "is_layout_compatible|is_pointer_interconvertible|"
-        "reinterpret_pointer_cast|static_pointer_cast<void|span<.*::size_bytes)");
+        "reinterpret_pointer_cast|static_pointer_cast<void|span<.*::size_"
+        "bytes)");
     if (Blind.match(Name) && !Prying.match(Name))
       return Class && Class->getName().contains("atomic") &&
              holds(AST.getCanonicalTagType(Class));
     const auto IsSeen = [&](const TemplateArgument &Each) {
-      return Each.getKind() == TemplateArgument::Type && holds(Each.getAsType());
+      return Each.getKind() == TemplateArgument::Type &&
+             holds(Each.getAsType());
     };
     return reaches(D.getType(), *Record) ||
            (Class && reaches(AST.getCanonicalTagType(Class), *Record)) ||
@@ -298,8 +301,8 @@ private:
     seedPointer(Seed::Restored, Value, Pointee, At);
     const auto *Call = dyn_cast<CallExpr>(&beforeCasts(From));
     if (holds(Pointee) && Call && Call->getNumArgs() > 0 &&
-        Call->getArg(0)->getType()->isIntegerType() && !isSizedByRecord(*Call) &&
-        Call->getDirectCallee() &&
+        Call->getArg(0)->getType()->isIntegerType() &&
+        !isSizedByRecord(*Call) && Call->getDirectCallee() &&
         llvm::StringRef(nameOf(*Call->getDirectCallee())).contains("alloc"))
       object(At.getSourceRange(),
              "the memory for " + name() + " is not sized with sizeof",
@@ -370,15 +373,14 @@ private:
       return {};
     const auto [Entry, IsNew] = FieldNodes.try_emplace(&Field);
     if (IsNew)
-      Out.Seeds.push_back({.What = Seed::FieldAddress,
-                           .Node = Entry->second = Graph.add(),
-                           .Name = "'" + About.Name + "::" + nameOf(Field) + "'",
-                           .Type = Field.getFieldIndex() == 0
-                                       ? keyOf(*Field.getParent())
-                                       : "",
-                           .FieldBytes = bytesOf(Field).Bytes,
-                           .IsArray = Field.getType()->isArrayType(),
-                           .IsAlone = isAlone(Field)});
+      Out.Seeds.push_back(
+          {.What = Seed::FieldAddress,
+           .Node = Entry->second = Graph.add(),
+           .Name = "'" + About.Name + "::" + nameOf(Field) + "'",
+           .Type = Field.getFieldIndex() == 0 ? keyOf(*Field.getParent()) : "",
+           .FieldBytes = bytesOf(Field).Bytes,
+           .IsArray = Field.getType()->isArrayType(),
+           .IsAlone = isAlone(Field)});
     return {Entry->second};
   }
 
@@ -409,7 +411,8 @@ void Exposure::gather(const UnitContext &Unit) {
 std::vector<std::string> Exposure::namesToFollow() const {
   std::set<std::string> Names;
   for (const bool TrustsAllocators : {false, true})
-    Names.merge(followSeeds(Known->Graph, Known->Seeds, TrustsAllocators).Names);
+    Names.merge(
+        followSeeds(Known->Graph, Known->Seeds, TrustsAllocators).Names);
   for (const Findings::Symbol &Each : llvm::make_second_range(Known->Symbols))
     if (Each.Use && !Each.IsDefined)
       Names.insert(Each.Name);
@@ -417,12 +420,13 @@ std::vector<std::string> Exposure::namesToFollow() const {
   return {Names.begin(), Names.end()};
 }
 
-std::optional<Note>
-Exposure::blocker(LayoutChange Change, std::vector<std::string> *Assumed) const {
+std::optional<Note> Exposure::blocker(LayoutChange Change,
+                                      std::vector<std::string> *Assumed) const {
   // A derived class may put its fields into the padding at the end.
   const bool Resizes = Change.Grows || Change.Shrinks || Known->IsBaseClass;
   const std::array Applies{true, Resizes, Change.Grows, Change.MovesFirstField};
-  const auto FirstOf = [&](llvm::ArrayRef<Objection> All) -> std::optional<Note> {
+  const auto FirstOf =
+      [&](llvm::ArrayRef<Objection> All) -> std::optional<Note> {
     for (const Objection &Each : All) {
       if (Applies.at(Each.When) && (!Assumed || Each.Excuse.empty()))
         return Each.Why;

@@ -59,9 +59,9 @@ public:
         (Callee && Callee->isTemplateInstantiation()) ||
         (Class && Class->getTemplateInstantiationPattern()) ||
         (Var && Var->getTemplateInstantiationPattern());
-    const SaveAndRestore InTemplate(
-        Instantiation,
-        IsInstance && !Instantiation ? cast<NamedDecl>(D) : Instantiation);
+    const SaveAndRestore InTemplate(Instantiation, IsInstance && !Instantiation
+                                                       ? cast<NamedDecl>(D)
+                                                       : Instantiation);
     const SaveAndRestore InFunction(Function, Callee ? Callee : Function);
     return UserCodeVisitor::TraverseDecl(D);
   }
@@ -113,11 +113,11 @@ public:
       if (Each->isIndirectMemberInitializer())
         Field = cast<FieldDecl>(Each->getIndirectMember()->chain().front());
       if (Field)
-        List.Items.push_back(
-            {Field->getFieldIndex(),
-             Each->isWritten() && !Instantiation ? Each->getSourceRange()
-                                                 : SourceRange(),
-             D->isTemplated() ? nullptr : Each->getInit()});
+        List.Items.push_back({Field->getFieldIndex(),
+                              Each->isWritten() && !Instantiation
+                                  ? Each->getSourceRange()
+                                  : SourceRange(),
+                              D->isTemplated() ? nullptr : Each->getInit()});
     }
     std::ranges::stable_sort(List.Items, {}, &FieldList::Item::Field);
     return true;
@@ -150,8 +150,8 @@ private:
   }
 
   FieldList &add(Form Kind, SourceLocation Where) {
-    return Found.Lists.emplace_back(
-        FieldList{.Kind = Kind, .Where = Where, .Instantiation = Instantiation});
+    return Found.Lists.emplace_back(FieldList{
+        .Kind = Kind, .Where = Where, .Instantiation = Instantiation});
   }
 
   bool addOther(SourceLocation Where) {
@@ -298,7 +298,8 @@ private:
         Class->getNumBases() == 0 && Arguments.size() >= Count)
       addValues(List, *Record, Arguments.take_back(Count), {});
     else
-      List.Problem = "initialises it by position inside '" + nameOf(Callee) + "'";
+      List.Problem =
+          "initialises it by position inside '" + nameOf(Callee) + "'";
   }
 
   const RecordDecl *Record;

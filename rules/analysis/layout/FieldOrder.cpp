@@ -15,9 +15,10 @@ using Item = FieldList::Item;
 bool isZero(const Expr &Value) {
   const Expr *Bare = Value.IgnoreParenImpCasts();
   if (const auto *List = dyn_cast<InitListExpr>(Bare))
-    return !List->getSyntacticForm() && llvm::all_of(List->inits(), [](auto *Part) {
-      return !Part || isa<ImplicitValueInitExpr>(Part) || isZero(*Part);
-    });
+    return !List->getSyntacticForm() &&
+           llvm::all_of(List->inits(), [](auto *Part) {
+             return !Part || isa<ImplicitValueInitExpr>(Part) || isZero(*Part);
+           });
   const auto *Literal = dyn_cast<IntegerLiteral>(Bare);
   return Literal && Literal->getValue().isZero();
 }
@@ -36,7 +37,8 @@ public:
         Written.push_back(&Each);
     const SourceManager &SM = AST.getSourceManager();
     llvm::stable_sort(Written, [&](const Item *A, const Item *B) {
-      return SM.isBeforeInTranslationUnit(A->Text.getBegin(), B->Text.getBegin());
+      return SM.isBeforeInTranslationUnit(A->Text.getBegin(),
+                                          B->Text.getBegin());
     });
   }
 
@@ -52,10 +54,9 @@ public:
     const auto Unmoved = [&](const Item *Each) {
       return llvm::equal(
           llvm::ArrayRef(Order).take_front(rankOf(Each->Field) + 1),
-          llvm::make_filter_range(llvm::seq_inclusive(0U, Each->Field),
-                                  [&](unsigned I) {
-                                    return !Fields[I]->isUnnamedBitField();
-                                  }));
+          llvm::make_filter_range(
+              llvm::seq_inclusive(0U, Each->Field),
+              [&](unsigned I) { return !Fields[I]->isUnnamedBitField(); }));
     };
     return !llvm::all_of(Written, Unmoved) &&
            !(isAllZeros() && !AST.getLangOpts().CPlusPlus);
@@ -82,7 +83,8 @@ public:
     if (List.Kind != Form::Braces)
       return "leaves out some fields";
     const bool HasDesignatorsToUse =
-        AST.getLangOpts().C99 && AST.getSourceManager().isInMainFile(List.Where);
+        AST.getLangOpts().C99 &&
+        AST.getSourceManager().isInMainFile(List.Where);
     return HasDesignators || HasDesignatorsToUse ? designate() : permute();
   }
 
@@ -93,7 +95,8 @@ private:
 
   /// `{0}`
   bool isAllZeros() const {
-    return Written.size() == 1 && Written[0]->Value && isZero(*Written[0]->Value);
+    return Written.size() == 1 && Written[0]->Value &&
+           isZero(*Written[0]->Value);
   }
 
   bool findSpans() {
@@ -116,9 +119,9 @@ private:
   /// A constructor may have its bases among its members.
   bool isSeparator(Span Gap) const {
     return Text[Gap].contains(',') &&
-           llvm::none_of(llvm::split(Text[Gap], '\n'), [](StringRef Line) {
-             return Line.ltrim().starts_with("#");
-           }) &&
+           llvm::none_of(
+               llvm::split(Text[Gap], '\n'),
+               [](StringRef Line) { return Line.ltrim().starts_with("#"); }) &&
            (List.Kind == Form::Names || Text.identifiersIn(Gap).empty());
   }
 
@@ -138,11 +141,12 @@ private:
         Default && Default->getBeginLoc().isFileID() &&
         isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr,
             CXXNullPtrLiteralExpr, CharacterLiteral>(Default->IgnoreImpCasts());
-    return IsLiteral ? Lexer::getSourceText(
-                           CharSourceRange::getTokenRange(Default->getSourceRange()),
-                           AST.getSourceManager(), AST.getLangOpts())
-                           .str()
-                     : "";
+    return IsLiteral
+               ? Lexer::getSourceText(
+                     CharSourceRange::getTokenRange(Default->getSourceRange()),
+                     AST.getSourceManager(), AST.getLangOpts())
+                     .str()
+               : "";
   }
 
   bool endsLine(unsigned Offset) const {
@@ -154,7 +158,8 @@ private:
     const unsigned End = Spans[Index].End;
     const StringRef Rest = Text[{End, UINT_MAX}];
     const Span Comment = Text.commentAfter(
-        End + Rest.take_front(Rest.find_first_not_of(",;{}) \t")).rtrim().size());
+        End +
+        Rest.take_front(Rest.find_first_not_of(",;{}) \t")).rtrim().size());
     const unsigned AfterComma = End + Rest.starts_with(",");
     return endsLine(Comment.End) ? Comment : Span{AfterComma, AfterComma};
   }
@@ -171,8 +176,10 @@ private:
     if (!Comment.empty()) {
       const long Taken = ColumnOf(New.Begin) + std::ssize(Made[Spans[To]]) -
                          (Spans[To].End - Spans[To].Begin);
-      Code = std::string(std::max(1L, ColumnOf(Old.End - Comment.size()) - Taken), ' ') +
-             Comment.str();
+      Code =
+          std::string(std::max(1L, ColumnOf(Old.End - Comment.size()) - Taken),
+                      ' ') +
+          Comment.str();
     }
     if (!Comment.empty() && !endsLine(New.End)) {
       Code += StringRef(Text.placed("\n;", New.Begin)).drop_back();
@@ -214,7 +221,8 @@ private:
         continue;
       if (!Field.getIdentifier())
         return "gives a value to a member without a name";
-      supersede(Changes, Spans[Index], "." + nameOf(Field) + " = " + textOf(Index));
+      supersede(Changes, Spans[Index],
+                "." + nameOf(Field) + " = " + textOf(Index));
     }
     return "";
   }
@@ -235,8 +243,8 @@ std::vector<const RecordDecl *> instantiationsOf(const RecordDecl &Pattern) {
   std::vector<const RecordDecl *> Found{&Pattern};
   if (Pattern.isDependentContext())
     for (const Type *Each : Pattern.getASTContext().getTypes())
-      if (const RecordDecl *D = isa<RecordType>(Each) ? Each->getAsRecordDecl()
-                                                      : nullptr;
+      if (const RecordDecl *D =
+              isa<RecordType>(Each) ? Each->getAsRecordDecl() : nullptr;
           D && &patternOf(*D) == &Pattern && !llvm::is_contained(Found, D))
         Found.push_back(D);
   return Found;
@@ -286,12 +294,15 @@ void FieldOrder::gather(const UnitContext &Unit) {
 std::optional<Note> FieldOrder::blocker() const {
   for (const SourcePosition &Each : OfRecord)
     if (OfOtherTypes.contains(Each))
-      return Note{Each, 1, "this template lists the fields of '" + Record.Name +
-                          "' and those of other types with the same text"};
+      return Note{Each, 1,
+                  "this template lists the fields of '" + Record.Name +
+                      "' and those of other types with the same text"};
   for (const SourcePosition &Each : Undecided)
     if (!OfRecord.contains(Each) && !OfOtherTypes.contains(Each))
-      return Note{Each, 1, "this template is never instantiated, and may list the "
-                      "fields of '" + Record.Name + "'"};
+      return Note{Each, 1,
+                  "this template is never instantiated, and may list the "
+                  "fields of '" +
+                      Record.Name + "'"};
   return Blocker;
 }
 
@@ -321,7 +332,8 @@ UnitEdits FieldOrder::edit(const UnitContext &Unit,
                                     "' " + Problem,
                                 Unit.AST)};
   }
-  Definition.reorder(Order, Changes[SM.getFileID(Here->getBraceRange().getBegin())]);
+  Definition.reorder(Order,
+                     Changes[SM.getFileID(Here->getBraceRange().getBegin())]);
 
   UnitEdits Made;
   for (const auto &[File, InFile] : Changes)

@@ -11,7 +11,8 @@ namespace tma::analysis {
 
 struct InSourceOrder {
   bool operator()(const SourcePosition &A, const SourcePosition &B) const {
-    return std::tie(A.File, A.Line, A.Column) < std::tie(B.File, B.Line, B.Column);
+    return std::tie(A.File, A.Line, A.Column) <
+           std::tie(B.File, B.Line, B.Column);
   }
 };
 

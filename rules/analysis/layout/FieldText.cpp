@@ -50,12 +50,14 @@ void FieldText::lex(Span Body) {
   Lexer Raw(SM.getLocForStartOfFile(File), AST.getLangOpts(), All.begin(),
             All.begin() + Body.Begin, All.end());
   bool IsInDirective = false;
-  for (clang::Token Next; Tokens.empty() || Tokens.back().Where.End < Body.End;) {
+  for (clang::Token Next;
+       Tokens.empty() || Tokens.back().Where.End < Body.End;) {
     Raw.LexFromRawLexer(Next);
     if (Next.isAtStartOfLine())
       IsInDirective = Next.is(tok::hash);
     const unsigned At = SM.getFileOffset(Next.getLocation());
-    Tokens.push_back({Next.getKind(), {At, At + Next.getLength()}, IsInDirective});
+    Tokens.push_back(
+        {Next.getKind(), {At, At + Next.getLength()}, IsInDirective});
   }
 }
 
@@ -83,9 +85,10 @@ bool FieldText::addDeclaration(const FieldDecl &Field) {
     return true;
   }
   // Attributes and qualifiers may come ahead of what Clang calls the start.
-  while (!Tokens[First - 1].IsInDirective &&
-         !llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace, tok::colon},
-                             Tokens[First - 1].Kind))
+  while (
+      !Tokens[First - 1].IsInDirective &&
+      !llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace, tok::colon},
+                          Tokens[First - 1].Kind))
     --First;
   size_t Last = First;
   for (int Depth = 0; Tokens[Last].Kind != tok::semi || Depth > 0; ++Last) {
@@ -127,7 +130,8 @@ void FieldText::findDeclarators(Declaration &D) const {
                              Tokens[Start].Kind))
     ++Start;
   // A type that is defined here cannot be repeated, and a macro may hold a `*`.
-  if (Start > Name || Text[{D.Code.Begin, Tokens[Start].Where.Begin}].contains('{') ||
+  if (Start > Name ||
+      Text[{D.Code.Begin, Tokens[Start].Where.Begin}].contains('{') ||
       (Specifier.getEndLoc().isMacroID() &&
        Specifier.getType() != Field.getType()) ||
       llvm::any_of(D.Fields, [](const FieldDecl *Each) {
@@ -136,14 +140,17 @@ void FieldText::findDeclarators(Declaration &D) const {
     return;
   std::vector<Span> Found;
   for (const FieldDecl *Each : D.Fields) {
-    const size_t Last = tokenAt(SM.getExpansionRange(Each->getEndLoc()).getEnd());
+    const size_t Last =
+        tokenAt(SM.getExpansionRange(Each->getEndLoc()).getEnd());
     if (Last + 1 >= Tokens.size() ||
-        Tokens[Last + 1].Kind != (Each == D.Fields.back() ? tok::semi : tok::comma))
+        Tokens[Last + 1].Kind !=
+            (Each == D.Fields.back() ? tok::semi : tok::comma))
       return;
     Found.push_back({Tokens[Start].Where.Begin, Tokens[Last].Where.End});
     // The comments between them would be lost.
     if (Each != D.Fields.back() &&
-        Text[{Tokens[Last].Where.End, Tokens[Last + 2].Where.Begin}].contains('/'))
+        Text[{Tokens[Last].Where.End, Tokens[Last + 2].Where.Begin}].contains(
+            '/'))
       return;
     Start = Last + 2;
   }
@@ -197,10 +204,10 @@ void FieldText::addOrderOfNames(KeptOrder &Kept) const {
       for (const Declaration &Each : Declarations)
         if (Each.Code.Begin <= Tokens[At].Where.Begin &&
             Tokens[At].Where.Begin < Each.Code.End)
-          Declared.emplace(nameOf(*Named),
-                           (isa<FieldDecl>(D) ? cast<FieldDecl>(D)
-                                              : Each.Fields.front())
-                               ->getFieldIndex());
+          Declared.emplace(
+              nameOf(*Named),
+              (isa<FieldDecl>(D) ? cast<FieldDecl>(D) : Each.Fields.front())
+                  ->getFieldIndex());
     if (const auto *Inner = dyn_cast<TagDecl>(D))
       for (const Decl *Member : Inner->decls())
         if (!isa<FieldDecl>(Member) && !Member->isImplicit())
@@ -218,8 +225,9 @@ void FieldText::addOrderOfNames(KeptOrder &Kept) const {
     const Span Own = D.Declarators.empty()
                          ? D.Code
                          : D.Declarators[Index - D.Fields[0]->getFieldIndex()];
-    const Span Type{D.Code.Begin,
-                    D.Declarators.empty() ? D.Code.Begin : D.Declarators[0].Begin};
+    const Span Type{D.Code.Begin, D.Declarators.empty()
+                                      ? D.Code.Begin
+                                      : D.Declarators[0].Begin};
     for (const Span Part : {Type, Own})
       for (const Span Word : Text.identifiersIn(Part))
         for (const auto &[Identifier, Other] :
@@ -249,10 +257,12 @@ std::string FieldText::print(const Declaration &D,
     return Text.touchedUp({D.Above, D.After}, Changes);
   const bool HasComments = llvm::is_contained(Fields, First);
   std::string Result =
-      Text[{HasComments ? D.Above : D.Code.Begin, D.Declarators[0].Begin}].str();
+      Text[{HasComments ? D.Above : D.Code.Begin, D.Declarators[0].Begin}]
+          .str();
   llvm::ListSeparator Comma;
   for (const unsigned Field : Fields) {
-    const std::string Part = Text.touchedUp(D.Declarators[Field - First], Changes);
+    const std::string Part =
+        Text.touchedUp(D.Declarators[Field - First], Changes);
     const bool NeedsSpace =
         Field == Fields.front() && !isWhitespace(Result.back());
     Result += StringRef(Comma).str() + (NeedsSpace ? " " : "") + Part;
@@ -271,9 +281,10 @@ std::string FieldText::print(llvm::ArrayRef<unsigned> Fields, unsigned Section,
   const bool IsOneLine = !Text[Old].contains('\n') &&
                          (!startsLine(Old.Begin) || Text[Old].count(';') > 1);
   const AccessSpecifier Usual =
-      llvm::find_if(Declarations, [&](const auto &D) {
-        return D.Section == Section;
-      })->Fields.front()->getAccess();
+      llvm::find_if(Declarations,
+                    [&](const auto &D) { return D.Section == Section; })
+          ->Fields.front()
+          ->getAccess();
 
   std::string Result;
   bool EndsInComment = false;
@@ -281,7 +292,8 @@ std::string FieldText::print(llvm::ArrayRef<unsigned> Fields, unsigned Section,
   const auto Label = [&](AccessSpecifier Wanted) {
     if (std::exchange(Access, Wanted) == Wanted)
       return false;
-    Result += (Result.empty() ? "" : Outdent) + getAccessSpelling(Wanted).str() + ":";
+    Result +=
+        (Result.empty() ? "" : Outdent) + getAccessSpelling(Wanted).str() + ":";
     EndsInComment = false;
     return true;
   };
@@ -293,15 +305,18 @@ std::string FieldText::print(llvm::ArrayRef<unsigned> Fields, unsigned Section,
     Fields = Fields.drop_front(Run.size());
     const std::string Code = print(D, Run, Changes);
     const bool HasGap =
-        Index > 0 && D.Above != D.Code.Begin && StringRef(Code).starts_with("/") &&
+        Index > 0 && D.Above != D.Code.Begin &&
+        StringRef(Code).starts_with("/") &&
         Text[{Declarations[Index - 1].After, D.Above}].count('\n') > 1;
     const bool IsLabelled = Label(D.Fields.front()->getAccess());
     if (!Result.empty())
-      Result += IsOneLine && !EndsInComment
-                    ? " "
-                    : (HasGap && !IsLabelled ? LineEnd.str() : "") + Break.str();
+      Result +=
+          IsOneLine && !EndsInComment
+              ? " "
+              : (HasGap && !IsLabelled ? LineEnd.str() : "") + Break.str();
     Result += Code;
-    EndsInComment = D.After != D.Code.End && llvm::is_contained(Run, D.Fields[0]->getFieldIndex());
+    EndsInComment = D.After != D.Code.End &&
+                    llvm::is_contained(Run, D.Fields[0]->getFieldIndex());
   }
   const StringRef Rest = Text[{Old.End, Tokens.back().Where.End}];
   if (!Rest.ltrim().starts_with("}"))
@@ -311,7 +326,8 @@ std::string FieldText::print(llvm::ArrayRef<unsigned> Fields, unsigned Section,
   return Result;
 }
 
-void FieldText::reorder(llvm::ArrayRef<unsigned> Order, Touchups &Changes) const {
+void FieldText::reorder(llvm::ArrayRef<unsigned> Order,
+                        Touchups &Changes) const {
   const auto BySection = [&](unsigned A, unsigned B) {
     return sectionOf(A) < sectionOf(B);
   };
@@ -330,7 +346,8 @@ void FieldText::reorder(llvm::ArrayRef<unsigned> Order, Touchups &Changes) const
     const bool StartsWithLabel =
         !Fields.empty() &&
         Declarations[DeclarationOf[Fields[0]]].Fields[0]->getAccess() !=
-            Declarations.back().Fields[0]->getAccess() && !StaysInSections;
+            Declarations.back().Fields[0]->getAccess() &&
+        !StaysInSections;
     if (StartsWithLabel && startsLine(Old.Begin)) {
       Old.Begin = Text.startOfLine(Old.Begin);
       New.insert(0, Text.marginAt(Tokens.back().Where.Begin));

@@ -44,9 +44,38 @@ bool isExtreme(const Expr &E, const ASTContext &AST) {
 bool countsElements(const BinaryOperator &E, const ASTContext &AST) {
   const auto *Divisor =
       dyn_cast<UnaryExprOrTypeTraitExpr>(E.getRHS()->IgnoreParenImpCasts());
-  return E.getOpcode() == BO_Div && Divisor &&
+  return E.getOpcode() == BO_Div &&
          (isExtreme(*E.getLHS(), AST) ||
-          isMultipleOf(*E.getLHS(), Divisor->getTypeOfArgument(), AST));
+          (Divisor &&
+           isMultipleOf(*E.getLHS(), Divisor->getTypeOfArgument(), AST)));
+}
+
+/// Whether it scales a size, adds to it or rounds it up. Only then does a test
+/// of the result against zero say nothing about the size.
+bool staysPositive(const BinaryOperator &E, const ASTContext &AST) {
+  const Expr &Right = *E.getRHS()->IgnoreParenCasts();
+  const auto *Left = dyn_cast<BinaryOperator>(E.getLHS()->IgnoreParenCasts());
+  const auto *Mask = dyn_cast<UnaryOperator>(&Right);
+  const bool IsRaised = Left && Left->isAdditiveOp();
+  const std::optional<uint64_t> Amount = constantOf(Right, AST);
+  switch (E.isCompoundAssignmentOp()
+              ? BinaryOperator::getOpForCompoundAssignment(E.getOpcode())
+              : E.getOpcode()) {
+  case BO_Add:
+    return Amount.value_or(0) < INT32_MAX && !(Mask && Mask->isArithmeticOp());
+  case BO_Mul:
+    return true;
+  case BO_Sub:
+    return IsRaised && Amount == 1U;
+  case BO_And:
+    return IsRaised && Mask && Mask->getOpcode() == UO_Not;
+  case BO_Div:
+    return IsRaised &&
+           (Left->getOpcode() == BO_Sub ||
+            constantOf(*Left->getRHS(), AST).value_or(0) + 1 == Amount);
+  default:
+    return false;
+  }
 }
 
 bool givesUp(const Stmt *S, const ASTContext &AST) {
@@ -68,7 +97,8 @@ std::string keyOfPointee(QualType Pointee) {
   if (Element->isPointerType())
     return keyOfPointee(Element->getPointeeType()) + "*";
   const TagDecl *Tag = Element->getAsTagDecl();
-  return Tag ? keyOf(*Tag) : QualType(Element->getCanonicalTypeUnqualified()).getAsString();
+  return Tag ? keyOf(*Tag)
+             : QualType(Element->getCanonicalTypeUnqualified()).getAsString();
 }
 
 const Expr &beforeCasts(const Expr &E) {
@@ -158,7 +188,8 @@ bool FlowBuilder::VisitStmt(const Stmt *S) {
 
 bool FlowBuilder::VisitFunctionDecl(const FunctionDecl *D) {
   const int Count = static_cast<int>(D->getNumParams());
-  const bool IsDefined = D->isThisDeclarationADefinition() || D->isPureVirtual();
+  const bool IsDefined =
+      D->isThisDeclarationADefinition() || D->isPureVirtual();
   for (int Index = -1; Index < Count && IsDefined; ++Index)
     Graph[portOf(*D, Index)].Undefined.reset();
   if (const auto *Method = dyn_cast<CXXMethodDecl>(D))
@@ -178,8 +209,9 @@ bool FlowBuilder::VisitVarDecl(const VarDecl *D) {
   const auto *Parameter = dyn_cast<ParmVarDecl>(D);
   if (D->isFileVarDecl())
     Visited = D->getInit();
-  if (D->hasInit() && !(Parameter && (Parameter->hasUnparsedDefaultArg() ||
-                                      Parameter->hasUninstantiatedDefaultArg())))
+  if (D->hasInit() &&
+      !(Parameter && (Parameter->hasUnparsedDefaultArg() ||
+                      Parameter->hasUninstantiatedDefaultArg())))
     link(pass(D->getInit()), nodeOf(*D));
   return true;
 }
@@ -343,8 +375,8 @@ Flows FlowBuilder::convert(Flows Pointer, QualType From, QualType To,
   if ((WasRaw && IsRaw) || Old == New)
     return Pointer;
   const auto Quoted = [&](QualType Type) {
-    return "'" + Type.getUnqualifiedType().getAsString(AST.getPrintingPolicy()) +
-           "'";
+    return "'" +
+           Type.getUnqualifiedType().getAsString(AST.getPrintingPolicy()) + "'";
   };
   const FlowId Before = Graph.add(), After = Graph.add();
   link(Pointer, Before);
@@ -378,11 +410,15 @@ FlowBuilder::Value FlowBuilder::evalUnary(const UnaryOperator &E) {
     return {addressOf(Given, Operand)};
   if (E.getOpcode() == UO_LNot)
     return {};
+  if (E.isArithmeticOp())
+    use(Given.Nodes, FlowUse::Escape, E, "used in a calculation");
   if (!E.isIncrementDecrementOp())
     return {Given.Nodes};
   Flows New = load(Given, E.getType(), E);
   if (E.getType()->isPointerType())
     store(New = step(New, E), Given, E.getType(), E);
+  else if (E.isDecrementOp())
+    use(New, FlowUse::Escape, E, "counted down");
   return E.isGLValue() ? Given : Value{New};
 }
 
@@ -408,6 +444,9 @@ Flows FlowBuilder::compute(const BinaryOperator &E, Flows Left, Flows Right) {
   if (IsLeftPointer && IsRightPointer) {
     if (!E.isEqualityOp())
       use(Left + Right, FlowUse::Arithmetic, E, "measured against another");
+    else if (!Left.empty() && !Right.empty() &&
+             isRaw(E.getLHS()->getType()->getPointeeType()))
+      use(Left + Right, FlowUse::Match, E, "compared with another");
     return {};
   }
   if (E.isComparisonOp()) {
@@ -415,9 +454,13 @@ Flows FlowBuilder::compute(const BinaryOperator &E, Flows Left, Flows Right) {
       use(Left + Right, FlowUse::Escape, E, "compared here");
     return {};
   }
-  if (!IsLeftPointer && !IsRightPointer)
-    return !(Left + Right).empty() && countsElements(E, AST) ? Flows()
-                                                             : Left + Right;
+  if (!IsLeftPointer && !IsRightPointer) {
+    if ((Left + Right).empty() || countsElements(E, AST))
+      return {};
+    if (!staysPositive(E, AST))
+      use(Left + Right, FlowUse::Escape, E, "used in a calculation");
+    return Left + Right;
+  }
   use(IsLeftPointer ? Right : Left, FlowUse::Escape, E, "added to an address");
   return step(IsLeftPointer ? Left : Right, E);
 }
@@ -456,10 +499,11 @@ FlowBuilder::Value FlowBuilder::evalNew(const CXXNewExpr &New) {
     eval(New.getArraySize().value_or(nullptr));
   if (New.hasInitializer())
     store(pass(New.getInitializer()), {}, Type, New);
-  const Expr *Place = New.getNumPlacementArgs() == 1 &&
-                              New.getOperatorNew()->isReservedGlobalPlacementOperator()
-                          ? New.getPlacementArg(0)
-                          : nullptr;
+  const Expr *Place =
+      New.getNumPlacementArgs() == 1 &&
+              New.getOperatorNew()->isReservedGlobalPlacementOperator()
+          ? New.getPlacementArg(0)
+          : nullptr;
   if (Place)
     return {convert(eval(Place).Nodes, AST.VoidTy, Type, *Place, New)};
   return {isRaw(Type) ? Flows{Graph.add()} : Flows()};
@@ -485,9 +529,11 @@ FlowId FlowBuilder::nodeOf(const ValueDecl &D) {
       Graph[Id].Name = nameOf(D);
   }
   const auto *Field = dyn_cast<FieldDecl>(&D);
-  const bool IsForeign = SM.isInSystemHeader(D.getLocation()) ||
-                         (Field && Field->getParent()->isUnion() &&
-                          !(Field->getType()->isPointerType() && Field->getType()->getPointeeType()->isRecordType()));
+  const bool IsForeign =
+      SM.isInSystemHeader(D.getLocation()) ||
+      (Field && Field->getParent()->isUnion() &&
+       !(Field->getType()->isPointerType() &&
+         Field->getType()->getPointeeType()->isRecordType()));
   const bool HasBytes = Var && Var->getType()->isArrayType() && Var->hasInit();
   if ((IsForeign || HasBytes) && !Graph[Id].Origin) {
     const Note Where = noteAt(IsForeign && Visited ? Visited->getSourceRange()

@@ -86,8 +86,8 @@ private:
                                  const clang::Expr &At);
   void callUnknown(const clang::FunctionDecl &Callee, Arguments Given,
                    const clang::Expr &At);
-  void passToCallback(const clang::Expr &Callback, unsigned Index, const Flows &Pointer,
-                      const clang::Expr &At);
+  void passToCallback(const clang::Expr &Callback, unsigned Index,
+                      const Flows &Pointer, const clang::Expr &At);
   void takeAddress(const clang::FunctionDecl &Callee, const clang::Expr &At);
   /// A parameter of a function, or of all with a type; -1 is the result.
   FlowId portOf(const clang::FunctionDecl &Callee, int Index);

@@ -19,9 +19,9 @@ bool isOneOf(StringRef Name, std::initializer_list<StringRef> Names) {
 
 /// These return memory that holds nothing yet, or zeros.
 bool allocates(StringRef Name) {
-  return isOneOf(Name, {"malloc", "calloc", "aligned_alloc", "memalign",
-                        "valloc", "alloca", "_mm_malloc", "operator new",
-                        "operator new[]"});
+  return isOneOf(Name,
+                 {"malloc", "calloc", "aligned_alloc", "memalign", "valloc",
+                  "alloca", "_mm_malloc", "operator new", "operator new[]"});
 }
 
 bool reallocates(StringRef Name) {
@@ -30,11 +30,11 @@ bool reallocates(StringRef Name) {
 
 /// These do not look at the bytes that their arguments point to.
 bool isBlind(StringRef Name) {
-  return isOneOf(Name, {"free", "_mm_free", "operator delete",
-                        "operator delete[]", "munmap", "madvise",
-                        "posix_madvise", "mlock", "munlock", "prefetch",
-                        "_mm_prefetch", "object_size", "dynamic_object_size",
-                        "constant_p"});
+  return isOneOf(Name,
+                 {"free", "_mm_free", "operator delete", "operator delete[]",
+                  "munmap", "madvise", "posix_madvise", "mlock", "munlock",
+                  "prefetch", "_mm_prefetch", "object_size",
+                  "dynamic_object_size", "constant_p"});
 }
 
 std::string plainName(const FunctionDecl &Callee) {
@@ -66,7 +66,8 @@ bool looksLikeAllocator(const FunctionDecl &Callee) {
   if (IsRawPointer(Callee.getReturnType()))
     return StringRef(Name).contains("alloc");
   return Callee.getReturnType()->isVoidType() &&
-         (StringRef(Name).contains("free") || StringRef(Name).contains("dealloc"));
+         (StringRef(Name).contains("free") ||
+          StringRef(Name).contains("dealloc"));
 }
 
 QualType pointeeOf(const Expr &Pointer) {
@@ -111,8 +112,9 @@ FlowId FlowBuilder::portOf(QualType FunctionType, int Index) {
   const auto *Prototype = FunctionType->getAs<FunctionProtoType>();
   std::string Key = "function " + std::to_string(Index);
   if (Prototype)
-    for (const QualType Each : llvm::concat<const QualType>(
-             Prototype->getParamTypes(), std::array{Prototype->getReturnType()}))
+    for (const QualType Each :
+         llvm::concat<const QualType>(Prototype->getParamTypes(),
+                                      std::array{Prototype->getReturnType()}))
       Key += " " + keyOfPointee(Each.getNonReferenceType());
   const FlowId Id = Graph.named(Key).first;
   Graph[Id].Name = "*";
@@ -189,8 +191,8 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
   return {Result};
 }
 
-/// A function that is given `&P->X, sizeof P->X` is taken at its word, as a read
-/// beyond that would be undefined.
+/// A function that is given `&P->X, sizeof P->X` is taken at its word, as a
+/// read beyond that would be undefined.
 void FlowBuilder::boundByExtent(const Expr &Argument, Arguments Given,
                                 const Expr &At) {
   const auto *Address = dyn_cast<UnaryOperator>(&beforeCasts(Argument));
@@ -250,7 +252,8 @@ std::optional<Flows> FlowBuilder::callKnown(StringRef Name, Arguments Given,
 
   constexpr uint64_t MapAnonymous = 0x20;
   if (Expr::EvalResult Flags;
-      Name == "mmap" && Given.size() > 3 && Given[3]->EvaluateAsInt(Flags, AST) &&
+      Name == "mmap" && Given.size() > 3 &&
+      Given[3]->EvaluateAsInt(Flags, AST) &&
       (Flags.Val.getInt().getLimitedValue() & MapAnonymous))
     return Done({Graph.add()});
   if (Name == "posix_memalign") {
@@ -299,8 +302,8 @@ std::optional<Flows> FlowBuilder::callKnown(StringRef Name, Arguments Given,
   return Done(Start);
 }
 
-void FlowBuilder::passToCallback(const Expr &Callback, unsigned Index, const Flows &Pointer,
-                                 const Expr &At) {
+void FlowBuilder::passToCallback(const Expr &Callback, unsigned Index,
+                                 const Flows &Pointer, const Expr &At) {
   const std::vector<const FunctionDecl *> Targets = callbacksIn(Callback);
   const uint32_t Call = Graph.addCall();
   const QualType Type = Callback.getType()->getPointeeType();
@@ -350,15 +353,16 @@ void FlowBuilder::callUnknown(const FunctionDecl &Callee, Arguments Given,
     }
     // An address is printed, not what is there; scanf() stores one object.
     const bool IsExtra = Index >= Callee.getNumParams();
-    const bool Prints = Name == "operator<<" ||
-                        (IsExtra && StringRef(Name).contains("printf"));
+    const bool Prints =
+        Name == "operator<<" || (IsExtra && StringRef(Name).contains("printf"));
     if (Prints && !Pointee->isCharType())
       continue;
     if (IsExtra)
       Passed = convert(Passed, Pointee, AST.VoidTy, *Argument, *Argument);
     if (Pointee->isPointerType() && Name != "pthread_join")
       link(unknown(*Argument, "'" + Name + "'"), memoryOf(Pointee));
-    if (Pointee->isPointerType() && Callee.isExternC() && Name != "pthread_join")
+    if (Pointee->isPointerType() && Callee.isExternC() &&
+        Name != "pthread_join")
       use({memoryOf(Pointee)}, FlowUse::Handover, At, How);
     if (!Callee.isExternC())
       link(Passed, memoryOf(Argument->getType()));

@@ -20,6 +20,8 @@ struct FlowUse {
     Access,
     /// It is stepped, subtracted, ordered or turned into a number.
     Arithmetic,
+    /// It is tested for equality with another, and neither has a type.
+    Match,
     /// An untyped pointer becomes a pointer to Type.
     Cast,
     /// It is taken as the start of so many Bytes, whatever their type.
@@ -97,9 +99,9 @@ public:
   enum class Direction { Forward, Backward };
   /// All that can be reached over the edges that \p Follows, where a value
   /// leaves a function only by the call that brought it there.
-  std::vector<State>
-  reach(std::vector<State> Starts, Direction Way,
-        llvm::function_ref<bool(const State &, const FlowEdge &)> Follows) const;
+  std::vector<State> reach(
+      std::vector<State> Starts, Direction Way,
+      llvm::function_ref<bool(const State &, const FlowEdge &)> Follows) const;
 
 private:
   std::vector<FlowNode> Nodes;

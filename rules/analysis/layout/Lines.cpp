@@ -22,9 +22,9 @@ double linesPerRecord(llvm::ArrayRef<ByteRange> Used, uint64_t RecordBytes,
   const auto Touch = [&](uint64_t Start, llvm::DenseSet<uint64_t> &Lines) {
     for (const auto &[Offset, Bytes] : Used)
       if (Bytes != 0)
-        Lines.insert_range(llvm::seq_inclusive(
-            (Start + Offset) / CacheLineBytes,
-            (Start + Offset + Bytes - 1) / CacheLineBytes));
+        Lines.insert_range(
+            llvm::seq_inclusive((Start + Offset) / CacheLineBytes,
+                                (Start + Offset + Bytes - 1) / CacheLineBytes));
   };
   const uint64_t Step =
       std::clamp<uint64_t>(std::gcd(RecordBytes, MallocAlignment), Alignment,

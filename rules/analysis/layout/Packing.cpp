@@ -68,8 +68,9 @@ Packing::Packing(const RecordDecl &Record, const FieldText &Text)
       Bits = 0;
     }
     const QualType Type = Field->getType();
-    const uint64_t Align = std::max<uint64_t>(
-        AST.getTypeAlign(AST.getBaseElementType(Type)), Field->getMaxAlignment());
+    const uint64_t Align =
+        std::max<uint64_t>(AST.getTypeAlign(AST.getBaseElementType(Type)),
+                           Field->getMaxAlignment());
     Ranges.push_back(bytesOf(*Field));
     const uint64_t Width = Field->isBitField() ? Field->getBitWidthValue()
                                                : 8 * Ranges.back().Bytes;
@@ -152,7 +153,8 @@ std::vector<unsigned> Packing::arrange(llvm::ArrayRef<Demand> Demands,
     for (const unsigned Earlier : llvm::seq(Later))
       if ((How.KeepsFirst && Earlier == 0) ||
           (IsOpenEnded && Later == Count - 1) ||
-          (How.KeepsSections && Blocks[Earlier].Section != Blocks[Later].Section))
+          (How.KeepsSections &&
+           Blocks[Earlier].Section != Blocks[Later].Section))
         Before[Later].insert(Earlier);
 
   // The rank of the hottest demand that needs each block placed.
@@ -178,8 +180,10 @@ std::vector<unsigned> Packing::arrange(llvm::ArrayRef<Demand> Demands,
   for (uint64_t End = Ranges.front().Offset; Order.size() < Count;) {
     std::vector<unsigned> Ready;
     for (const unsigned Index : llvm::seq<unsigned>(Count))
-      // Bit-fields that become adjacent can no longer be written by two threads.
-      if (!Placed.contains(Index) && llvm::set_is_subset(Before[Index], Placed) &&
+      // Bit-fields that become adjacent can no longer be written by two
+      // threads.
+      if (!Placed.contains(Index) &&
+          llvm::set_is_subset(Before[Index], Placed) &&
           !(Blocks[Index].HasBitFields && !Order.empty() &&
             Order.back() + 1 != Index && Blocks[Order.back()].HasBitFields))
         Ready.push_back(Index);
@@ -192,10 +196,12 @@ std::vector<unsigned> Packing::arrange(llvm::ArrayRef<Demand> Demands,
     });
     const uint64_t Gap = llvm::alignTo(End, Blocks[Ready[0]].Alignment);
     const auto Filler = llvm::find_if(Ready, [&](unsigned Index) {
-      return llvm::alignTo(End, Blocks[Index].Alignment) + Blocks[Index].Bytes <=
+      return llvm::alignTo(End, Blocks[Index].Alignment) +
+                 Blocks[Index].Bytes <=
              Gap;
     });
-    Order.push_back(Filler != Ready.end() && How.SortsCold ? *Filler : Ready[0]);
+    Order.push_back(Filler != Ready.end() && How.SortsCold ? *Filler
+                                                           : Ready[0]);
     Placed.insert(Order.back());
     End = llvm::alignTo(End, Blocks[Order.back()].Alignment) +
           Blocks[Order.back()].Bytes;
@@ -210,9 +216,9 @@ std::vector<Packed> Packing::alternatives(llvm::ArrayRef<Demand> Demands,
     for (const bool KeepsFirst : {false, true})
       for (const auto &[ByHeat, SortsCold] :
            {std::pair{true, false}, {true, true}, {false, true}}) {
-        const std::vector<unsigned> Order =
-            arrange(Demands, Kept,
-                    {ByHeat, SortsCold, KeepsSections || HasDirectives, KeepsFirst});
+        const std::vector<unsigned> Order = arrange(
+            Demands, Kept,
+            {ByHeat, SortsCold, KeepsSections || HasDirectives, KeepsFirst});
         if (Order.empty())
           continue;
         Packed New = measure(Order, Demands);
@@ -221,7 +227,8 @@ std::vector<Packed> Packing::alternatives(llvm::ArrayRef<Demand> Demands,
           continue;
         Found.insert(llvm::find_if(Found,
                                    [&](const Packed &Old) {
-                                     return costOf(Old) > Tolerance * costOf(New);
+                                     return costOf(Old) >
+                                            Tolerance * costOf(New);
                                    }),
                      std::move(New));
       }

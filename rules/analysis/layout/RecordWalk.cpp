@@ -31,9 +31,8 @@ uint64_t executionsIn(SourceRange Range, const UnitContext &Unit) {
   const SourcePosition First = positionOf(Range.getBegin(), SM),
                        Last = endOf(Range.getEnd(), SM);
   const Profile &P = Unit.Recorded;
-  const auto File =
-      std::ranges::find(P.Files, First.File, &SourceFile::Path) -
-      P.Files.begin();
+  const auto File = std::ranges::find(P.Files, First.File, &SourceFile::Path) -
+                    P.Files.begin();
   const TextSpan Text{static_cast<uint32_t>(File),
                       {First.Line, First.Column},
                       {Last.Line, Last.Column}};
@@ -60,13 +59,10 @@ public:
     addMisses();
     Walk.MissesCache = missesCache();
 
-    std::vector<ByteRange> Used;
     llvm::DenseSet<uint64_t> Bytes;
-    for (const FieldUse &Use : Walk.Fields)
-      if (Use.isHot() && !Walk.UsesWhole)
-        Used.push_back(bytesOf(*Use.Field));
     if (Walk.UsesWhole)
-      Used.push_back({0, Walk.RecordBytes});
+      for (const FieldDecl *Field : Walk.Record->fields())
+        Used.push_back(bytesOf(*Field));
     for (ByteRange &Range : Used) {
       Range.Bytes = std::min(Range.Bytes, MaxUsedBytes);
       Bytes.insert_range(llvm::seq(Range.Offset, Range.Offset + Range.Bytes));
@@ -105,12 +101,17 @@ private:
       if (!V.Use)
         continue;
       const auto *Field = cast<FieldDecl>(V.Use->getMemberDecl());
-      FieldUse &Use =
-          ByIndex.try_emplace(Field->getFieldIndex(),
-                              FieldUse{.Field = Field, .Frequency = 0})
-              .first->second;
+      FieldUse &Use = ByIndex
+                          .try_emplace(Field->getFieldIndex(),
+                                       FieldUse{.Field = Field, .Frequency = 0})
+                          .first->second;
       if (!llvm::is_contained(Use.Uses, V.Use))
         Use.Uses.push_back(V.Use);
+      if (IsHot)
+        Used.push_back(bytesOf(*Field));
+      if (IsHot && V.Part)
+        Used.back() = {Used.back().Offset + bytesOf(*V.Part).Offset,
+                       bytesOf(*V.Part).Bytes};
       Use.Reads |= V.Reads;
       Use.Writes |= V.Writes;
       Use.Frequency = std::max(Use.Frequency, Frequency);
@@ -167,9 +168,10 @@ private:
         Walk.Missed->Share >= MinMissShare)
       return true;
     const TimeSplit &Time = Walk.Where->Measured.Time;
-    const bool Waits =
-        timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBound) + timeIn(Time, Bucket::DataTlb) >
-        MinWaitShare * totalOf(Time);
+    const bool Waits = timeIn(Time, Bucket::L3Bound) +
+                           timeIn(Time, Bucket::DramBound) +
+                           timeIn(Time, Bucket::DataTlb) >
+                       MinWaitShare * totalOf(Time);
     if (!Walk.Pattern)
       return Waits && (Walk.Missed || Walk.Where->Measured.L3Misses.empty());
     // Bursts see a part of the whole, and a few nodes may lie far apart.
@@ -189,6 +191,7 @@ private:
   llvm::ArrayRef<Visit> Visits;
   const UnitContext &Unit;
   RecordWalk Walk;
+  std::vector<ByteRange> Used;
 };
 
 } // namespace
@@ -228,7 +231,8 @@ StructMap mapOf(const RecordWalk &Walk) {
                 .Waste = Walk.Waste};
   const auto Fields = Walk.Record->fields();
   // Base classes and the pointer to the virtual table come first.
-  if (const uint64_t Start = Fields.empty() ? 0 : bytesOf(**Fields.begin()).Offset)
+  if (const uint64_t Start =
+          Fields.empty() ? 0 : bytesOf(**Fields.begin()).Offset)
     Map.Fields.push_back({"(base)", 0, Start, Walk.UsesWhole ? 1.0 : 0});
   for (const FieldDecl *Field : Fields) {
     const auto Use = std::ranges::find(Walk.Fields, Field, &FieldUse::Field);
@@ -236,9 +240,9 @@ StructMap mapOf(const RecordWalk &Walk) {
     if (!Field->isUnnamedBitField())
       Map.Fields.push_back(
           {Field->getIdentifier() ? nameOf(*Field) : "(unnamed)", Offset, Bytes,
-           Walk.UsesWhole              ? 1
+           Walk.UsesWhole             ? 1
            : Use == Walk.Fields.end() ? 0
-                                       : Use->Frequency});
+                                      : Use->Frequency});
   }
   return Map;
 }

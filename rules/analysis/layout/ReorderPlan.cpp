@@ -33,8 +33,8 @@ std::optional<Note> ReorderPlan::settle(Fix &Draft) {
       if (Title.empty())
         continue;
       std::vector<std::string> Assumed;
-      if (const std::optional<Note> Reason =
-              Seen.blocker(Model.changeTo(New), MayAssume ? &Assumed : nullptr)) {
+      if (const std::optional<Note> Reason = Seen.blocker(
+              Model.changeTo(New), MayAssume ? &Assumed : nullptr)) {
         Blockers.at(MayAssume) = Blockers.at(MayAssume).value_or(*Reason);
         continue;
       }
@@ -54,7 +54,8 @@ std::optional<Note> ReorderPlan::settle(Fix &Draft) {
 Note ReorderPlan::whatHoldsBack(llvm::ArrayRef<Demand> Demands) const {
   for (const Packed &Best : Model.alternatives(Demands, {}))
     for (const auto &[Pair, Why] : Ties.kept())
-      if (llvm::find(Best.Order, Pair.first) > llvm::find(Best.Order, Pair.second))
+      if (llvm::find(Best.Order, Pair.first) >
+          llvm::find(Best.Order, Pair.second))
         return Why;
   return {Subjects[0].Where, 0,
           "no order of the fields of '" + Subjects[0].Name +

@@ -7,7 +7,8 @@ using State = FlowGraph::State;
 using Direction = FlowGraph::Direction;
 
 bool revealsNeighbours(const Seed &S, const FlowUse &Use, bool IsRetyped) {
-  const bool HasExtent = Use.What == FlowUse::Cast || Use.What == FlowUse::Extent;
+  const bool HasExtent =
+      Use.What == FlowUse::Cast || Use.What == FlowUse::Extent;
   if (Use.What == FlowUse::Cast && Use.Type == S.Type)
     return false;
   if (S.IsArray)
@@ -22,7 +23,7 @@ bool revealsBytes(const Seed &S, const FlowUse &Use) {
   if (Use.What == FlowUse::Cast)
     return Use.Type != S.Type;
   // An allocator may cut its memory up, and clear it.
-  return !S.IsIndirect &&
+  return !S.IsIndirect && Use.What != FlowUse::Match &&
          !(S.What == Seed::Restored &&
            (Use.What == FlowUse::Arithmetic || Use.What == FlowUse::Fill));
 }

@@ -30,7 +30,9 @@ bool isQuiet(QualType Type, llvm::SmallPtrSetImpl<const Decl *> &Open) {
            "allocator", "atomic"},
           containerName(Class->getASTContext().getCanonicalTagType(Class))))
     return llvm::all_of(
-        cast<ClassTemplateSpecializationDecl>(Class)->getTemplateArgs().asArray(),
+        cast<ClassTemplateSpecializationDecl>(Class)
+            ->getTemplateArgs()
+            .asArray(),
         [&](const TemplateArgument &Each) {
           if (Each.getKind() != TemplateArgument::Type)
             return true;
@@ -80,15 +82,16 @@ struct Conduct {
 
   bool disturbs(const Conduct &Other) const {
     const auto Overlaps = [&](const Local &Mine) {
-      return llvm::any_of(
-          llvm::concat<const Local>(Other.Reads, Other.Writes),
-          [&](const Local &Theirs) {
-            return Mine.first == Theirs.first &&
-                   (!Mine.second || !Theirs.second || Mine == Theirs);
-          });
+      return llvm::any_of(llvm::concat<const Local>(Other.Reads, Other.Writes),
+                          [&](const Local &Theirs) {
+                            return Mine.first == Theirs.first &&
+                                   (!Mine.second || !Theirs.second ||
+                                    Mine == Theirs);
+                          });
     };
     return llvm::any_of(Writes, Overlaps) ||
-           (WritesElsewhere && (Other.WritesElsewhere || Other.ReadsElsewhere)) ||
+           (WritesElsewhere &&
+            (Other.WritesElsewhere || Other.ReadsElsewhere)) ||
            (WritesAliased && (Other.ReadsElsewhere || Other.WritesElsewhere)) ||
            (WritesElsewhere && Other.ReadsAliased);
   }
@@ -243,12 +246,15 @@ private:
       return;
     const FunctionDecl *Body = nullptr;
     const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
-    if (Callee && AST.getSourceManager().isInSystemHeader(Callee->getLocation())) {
+    if (Callee &&
+        AST.getSourceManager().isInSystemHeader(Callee->getLocation())) {
       Seen.WritesElsewhere |= !isHarmlessInLibrary(*Callee);
       Seen.ReadsElsewhere |=
-          llvm::any_of(Callee->parameters(), [](const ParmVarDecl *Each) {
-            return Each->getType()->isPointerType();
-          }) || (Method && !isa<CXXConstructorDecl>(Method));
+          llvm::any_of(Callee->parameters(),
+                       [](const ParmVarDecl *Each) {
+                         return Each->getType()->isPointerType();
+                       }) ||
+          (Method && !isa<CXXConstructorDecl>(Method));
     } else if (!Callee || !Callee->hasBody(Body) || Depth == MaxDepth ||
                (Method && Method->isVirtual())) {
       Seen.WritesElsewhere = true;
@@ -343,8 +349,8 @@ void addOrderOfMembers(const RecordDecl &Record, KeptOrder &Kept) {
         Why = "to assign " + quoted(Record, B) +
               " may free the record that is being assigned from";
       if (!Why.empty())
-        Kept.try_emplace({A, B}, noteAt(Later->getLocation(), Why,
-                                        Record.getASTContext()));
+        Kept.try_emplace(
+            {A, B}, noteAt(Later->getLocation(), Why, Record.getASTContext()));
     }
 }
 
@@ -356,11 +362,11 @@ void addOrderOfValues(const FieldList &List, const RecordDecl &Record,
   const auto Keep = [&](unsigned A, unsigned B, const FieldList::Item &At) {
     const auto [First, Second] = std::minmax(A, B);
     if (A != B && !Kept.contains({First, Second}))
-      Kept[{First, Second}] =
-          noteAt(At.Text.isValid() ? At.Text : SourceRange(List.Where),
-                 "the order in which " + quoted(Record, First) + " and " +
-                     quoted(Record, Second) + " are initialised here may matter",
-                 Record.getASTContext());
+      Kept[{First, Second}] = noteAt(
+          At.Text.isValid() ? At.Text : SourceRange(List.Where),
+          "the order in which " + quoted(Record, First) + " and " +
+              quoted(Record, Second) + " are initialised here may matter",
+          Record.getASTContext());
   };
   for (const auto [Item, Does] : llvm::zip(List.Items, Each)) {
     for (const FieldDecl *Field : Record.fields())

@@ -122,8 +122,8 @@ private:
 
   void walkAlgorithm(const CallExpr &Call) {
     const bool IsOperator = isa<CXXOperatorCallExpr>(Call);
-    const Expr *Range = Call.getArg(
-        IsOperator || isAnyOf(Call.getDirectCallee(), {"bsearch"}));
+    const Expr *Range =
+        Call.getArg(IsOperator || isAnyOf(Call.getDirectCallee(), {"bsearch"}));
     Source Element = sourceOf(Range);
     Element.Depth = 1;
     Loops.emplace_back();
@@ -271,8 +271,8 @@ private:
   void walkCall(const CallExpr &Call) {
     const FunctionDecl *Callee = Call.getDirectCallee();
     const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
-    if (const Expr *Object = objectOf(Call); Object && Method &&
-                                             !Method->isConst())
+    if (const Expr *Object = objectOf(Call);
+        Object && Method && !Method->isConst())
       markWritten(*Object, /*AlsoRead=*/true);
     if (const FunctionDecl *Body = definitionOf(Callee)) {
       const SaveAndRestore InCallee(This, bind(Call, *Body));
@@ -280,14 +280,14 @@ private:
     }
     const bool IsHarmless =
         (Callee && llvm::is_contained(Calls, Callee->getDefinition())) ||
-        isAnyOf(Callee, {"__builtin_prefetch", "free", "operator==",
-                         "operator!=", "move", "addressof"});
+        isAnyOf(Callee, {"__builtin_prefetch", "free",
+                         "operator==", "operator!=", "move", "addressof"});
     if (IsHarmless)
       return;
     // To store a pointer is not to use what it points to.
-    const bool IsLibrary =
-        Callee && SM.isInSystemHeader(Callee->getLocation()) &&
-        !Callee->isExternC();
+    const bool IsLibrary = Callee &&
+                           SM.isInSystemHeader(Callee->getLocation()) &&
+                           !Callee->isExternC();
     for (const Expr *Argument : argumentsOf(Call))
       if (!IsLibrary || !Argument->getType()->isPointerType())
         noteWhole(*Argument);
@@ -310,10 +310,11 @@ private:
       const auto *Element = dyn_cast<ArraySubscriptExpr>(Part);
       if (Member)
         Written[Member] = AlsoRead;
-      Part = Member && !Member->isArrow() ? essenceOf(Member->getBase())
-             : Element && essenceOf(Element->getBase())->getType()->isArrayType()
-                 ? essenceOf(Element->getBase())
-                 : nullptr;
+      Part =
+          Member && !Member->isArrow() ? essenceOf(Member->getBase())
+          : Element && essenceOf(Element->getBase())->getType()->isArrayType()
+              ? essenceOf(Element->getBase())
+              : nullptr;
     }
   }
 
@@ -322,6 +323,8 @@ private:
     // In `P.Pos.X`, the record that is visited is P.
     if (Field && (Use.isArrow() || !isPartOfRecord(*Use.getBase())))
       note(Field->getParent(), *Use.getBase(), &Use);
+    else if (Field && Use.getBase()->IgnoreParens() == essenceOf(Use.getBase()))
+      Parts[essenceOf(Use.getBase())] = Field;
   }
 
   static bool isPartOfRecord(const Expr &E) {
@@ -349,7 +352,8 @@ private:
     const auto Write = Written.find(Use);
     Found.push_back({Use, Record, From.Kind, std::move(From.Containers),
                      Write == Written.end() || Write->second,
-                     Write != Written.end(), InSite, Branch});
+                     Write != Written.end(), InSite, Branch,
+                     Parts.lookup(Use)});
   }
 
   Source sourceOf(const Expr *Written) {
@@ -381,8 +385,9 @@ private:
     const auto *Binary = dyn_cast<BinaryOperator>(E);
     if (Unary && Unary->getOpcode() == UO_Deref)
       return loadedFrom(Result, *E);
-    const bool IsAffine = Unary || (Binary && (Binary->isAdditiveOp() ||
-                                               Binary->getOpcode() == BO_Mul));
+    const bool IsAffine =
+        Unary ||
+        (Binary && (Binary->isAdditiveOp() || Binary->getOpcode() == BO_Mul));
     return Result.atLeast(IsAffine ? Order::InOrder : Order::Indexed);
   }
 
@@ -442,7 +447,8 @@ private:
   Source sourceOfCall(const CallExpr &Call) {
     const FunctionDecl *Callee = Call.getDirectCallee();
     const FunctionDecl *Body = definitionOf(Callee);
-    const auto *Block = Body ? dyn_cast<CompoundStmt>(Body->getBody()) : nullptr;
+    const auto *Block =
+        Body ? dyn_cast<CompoundStmt>(Body->getBody()) : nullptr;
     const auto *Return = dyn_cast_or_null<ReturnStmt>(
         Block && Block->size() == 1 ? Block->body_back() : nullptr);
     if (Return && Return->getRetValue()) {
@@ -488,6 +494,7 @@ private:
   size_t CallCount = 0;
   /// Whether each is read too.
   llvm::DenseMap<const MemberExpr *, bool> Written;
+  llvm::DenseMap<const Expr *, const FieldDecl *> Parts;
   const Stmt *InSite = nullptr;
   SourceRange Branch;
   std::vector<Visit> Found;

@@ -18,6 +18,8 @@ struct Visit {
   const clang::Stmt *InSite = nullptr;
   /// The innermost code around it that does not always run; else invalid.
   clang::SourceRange Branch;
+  /// The one member of the field that is used, as X is in `P.Pos.X`; else null.
+  const clang::FieldDecl *Part = nullptr;
 };
 
 /// Those of records that change with each iteration of the site itself.

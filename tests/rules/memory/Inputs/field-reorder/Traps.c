@@ -110,7 +110,7 @@ WALK(SizePrinted) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizePrinted' is
 void tell(void) { printf("%zu\n", sizeof(struct SizePrinted)); }
 
 struct SizeCounts { char a; double b; char c; };
-WALK(SizeCounts) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizeCounts' is compared here
+WALK(SizeCounts) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizeCounts' is used in a calculation
 int fits(int n) { size_t most = 4096 / sizeof(struct SizeCounts); return n < most; }
 
 struct SizeAsserted { char a; double b; char c; };
@@ -226,3 +226,29 @@ WALK(FromMacro) // CHECK: {{^}}[[@LINE]]: advice: a macro or an #include declare
 struct Sequenced { char a; double b; char c; };
 WALK(Sequenced) // CHECK: {{^}}[[@LINE]]: advice: the order in which '{{.}}' and '{{.}}' are initialised here may matter
 struct Sequenced roll(void) { struct Sequenced r = {rand(), rand(), rand()}; return r; }
+
+struct SizeOdd { char a; double b; char c; };
+WALK(SizeOdd) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizeOdd' is used in a calculation
+int odd(void) { return sizeof(struct SizeOdd) % 3 == 0; }
+
+struct SizeLeft { char a; double b; char c; };
+WALK(SizeLeft) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizeLeft' is used in a calculation
+int words(void) { int n = 0; for (size_t left = sizeof(struct SizeLeft); left; left -= 8) n++; return n; }
+
+struct SizeDown { char a; double b; char c; };
+WALK(SizeDown) // CHECK: {{^}}[[@LINE]]: advice: the size of 'SizeDown' is counted down
+int bytes(void) { int n = 0; for (size_t left = sizeof(struct SizeDown); left--;) n++; return n; }
+
+struct Coincident { char a; double b; char c; };
+WALK(Coincident) // CHECK: {{^}}[[@LINE]]: advice: the address of 'Coincident::b' is compared with another
+int first(struct Coincident *p) { return (void *)&p->b == (void *)p; }
+
+// These two are right only under an assumption.
+struct Pooled { char a; double b; char c; };
+WALK(Pooled) // CHECK: {{^}}[[@LINE]]: assumed: {{.*}}'Pooled'
+void *pool_alloc(size_t n) { static _Alignas(16) char pool[4096]; static size_t used; used += n; return used > sizeof pool ? NULL : pool + used - n; }
+struct Pooled *pooled(void) { return pool_alloc(sizeof(struct Pooled)); }
+
+struct Tagged { char a; double b; char c; };
+WALK(Tagged) // CHECK: {{^}}[[@LINE]]: assumed: {{.*}}a union may turn a pointer to 'Tagged'
+union Value { struct Tagged *record; char *text; };
