@@ -3,7 +3,6 @@
 #include "rules/advice/Locations.h"
 #include "rules/analysis/effects/Syntax.h"
 
-#include "clang/Basic/Builtins.h"
 #include "clang/Lex/Lexer.h"
 
 using namespace clang;
@@ -56,48 +55,6 @@ bool contains(const Region &Outer, const Region &Inner) {
          Inner.Where.End <= Outer.Where.End && !IsAtEdge;
 }
 
-bool isPureCall(const Expr *E, const Call &Made, const Program &Code,
-                unsigned Depth);
-
-bool isPureCode(const Stmt *Root, const Program &Code, unsigned Depth) {
-  bool Pure = true;
-  Code.forEach(Root, [&](const Stmt *S) {
-    const auto *E = dyn_cast<Expr>(S);
-    if (const Expr *Target = analysis::assignmentTarget(S)) {
-      const VarDecl *Var = analysis::variableOf(Target);
-      Pure &= Depth > 0 && Var && Var->hasLocalStorage() &&
-              !Var->getType()->isReferenceType() &&
-              Var->getDeclContext() == Code.functionOf(S);
-    } else if (const std::optional<Call> Made = Call::of(S)) {
-      Pure = Pure && isPureCall(E, *Made, Code, Depth);
-    }
-    Pure &=
-        !isa<CXXNewExpr, CXXDeleteExpr, CXXThrowExpr, AtomicExpr, AsmStmt>(S) &&
-        !(E && E->getType().isVolatileQualified());
-  });
-  return Pure;
-}
-
-bool isPureCall(const Expr *E, const Call &Made, const Program &Code,
-                unsigned Depth) {
-  constexpr unsigned MaxDepth = 4;
-  if (const FunctionDecl *Body = Code.definitionOf(E))
-    return Depth < MaxDepth && isa<CallExpr>(E) &&
-           isPureCode(Body->getBody(), Code, Depth + 1);
-  if (!Made.Callee)
-    return Made.is({"size", "[]"});
-  const unsigned Builtin = Made.Callee->getBuiltinID();
-  return Made.Callee->isTrivial() || Made.Callee->hasAttr<ConstAttr>() ||
-         Made.Callee->isNoReturn() ||
-         (Builtin &&
-          Code.contextOf(E).BuiltinInfo.isConstWithoutErrnoAndExceptions(
-              Builtin)) ||
-         Made.is({"size", "min", "max", "clamp", "abs", "data", "empty",
-                  "front", "back", "get"}) ||
-         (Made.is({"[]", "at", "*", "->"}) && Made.Object &&
-          !analysis::containerName(Made.Object->getType()).contains("map"));
-}
-
 } // namespace
 
 std::optional<Region> regionOf(SourceRange Range, const ASTContext &AST,
@@ -142,19 +99,6 @@ analysis::SourceText styleAround(const Stmt *S, const Program &Code) {
   while (Code.parentOf(Top) && Code.parentOf(Code.parentOf(Top)))
     Top = Code.parentOf(Top);
   return {AST, Top->getBeginLoc()};
-}
-
-bool isTight(const Expr *E) {
-  E = E->IgnoreImplicit();
-  if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E))
-    return llvm::is_contained({OO_Call, OO_Subscript}, Operator->getOperator());
-  return isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr, ParenExpr,
-             IntegerLiteral, CXXNamedCastExpr, CXXFunctionalCastExpr,
-             CXXThisExpr, SubstNonTypeTemplateParmExpr>(E);
-}
-
-bool isPure(const Expr *E, const Program &Code) {
-  return isPureCode(E, Code, 0);
 }
 
 std::optional<Region> Patch::regionOf(const Stmt *S, Level In) const {
@@ -437,9 +381,13 @@ std::optional<std::vector<Edit>> Patch::finish() {
     std::string New = expand(Each->New, Each);
     if (New == Each->Old.text())
       continue;
+    // Two removals may both take the space between them.
+    const unsigned Reached =
+        Edits.empty() ? 0 : Edits.back().Offset + Edits.back().Length;
     if (!Edits.empty() && Edits.back().File == Each->Old.File &&
-        Edits.back().Offset + Edits.back().Length == Begin) {
-      Edits.back().Length += End - Begin;
+        Reached >= Begin &&
+        Each->Old.Buffer.slice(Begin, Reached).trim().empty()) {
+      Edits.back().Length = End - Edits.back().Offset;
       Edits.back().Text += New;
     } else {
       Edits.push_back({Each->Old.File, Begin, End - Begin, std::move(New)});

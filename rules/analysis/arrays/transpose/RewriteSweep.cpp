@@ -199,8 +199,17 @@ private:
 
   void write(const std::string &Body, bool Commutes, bool NeedsBraces,
              const std::string &Before = "") {
+    // What followed on the line must not look like a part of the loops.
+    const llvm::StringRef Rest = Whole.Buffer.substr(Whole.Where.End)
+                                     .take_until(isVerticalWhitespace)
+                                     .trim();
+    const std::string Break = Rest.empty() || Rest.starts_with("/")
+                                  ? ""
+                                  : Style.placed("\n", Whole.Where.Begin) +
+                                        Style.marginAt(Whole.Where.Begin).str();
     Text.replace(Whole, Style.placed(Before + nest(Body, Commutes, NeedsBraces),
-                                     Whole.Where.Begin));
+                                     Whole.Where.Begin) +
+                            Break);
   }
 
   const Sweep &Old;

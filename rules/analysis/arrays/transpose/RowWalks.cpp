@@ -71,6 +71,8 @@ bool keepsToItsElement(const ForStmt &Outer, const ForStmt &Inner,
     for (const ForStmt *Loop : {&Outer, &Inner})
       if (const VarDecl *Var = counterOf(*Loop).first)
         Counters.push_back(Vals.of(*Var, Inner.getBody(), In).asSymbol());
+    if (Counters.size() != 2 || !Counters[0] || !Counters[1])
+      return false;
     std::optional<std::pair<Polynomial, Polynomial>> Only;
     const auto IsOwn = [&](const Visit &Each) {
       const std::pair Place(Vals.resolved(Each.Row.value_or(0)),
@@ -88,13 +90,20 @@ bool keepsToItsElement(const ForStmt &Outer, const ForStmt &Inner,
           return Vals.variesIn({Term.first, 1}, &Outer, In);
         });
       };
+      // In a flat array, the inner loop must stay within the outer one's step.
+      const auto StaysInRow = [&] {
+        const Polynomial Stride = Place.second.divide(Counters[0]).first;
+        const Polynomial Offset = Place.second.divide(Counters[1]).first *
+                                  Polynomial::of(Counters[1]);
+        return Vals.proves({Offset, Stride - 1 - Offset}, Inner.getBody(), In);
+      };
       if (!Only)
         Only = Place;
       return Each.Direction == Visit::AlongRow && Only == Place &&
              Done.InRange.contains(Each.Element) && IsPlain(Place.first) &&
              IsPlain(Place.second) &&
              (Each.Row ? Moves(Place.first) == 1 && Moves(Place.second) == 1
-                       : Moves(Place.second) >= 2);
+                       : Moves(Place.second) == 2 && StaysInRow());
     };
     size_t Others = 0;
     for (const Visit &Each : visitsOf(&Inner, In, Vals)) {

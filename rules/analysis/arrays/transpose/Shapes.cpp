@@ -65,7 +65,12 @@ std::vector<Shape> Cuts::shapesOf(const LengthList &Sizes,
   std::vector<Shape> Found;
   for (const Polynomial &Stride : Strides) {
     const std::map<Way, Shape> Ways = waysFor(Sizes.front(), Stride, Vals);
-    if (Ways.empty() || llvm::any_of(Found, [&](const Shape &Old) {
+    // The channels of a pixel are no row.
+    constexpr analysis::Coefficient MaxChannels = 4;
+    const bool IsPixel = Sizes.front().Factors.size() > 2 &&
+                         Vals.resolved(Stride).asConstant().value_or(
+                             MaxChannels + 1) <= MaxChannels;
+    if (IsPixel || Ways.empty() || llvm::any_of(Found, [&](const Shape &Old) {
           return Vals.same(Old.Columns, Stride);
         }))
       continue;

@@ -399,8 +399,8 @@ Subscripts::dimensionsAt(const Stmt *At, const Expr *Array, Level Macro) {
     Spellings NewRows = Rows;
     Spellings NewColumns = Columns;
     if (Forms.empty() ||
-        !NewRows.keep(namesOf(Forms.front(), true, Place, {Array, &In})) ||
-        !NewColumns.keep(namesOf(Forms.front(), false, Place, {Array, &In})))
+        !NewRows.keep(Arrays.Names.spell(Forms.front().Rows, Place)) ||
+        !NewColumns.keep(Arrays.Names.spell(Forms.front().Columns, Place)))
       return false;
     Now.Shapes.settle(*Known, Forms.front(), Vals);
     Rows = std::move(NewRows);

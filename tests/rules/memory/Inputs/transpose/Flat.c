@@ -129,12 +129,28 @@ static void running(int n, int m) {
   free(t);
 }
 
+// FIXED: static int *cell(int *m, int stride, int r, int c) { return &m[c * stride + r]; }
+static int *cell(int *m, int cols, int r, int c) { return &m[r * cols + c]; }
+
+static void no_row_count(int rows, int cols) {
+  int *m;
+  if (posix_memalign((void **)&m, 64, rows * cols * sizeof *m))
+    return;
+  for (int c = 0; c < cols; c++)
+    // CHECK: [[@LINE+1]]: proven
+    for (int r = 0; r < rows; r++) // hot
+      *cell(m, cols, r, c) = rand() % 10;
+  printf("%d\n", *cell(m, cols, rows - 1, 0));
+  free(m);
+}
+
 int main(int argc, char **argv) {
   parameters(7 + argc, 5);
   structs();
   read_sizes(argc > 1 ? argv[1] : "8 13");
   globals();
   pointers();
+  no_row_count(argc + 5, 11);
   running(argc + 4, 9);
   return 0;
 }

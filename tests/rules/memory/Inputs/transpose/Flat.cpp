@@ -216,6 +216,28 @@ void run(std::size_t rows, std::size_t cols) {
 }
 } // namespace unnamed
 
+namespace proxy {
+struct Mat {
+  Mat(std::size_t height, std::size_t width)
+      : n(height), m(width), v(height * width) {}
+  // FIXED: double *operator[](std::size_t i) { return &v[i * n]; }
+  double *operator[](std::size_t i) { return &v[i * m]; }
+  const double *operator[](std::size_t i) const { return v.data() + i * m; }
+  std::size_t n, m;
+  std::vector<double> v;
+};
+
+void run(std::size_t n) {
+  Mat a(n, n / 2);
+  for (std::size_t k = 0; k < a.m; k++)
+    // CHECK: [[@LINE+1]]: proven
+    for (std::size_t i = 0; i < a.n; i++) // hot
+      // FIXED: a[k][i] = std::rand() / 7.0;
+      a[i][k] = std::rand() / 7.0;
+  std::printf("%a\n", std::accumulate(a.v.begin(), a.v.end(), 0.0));
+}
+} // namespace proxy
+
 int main(int argc, char **) {
   accessor::run(20 + argc, 33);
   generic::run();
@@ -223,6 +245,7 @@ int main(int argc, char **) {
   spilling::run();
   checked::run(argc);
   helpers::run();
+  proxy::run(argc + 12);
   unnamed::run(9, 14);
   unnamed::run(argc + 5, 3);
 }

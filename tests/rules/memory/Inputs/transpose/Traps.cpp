@@ -183,6 +183,7 @@ void flipped() {
   std::printf("%d\n", m.at(7, 2));
 }
 
+inline namespace late_ {
 struct Late {
   Late(int r, int c) : cols(c), cells(r * c) {
     at(1, 2) = 5;
@@ -200,6 +201,7 @@ void setLate(int r) {
     for (int i = 0; i < m.rows; ++i) // hot
       std::printf("%d", m.at(i, j) + other.at(1, 2));
 }
+} // namespace late_
 
 struct Inline {
   int cells[R][C];
@@ -292,6 +294,17 @@ void fillInOrder() {
       std::printf("%d ", a[i * C + j]);
 }
 
+void rowsOverlap() {
+  std::vector<int> a(R * 4 * C);
+  for (int i = 0; i < 3; ++i)
+    for (int j = 0; j < C; ++j)
+      a[i * 5 + j] = i;
+  for (int j = 0; j < 4 * C; ++j)
+    // CHECK: [[@LINE+1]]: proven
+    for (int i = 0; i < R; ++i) // hot
+      std::printf("%d ", a[i * 4 * C + j]);
+}
+
 void offsetIsPrinted() {
   std::vector<int> a(R * C);
   for (int j = 0; j < C; ++j)
@@ -320,7 +333,8 @@ int main(int argc, char **) {
        {bytes, rowCopy, halfCleared, sorted, whereIsTheLargest, roundedSum,
         initialized, reshaped, pastTheRow, counterChanges, thrown, grown,
         flipped, objectBytes, flattened, rowSize, jagged, pivoted,
-        rowOutlivesItsIndex, fillInOrder, offsetIsPrinted, alsoAlongRows})
+        rowOutlivesItsIndex, fillInOrder, rowsOverlap, offsetIsPrinted,
+        alsoAlongRows})
     trap();
   limitChanges(argc + 6);
   setLate(argc + 3);
