@@ -274,6 +274,13 @@ bool Merger::rewrite(const Use &Each) {
     return rewriteElement(Each);
   case Use::Test:
   case Use::Named:
+    // Arrays that were two will be one.
+    if (const auto *Equal = dyn_cast<BinaryOperator>(Each.By);
+        Equal && Equal->isEqualityOp() &&
+        originOf(Equal->getLHS(), Code).Kind != Source::Nothing &&
+        originOf(Equal->getRHS(), Code).Kind != Source::Nothing)
+      return Text.block(Equal,
+                        "this compares the address of one of the arrays");
     dropRepeated(Each);
     return true;
   case Use::Length:

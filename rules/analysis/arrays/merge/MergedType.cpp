@@ -79,6 +79,16 @@ MergedType::MergedType(llvm::ArrayRef<const Entity *> Members, const Stmt *User,
   const size_t Start = First.find(stemOf(First));
   ArrayName = Arrays.freshName(First.substr(0, Start) + Joined +
                                First.substr(Start + stemOf(First).size()));
+  // Another function's arrays of these names may get a struct too.
+  const bool HasNamesake = llvm::any_of(Code.statements(), [&](const Stmt *S) {
+    const VarDecl *Var =
+        isa<DeclRefExpr>(S) ? analysis::variableOf(cast<Expr>(S)) : nullptr;
+    return Var && !isa<ParmVarDecl>(Var) && Var->getName() == First &&
+           !elementTypeOf(Var->getType()).isNull() &&
+           !Arrays.Holders.contains(&Code.entity(Var));
+  });
+  if (HasNamesake)
+    Joined += "_" + llvm::utostr(Code.noteAt(User, "").Where.Line);
   const std::string Class = capitalized(Joined);
   Name = AST.getLangOpts().CPlusPlus
              ? Arrays.freshName(Class == ArrayName ? Class + "Record" : Class)

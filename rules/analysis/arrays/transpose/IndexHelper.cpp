@@ -7,29 +7,26 @@ namespace tma::arrays {
 
 std::string Subscripts::helperFor(const Expr *Element, Level In) {
   const Region Own = *Text.regionOf(Element, In);
-  const FunctionDecl *Function = Code.functionOf(Element);
-  const std::optional<Region> Before = In.isValid() ? lineBefore(Own)
-                                       : Function   ? topLevelBefore(*Function)
-                                                    : std::nullopt;
-  if (!Before || Before->File != Own.File)
-    return "";
-  // Each namespace of each file has its own, since any may be seen alone.
-  const auto *Scope =
-      Function && In.isInvalid()
-          ? dyn_cast<NamespaceDecl>(Function->getLexicalDeclContext()
-                                        ->getEnclosingNamespaceContext())
-          : nullptr;
-  const std::string Key =
-      Own.File + (Scope ? Scope->getQualifiedNameAsString() : "");
+  const ASTContext &AST = Code.contextOf(Element);
+  // One place for each file, so that several fixes bring the same helper.
+  Region Before = lineBefore(Own);
+  for (const Decl *D : AST.getTranslationUnitDecl()->decls())
+    if (!D->isImplicit() &&
+        !AST.getSourceManager().isInSystemHeader(D->getLocation()))
+      if (const std::optional<Region> At = topLevelBefore(*D);
+          At && At->File == Own.File && At->Where < Before.Where)
+        Before = *At;
+  const bool Checks = Subscript::of(Element)->IsChecked;
+  const std::string Stem = Checks ? "checked_column_major" : "column_major";
+  // Each file has its own, since any may be seen alone.
+  const auto Namesakes =
+      llvm::count_if(llvm::make_second_range(Helpers),
+                     [&](const Helper &Old) { return Old.Checks == Checks; });
   const std::string Name = Arrays.freshName(
-      Helpers.empty() ? "column_major"
-                      : "column_major_" + llvm::utostr(Helpers.size() + 1));
-  Helper &Found =
-      Helpers.try_emplace(Key, Helper{Name, *Before, Element}).first->second;
-  if (Before->Where < Found.Before.Where)
-    Found.Before = *Before;
-  Found.Checks |= Subscript::of(Element)->IsChecked;
-  return Found.Name;
+      Stem + (Namesakes ? "_" + llvm::utostr(Namesakes + 1) : ""));
+  return Helpers
+      .try_emplace(Stem + Own.File, Helper{Name, Before, Element, Checks})
+      .first->second.Name;
 }
 
 void Subscripts::writeHelpers() {

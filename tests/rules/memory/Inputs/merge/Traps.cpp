@@ -106,6 +106,16 @@ void measured() {
   sum += sizeof a;
 }
 
+void compared() {
+  static int a[N], b[N];
+  // CHECK: [[@LINE+1]]: advice: this compares
+  for (int i = 0; i < 9; ++i) { // hot
+    const int k = std::rand() % N;
+    a[k] = b[k] = i;
+  }
+  sum += static_cast<void *>(a) == static_cast<void *>(b);
+}
+
 int first(const int *values) { return values[0]; }
 
 void oneHelperForBoth() {
@@ -206,7 +216,7 @@ int main() {
        {twoLengths, oneGrows, seenBetweenPushes, seenBetweenResets, swapped,
         oneSorted, written, walked, measured, oneHelperForBoth, oneArrayTwice,
         ofTwoObjects, initialized, oneScopeIsShorter, fixedScopeIsShorter,
-        inAMacro, streamed}) {
+        inAMacro, compared, streamed}) {
     trap();
     std::printf("%d\n", sum);
   }

@@ -1,5 +1,5 @@
 // Programs that can tell how a matrix is stored. Each gets advice, or an edit
-// that keeps its output. Those that get a helper function have a namespace for it.
+// that keeps its output.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -92,7 +92,6 @@ void initialized() {
       std::printf("%d ", a[i * 5 + j]);
 }
 
-inline namespace reshaped_ {
 void reshaped() {
   std::vector<int> a(R * C);
   for (int j = 0; j < C; ++j)
@@ -102,9 +101,7 @@ void reshaped() {
   for (int i = 0; i < C; ++i)
     std::printf("%d ", a[i * R + 2]);
 }
-} // namespace reshaped_
 
-inline namespace pastTheRow_ {
 void pastTheRow() {
   std::vector<int> a(R * C);
   for (int j = 0; j <= C; ++j)
@@ -113,9 +110,7 @@ void pastTheRow() {
       a[i * C + j] += std::rand() % 100;
   std::printf("%d %d\n", a[C], a[2 * C - 1]);
 }
-} // namespace pastTheRow_
 
-inline namespace counterChanges_ {
 void counterChanges() {
   std::vector<int> a(R * C);
   for (int j = 0; j < C; ++j) {
@@ -127,9 +122,7 @@ void counterChanges() {
   }
   std::printf("%d\n", a[C + 1]);
 }
-} // namespace counterChanges_
 
-inline namespace limitChanges_ {
 void limitChanges(int cols) {
   const int stride = cols;
   std::vector<int> a(R * stride);
@@ -140,9 +133,7 @@ void limitChanges(int cols) {
       a[i * stride + j] += std::rand() % 100;
   std::printf("%d\n", a[stride]);
 }
-} // namespace limitChanges_
 
-inline namespace thrown_ {
 void thrown() {
   std::vector<int> a(R * C);
   try {
@@ -154,7 +145,6 @@ void thrown() {
     std::printf("%d\n", std::accumulate(a.begin(), a.end(), 0U));
   }
 }
-} // namespace thrown_
 
 void grown() {
   std::vector<int> a(R * C);
@@ -183,7 +173,6 @@ void flipped() {
   std::printf("%d\n", m.at(7, 2));
 }
 
-inline namespace late_ {
 struct Late {
   Late(int r, int c) : cols(c), cells(r * c) {
     at(1, 2) = 5;
@@ -201,7 +190,6 @@ void setLate(int r) {
     for (int i = 0; i < m.rows; ++i) // hot
       std::printf("%d", m.at(i, j) + other.at(1, 2));
 }
-} // namespace late_
 
 struct Inline {
   int cells[R][C];
