@@ -22,6 +22,7 @@ static void references() {
   const std::vector<long> data(N, 3);
   std::vector<long> sums(T, 0);
   std::vector<std::thread> threads;
+  threads.reserve(T);
   for (int t = 0; t < T; ++t)
     threads.emplace_back(sumPart, std::cref(data), t, std::ref(sums[t]));
   for (std::thread &thread : threads)
@@ -45,6 +46,7 @@ private:
 static void methods() {
   std::unique_ptr<Meter[]> meters(new Meter[T]);
   std::vector<std::thread> threads;
+  threads.reserve(T);
   for (int t = 0; t < T; ++t)
     threads.emplace_back([&meters, t] {
       // FIRST: [[@LINE+2]]: proven: give each 'Meter' its own cache line
@@ -65,6 +67,7 @@ struct Bucket {
 static void growingVectors() {
   std::vector<Bucket> buckets{{1, {}}, {2, {}}, {3, {7}}};
   std::vector<std::thread> threads;
+  threads.reserve(T);
   for (Bucket &bucket : buckets)
     threads.emplace_back([&bucket] {
       // OTHER: [[@LINE+2]]: proven: give each 'Bucket' {{.*}} of 'Bucket'{{$}}
@@ -98,6 +101,7 @@ private:
 static void memberArray() {
   auto counter = std::make_shared<Sharded>();
   std::vector<std::thread> threads;
+  threads.reserve(T);
   for (int t = 0; t < T; ++t)
     threads.emplace_back(&Sharded::run, counter.get(), t);
   for (std::thread &thread : threads)
