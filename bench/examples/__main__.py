@@ -69,7 +69,7 @@ def prepare(trial: Trial, verify: bool) -> Entrants:
 def entrants_for(
     example: Example, compiler: str, arguments: argparse.Namespace, scratch: Path
 ) -> Entrants:
-    directory = scratch / f"{example.name}-{compiler}"
+    directory = scratch / example.rule / f"{example.name}-{compiler}"
     kept = directory / "entrants.json"
     if not kept.exists():
         trial = Trial(example, compiler, arguments.tool.resolve(), directory)
@@ -126,13 +126,13 @@ def main() -> None:
             try:
                 entrants = entrants_for(example, compiler, arguments, scratch)
             except Failure as failure:
-                failures.append(f"{example.name} with {compiler}: {failure}")
-                print_row(example.name, compiler, "failed")
+                failures.append(f"{example} with {compiler}: {failure}")
+                print_row(str(example), compiler, "failed")
                 continue
             if arguments.rounds:
                 results.append(measure(entrants, scratch, arguments.rounds))
             cells = results[-1].cells() if arguments.rounds else [entrants.edit]
-            print_row(example.name, compiler, *cells)
+            print_row(str(example), compiler, *cells)
     if results:
         print(f"\n{summarize(results)}")
     if failures:

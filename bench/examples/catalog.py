@@ -14,6 +14,9 @@ class Example:
     # A source file, or the folder of a CMake project.
     path: Path
 
+    def __str__(self) -> str:
+        return f"{self.rule}/{self.name}"
+
     @property
     def name(self) -> str:
         return self.path.stem

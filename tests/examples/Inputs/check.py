@@ -44,7 +44,9 @@ def main() -> None:
     parser.add_argument("--compilers", nargs="+", choices=COMPILERS, help="default: by turns")
     arguments = parser.parse_args()
     failures = []
-    for index, example in enumerate(select(arguments.names or [arguments.rule])):
+    named = select(arguments.names)
+    examples = [example for example in select([arguments.rule]) if example in named]
+    for index, example in enumerate(examples):
         for compiler in arguments.compilers or [list(COMPILERS)[index % len(COMPILERS)]]:
             directory = arguments.scratch.resolve() / f"{example.name}-{compiler}"
             try:
