@@ -117,7 +117,9 @@ private:
     };
     for (Compilation Each : std::vector(Found))
       if (llvm::any_of(Each.Files, HasAssertions) &&
-          std::erase(Each.Command.Flags, "-DNDEBUG"))
+          std::erase_if(Each.Command.Flags, [](llvm::StringRef Flag) {
+            return Flag.split('=').first == "-DNDEBUG";
+          }))
         add({.Command = Each.Command,
              .Why = std::max(Each.Why, Reason::WithAssertions)});
   }

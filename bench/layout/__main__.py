@@ -43,11 +43,14 @@ def shell(command: str, tree: Path) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(command, shell=True, cwd=tree, capture_output=True)
 
 
-def rebuild_and_check(project: Project, tree: Path) -> bytes | None:
-    """What the tests print; None if the build or a test fails."""
-    # The makefiles need not know every header.
+def remove_objects(tree: Path) -> None:
+    """The makefiles need not know every header."""
     for stale in tree.rglob("*.o"):
         stale.unlink()
+
+
+def build_and_check(project: Project, tree: Path) -> bytes | None:
+    """What the tests print; None if the build or a test fails."""
     if shell("make", tree).returncode:
         return None
     tested = shell(project.check, tree)
@@ -83,7 +86,8 @@ def passes(batch: list[Outcome], project: Project, tree: Path, expected: bytes) 
         for name, offset, length, text in reversed(sorted(edits, key=lambda edit: edit[1:3])):
             old = Path(name).read_bytes()
             Path(name).write_bytes(old[:offset] + bytes.fromhex(text) + old[offset + length:])
-        return rebuild_and_check(project, tree) == expected
+        remove_objects(tree)
+        return build_and_check(project, tree) == expected
     finally:
         for path, original in originals.items():
             path.write_bytes(original)
@@ -114,7 +118,7 @@ def count_wrong_edits(name: str, scratch: Path, only_count: bool) -> int:
     if only_count:
         return 0
 
-    expected = rebuild_and_check(project, tree)
+    expected = build_and_check(project, tree)
     if expected is None:
         raise SystemExit(f"{name} fails its tests without any edit")
     fixes = [outcome for outcome in outcomes if "edits" in outcome]
@@ -122,6 +126,7 @@ def count_wrong_edits(name: str, scratch: Path, only_count: bool) -> int:
     for batch in wrong:
         print("  FAILED:", ", ".join(f"{fix['rule']} of {fix['type']}" for fix in batch))
     print(f"  {len(fixes) - sum(map(len, wrong))} of {len(fixes)} edits pass the project's tests")
+    remove_objects(tree)
     (tree / project.program).unlink(missing_ok=True)
     return len(wrong)
 
