@@ -171,7 +171,7 @@ Flows FlowBuilder::call(const FunctionDecl *Callee, QualType Type,
   const uint32_t Call = Graph.addCall(IsAllocator);
   for (const auto [Index, Argument] : llvm::enumerate(Given)) {
     if (Prototype && Index < Prototype->getNumParams()) {
-      boundByExtent(*Argument, Given, At);
+      boundByExtent(*Argument, Given.drop_front(Index + 1), At);
       if (const Flows Passed = pass(Argument); !Passed.empty())
         link(Passed, Port(static_cast<int>(Index)), FlowEdge::Enter, Call);
       continue;
