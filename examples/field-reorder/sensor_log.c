@@ -2,9 +2,9 @@
 #include "../support.h"
 
 #ifdef SMALL
-enum { READINGS = 1 << 10 };
+enum { READINGS = 1 << 9, ROUNDS = 100000 };
 #else
-enum { READINGS = 1 << 21 };
+enum { READINGS = 1 << 21, ROUNDS = 40 };
 #endif
 
 struct reading {
@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < READINGS; i++)
     log[i] = (struct reading){i % 9 != 0, i, 'C', noise(i, 0), i % 100, "", 2};
   int64_t sum = 0;
-  for (long round = 0; round < rounds_to_run(argc, argv, 40); round++)
+  for (long round = 0; round < rounds_to_run(argc, argv, ROUNDS); round++)
     sum += total(log, round);
   print_checksum(checksum(sum, &log[7].sensor, sizeof(short)));
   free(log);
