@@ -82,16 +82,16 @@ bool Walker::visitCallback(const Slot &Range, const Expr *Callback) {
       if (kindOf(Each->getType()) != Kind::Element)
         continue;
       const Slot Of = slotOf(*Each);
-      const bool IsAuto =
-          textOf(specifierOf(Each->getTypeSourceInfo()->getTypeLoc())
-                     .getSourceRange(),
-                 AST) == "auto";
+      const bool IsDeduced =
+          !specifierOf(Each->getTypeSourceInfo()->getTypeLoc())
+               .getAs<SubstTemplateTypeParmTypeLoc>()
+               .isNull();
       const bool Converts = !Of.empty() && takesStandIns(*Target);
       NeedsWhole |= !Converts;
       if (Converts) {
         flow(Range, Of);
         flow(addressOf(Of), Range);
-      } else if (IsAuto || (!Of.empty() && !toleratesCopies(*Target)) ||
+      } else if (IsDeduced || (!Of.empty() && !toleratesCopies(*Target)) ||
                  HotCode.contains(Target->getBody())) {
         block(Range, Each->getSourceRange(),
               "this parameter needs each element whole");

@@ -300,20 +300,19 @@ void Walker::scatter(const Expr *Assignment, const Expr *Target,
   Explained.insert(Assignment);
   if (Of.empty())
     return;
-  // The arguments of a call are evaluated in any order.
-  const auto IsBlindTo = [&](const Expr *Reader, const Expr *Other) {
-    const Reach Changes(Other, *this);
-    return isPure(Reader) && llvm::all_of(usesIn(Reader), [&](const auto *Use) {
-             return isPure(Other) || isa<FunctionDecl>(Use->getDecl()) ||
-                    isUnchanged(Use, Changes) ||
-                    (kindOf(Use) != Kind::None && !Changes.mayReseat(Use));
-           });
+  // The arguments of a call are evaluated in any order, but in C++ an
+  // assignment's right side comes first.
+  const auto IsOrderless = [&](const Position &At) {
+    if (!IsCxx)
+      return isPure(Target) || isPure(Value);
+    const Reach During(Value, *this);
+    return isPlain(Assignment) && isPure(Target) &&
+           (isPure(Value) ||
+            (At.IndexAsWritten && isUnchanged(At.IndexAsWritten, During) &&
+             (variableOf(At.Array) || isStable(At.Array, During))));
   };
-  const std::optional<Position> At = positionOf(Target);
-  if (At && !At->IsChecked &&
-      (IsCxx ? isPlain(Assignment) &&
-                   (IsBlindTo(Target, Value) || IsBlindTo(Value, Target))
-             : isPure(Target) || isPure(Value))) {
+  if (const std::optional<Position> At = positionOf(Target);
+      At && !At->IsChecked && IsOrderless(*At)) {
     cover(*At);
     return rewrite(
         Of, Assignment->getSourceRange(),

@@ -19,16 +19,29 @@ bool isInRanges(const Decl &D) {
 }
 
 /// Whether it copies or moves from its argument, and keeps no reference.
-bool takesCopy(const FunctionDecl &Callee) {
+bool takesCopy(const FunctionDecl &Callee, const Handles &Types) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  // These may pass it on to any constructor.
+  if (const StringRef Name = libraryName(&Callee);
+      Name.starts_with("emplace") || Name == "make_unique" ||
+      Name == "make_shared") {
+    const auto *Class =
+        dyn_cast<ClassTemplateSpecializationDecl>(Callee.getDeclContext());
+    const TemplateArgumentList *Made =
+        Class ? &Class->getTemplateArgs()
+              : Callee.getTemplateSpecializationArgs();
+    return Made &&
+           llvm::any_of(Made->asArray(), [&](const TemplateArgument &Each) {
+             return Each.getKind() == TemplateArgument::Type &&
+                    Types.kindOf(Each.getAsType()) == Kind::Element;
+           });
+  }
   if (Method && (isa<CXXConstructorDecl>(Method) ||
                  Method->getOverloadedOperator() == OO_Equal))
     return llvm::is_contained({"optional", "deque", "list"},
                               Method->getParent()->getName());
   return llvm::is_contained({"push_back", "push_front", "push", "insert",
-                             "emplace_back", "emplace", "make_pair",
-                             "make_tuple", "make_optional", "make_unique",
-                             "make_shared"},
+                             "make_pair", "make_tuple", "make_optional"},
                             libraryName(&Callee));
 }
 
@@ -224,7 +237,7 @@ bool Walker::visitVectorChange(const CallExpr &Call, const Expr *Container,
   for (const Expr *Each : Values)
     if (isCursor(Each) && Name != "emplace_back")
       bindPointer(Of, Each->getType(), Each);
-    else
+    else if (Name != "emplace_back" || Values.size() == 1)
       gather(Each);
   need(Of, ownerOf(Container), Member);
   return true;
@@ -341,7 +354,7 @@ void Walker::visitLibraryCall(const Expr *Call, const FunctionDecl &Callee,
                                 libraryName(&Callee)));
   for (const Expr *Each : Values) {
     const Kind Is = kindOf(Each);
-    if (Is == Kind::Element && takesCopy(Callee))
+    if (Is == Kind::Element && takesCopy(Callee, *this))
       gather(Each);
     if (!slotOfAll(Is).empty() && !IsBlind)
       block(slotOf(Each), Each->getSourceRange(),

@@ -56,8 +56,7 @@ void Walker::visitMethodCall(const CXXMemberCallExpr &Call) {
   // Cold code that only reads makes do with a copy, and the function may stay.
   if (!Object.empty() && !isReference(Object) && !Member.isArrow() &&
       Callee.isConst() && !WarmCode.contains(&Call) && isPlain(&Call) &&
-      isSelfReliant(Callee) && !Call.isGLValue() &&
-      !Call.getType()->isPointerType() &&
+      isSelfReliant(Callee) &&
       (Form.isTrivial() || !isa<CXXMethodDecl>(Scope)) &&
       toleratesCopies(Callee)) {
     Known.Seeds.insert(originalOf(Callee));

@@ -3,56 +3,11 @@
 #include "rules/analysis/columns/walk/Reach.h"
 #include "rules/analysis/effects/Syntax.h"
 
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
-#include "llvm/Support/SaveAndRestore.h"
-
 using namespace clang;
 using llvm::StringRef;
 
 namespace tma::analysis::columns {
 namespace {
-
-class Collector : public ConstDynamicRecursiveASTVisitor {
-public:
-  explicit Collector(Inventory &Found) : Found(Found) {
-    ShouldVisitTemplateInstantiations = ShouldVisitImplicitCode = true;
-    ShouldWalkTypesOfTypeLocs = false;
-  }
-
-  bool TraverseDecl(const Decl *D) override {
-    const auto *Function = dyn_cast_or_null<FunctionDecl>(D);
-    if (!D || isInLibrary(*D) || (isa<FieldDecl>(D) && D->isImplicit()) ||
-        (Function && Function->isImplicit() && !isLambdaCallOperator(Function)))
-      return true;
-    const llvm::SaveAndRestore Enter(Scope, isa<DeclContext>(D) &&
-                                                    !isa<CapturedDecl>(D)
-                                                ? cast<DeclContext>(D)
-                                                : Scope);
-    if (Seen.insert(D).second && !D->isTemplated() && !isa<ParmVarDecl>(D)) {
-      if (const auto *Declared = dyn_cast<DeclaratorDecl>(D))
-        Found.Declarations.push_back(Declared);
-      else if (isa<TypeDecl>(D))
-        Found.TypeDeclarations.push_back(cast<NamedDecl>(D));
-      if (Function)
-        llvm::append_range(Found.Declarations, Function->parameters());
-    }
-    return ConstDynamicRecursiveASTVisitor::TraverseDecl(D);
-  }
-
-  bool VisitTypeLoc(TypeLoc Type) override {
-    Found.Types.emplace_back(Type, Scope);
-    return true;
-  }
-
-private:
-  static bool isLambdaCallOperator(const FunctionDecl *Function) {
-    return Function->getOverloadedOperator() == OO_Call;
-  }
-
-  Inventory &Found;
-  const DeclContext *Scope = nullptr;
-  llvm::DenseSet<const Decl *> Seen;
-};
 
 /// The code that belongs to a declaration, unless that is in a function.
 std::vector<const Stmt *> rootsOf(const DeclaratorDecl &D) {
@@ -90,10 +45,6 @@ std::string deedOf(const Stmt *Consumer) {
 }
 
 } // namespace
-
-Inventory::Inventory(const ASTContext &AST) {
-  Collector(*this).TraverseAST(AST);
-}
 
 Walker::Walker(ASTContext &AST, const Subject &Record, const Shape &Form,
                Facts &Known)
@@ -371,12 +322,14 @@ bool Walker::isPure(const Expr *E) const {
     const bool IsLookUp =
         Callee && isInLibrary(*Callee) && objectOf(*Call) &&
         !containerName(objectOf(*Call)->getType()).ends_with("map") &&
-        (libraryName(Callee) == "size" ||
+        (llvm::is_contained({"size", "front", "back"}, libraryName(Callee)) ||
          llvm::is_contained({OO_Subscript, OO_Arrow, OO_Star},
                             Callee->getOverloadedOperator()));
-    IsPure &= Call ? IsLookUp
-                   : !assignmentTarget(S) &&
-                         !isa<CXXConstructExpr, CXXNewExpr, StmtExpr>(S);
+    const auto *Made = dyn_cast<CXXConstructExpr>(S);
+    IsPure &= Call   ? IsLookUp || movedIn(Call)
+              : Made ? Made->getConstructor()->isTrivial()
+                     : !assignmentTarget(S) &&
+                           !isa<CXXNewExpr, StmtExpr, CXXDefaultInitExpr>(S);
   });
   return IsPure;
 }

@@ -104,14 +104,16 @@ private:
   void bindArguments(const clang::FunctionDecl &Callee, Arguments Values);
   void visitInitList(const clang::InitListExpr &List);
   void visitLambda(const clang::LambdaExpr &Lambda);
+
+  // Signatures.cpp
+  bool takesStandIns(const clang::FunctionDecl &Callee) const;
+  bool toleratesCopies(const clang::FunctionDecl &Callee) const;
+  std::vector<Slot> signatureOf(const clang::FunctionDecl &Function) const;
   void visitFunctionAddress(const Expr &Name,
                             const clang::FunctionDecl &Function);
   void visitIndirectCall(const clang::CallExpr &Call);
   void checkOverloads(const clang::FunctionDecl &Function);
   void checkFunction(const clang::FunctionDecl &Function);
-  std::vector<Slot> signatureOf(const clang::FunctionDecl &Function) const;
-  bool takesStandIns(const clang::FunctionDecl &Callee) const;
-  bool toleratesCopies(const clang::FunctionDecl &Callee) const;
 
   // Elements.cpp
   std::optional<Position> positionOf(const Expr *Element);
@@ -149,18 +151,20 @@ private:
   std::optional<Code> lengthOf(const Expr *Array);
   const Expr *pointerIn(const Expr *Argument) const;
   void replaceWhole(const Slot &If, const Expr *E, const Code &New);
+  bool visitMemoryCall(const clang::CallExpr &Call);
+  void checkComparison(const Slot &Of, const Expr *Callback);
+  void vouchForComparison(const clang::FunctionDecl &Function);
+  void visitSize(const clang::UnaryExprOrTypeTraitExpr &Size);
+  bool visitLength(const clang::BinaryOperator &Quotient);
+
+  // Allocation.cpp
   bool visitAllocation(const clang::CastExpr &Cast);
   bool visitOwnAllocation(const clang::CastExpr &Cast,
                           const clang::CallExpr &Call);
   void vouchForAllocator(const clang::FunctionDecl &Function);
   bool visitAlignedAllocation(const clang::CallExpr &Call);
-  bool visitMemoryCall(const clang::CallExpr &Call);
-  void checkComparison(const Slot &Of, const Expr *Callback);
-  void vouchForComparison(const clang::FunctionDecl &Function);
   void visitNew(const clang::CXXNewExpr &New);
   void visitDelete(const clang::CXXDeleteExpr &Delete);
-  void visitSize(const clang::UnaryExprOrTypeTraitExpr &Size);
-  bool visitLength(const clang::BinaryOperator &Quotient);
 
   // Library.cpp
   void visitCall(const clang::CallExpr &Call);
@@ -236,6 +240,9 @@ private:
   /// The specifiers of the declarations, which visitType() leaves alone.
   llvm::DenseSet<clang::SourceLocation> Claimed;
 };
+
+/// Null unless it is a sizeof, casts and parentheses aside.
+const clang::UnaryExprOrTypeTraitExpr *asSizeof(const clang::Expr *E);
 
 /// Whether the standard library lets a function of this name keep or change
 /// nothing but the elements that it is given a range of.

@@ -1,4 +1,5 @@
 // What C++ does with arrays of structs. Each type is converted on its own.
+// NOLINTBEGIN
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -56,8 +57,9 @@ void items() {
   for (int I = 0; I < 30; ++I)
     All.push_back(make(I));
   double Sum = 0;
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (const auto &It : All) // CHECK: [[#@LINE]]: proven
+  for (const auto &It : All)
     Sum += It.IsFragile ? It.Price : 0;
 
   // These references outlive changes to their container.
@@ -88,10 +90,9 @@ void items() {
   All.erase(std::remove_if(All.begin(), All.end(),
                            [](const shop::Item &It) { return It.Size == 11; }),
             All.end());
-  std::sort(All.begin() + 1, All.begin() + 20,
-            [](const shop::Item &A, const shop::Item &B) {
-              return A.Name < B.Name;
-            });
+  std::sort(
+      All.begin() + 1, All.begin() + 20,
+      [](const shop::Item &A, const shop::Item &B) { return A.Name < B.Name; });
   for (auto It = All.begin(); It != All.end();)
     It = It->Size % 5 == 4 ? All.erase(It) : It + 1;
   cheapest(All).Price = 99;
@@ -137,8 +138,9 @@ void boids() {
     Flock.emplace_back(static_cast<float>(I * I));
   for (Boid &Each : Flock)
     Each.flock(Flock);
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (Boid &Each : Flock) // CHECK: [[#@LINE]]: proven
+  for (Boid &Each : Flock)
     Each.move(0.25F);
   Flock[1].stop();
   Boid Lone = Flock[2];
@@ -175,8 +177,9 @@ void rays() {
   Few.fill({1, 2, 3, 4, 5, 6});
   std::copy(Few.begin(), Few.begin() + 3, Image.Rays + 2);
   std::copy(Image.Rays, Image.Rays + 4, Fixed);
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  const float Sum = std::accumulate( // CHECK: [[#@LINE]]: proven
+  const float Sum = std::accumulate(
       Image.Rays, Image.Rays + Image.Count, 0.0F,
       [](float Total, Ray Each) { return Total + Each.Length * Each.Weight; });
   std::printf("%g %d %d\n", Sum, deepest(Few), deepest(Fixed));
@@ -206,8 +209,9 @@ void scores() {
   Scores = {{{1}, 2, 3, 4}, {{5}, 6, 7, 8}};
   const Cursor Last{Scores[1].Losses};
   long Sum = 0;
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (auto Each : Scores) { // CHECK: [[#@LINE]]: proven
+  for (auto Each : Scores) {
     Scores[0].Wins.add();
     Sum = Sum * 10 + Each.Wins.Count;
   }
@@ -227,3 +231,4 @@ int main() {
   rays();
   scores();
 }
+// NOLINTEND

@@ -1,4 +1,5 @@
 // Views, owners, threads and templates. Each type is converted on its own.
+// NOLINTBEGIN
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
@@ -28,8 +29,9 @@ struct alignas(64) Atom {
 };
 
 void drift(std::span<Atom> Atoms, float Time) {
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (auto &Each : Atoms) // CHECK: [[#@LINE]]: proven
+  for (auto &Each : Atoms)
     Each.Place += Each.Speed * Time;
 }
 
@@ -74,8 +76,9 @@ public:
 
   double turnover() const {
     double Sum = 0;
+    // CHECK: [[#@LINE+2]]: proven
     // hot
-    for (std::size_t I = 0; I < Size; ++I) { // CHECK: [[#@LINE]]: proven
+    for (std::size_t I = 0; I < Size; ++I) {
       const auto Each = Ticks[I];
       Sum += Each.Price * Each.Volume;
     }
@@ -106,8 +109,9 @@ public:
   Image() : Rows(3, std::vector<Pixel>(5, Pixel{1, 2, 3, 4})) {}
 
   void brighten(std::vector<Pixel> &Row) {
+    // CHECK: [[#@LINE+2]]: proven
     // hot
-    for (std::size_t X = 0; X < Row.size(); ++X) // CHECK: [[#@LINE]]: proven
+    for (std::size_t X = 0; X < Row.size(); ++X)
       Row[X].Red = static_cast<std::uint8_t>(Row[X].Red + Row[X].Green * X);
   }
 
@@ -133,3 +137,4 @@ int main() {
   ticks();
   pixels();
 }
+// NOLINTEND

@@ -1,4 +1,5 @@
 /* What C does with arrays of structs. Each type is converted on its own. */
+// NOLINTBEGIN
 #include <assert.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -73,8 +74,9 @@ static void bodies(void) {
   for (int I = 0; I < 200; I++)
     add(&S, makeBody(I));
   REAL Sum = 0;
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (size_t I = 0; I < S.Count; I++) // CHECK: [[#@LINE]]: proven
+  for (size_t I = 0; I < S.Count; I++)
     Sum += S.Bodies[I].Alive ? S.Bodies[I].Mass : 0;
   for (size_t I = 0; I < S.Count; I++) {
     Body *B = &S.Bodies[I];
@@ -122,8 +124,9 @@ static void cells(void) {
   int Sum = 0, Next = 0;
   for (size_t I = 0; I < COUNT(Cells); I++)
     Cells[I] = (struct cell){(int)I, 2 * (int)I, 3, 4, 5};
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (int I = 0; I < 40; I++) // CHECK: [[#@LINE]]: proven
+  for (int I = 0; I < 40; I++)
     Sum += HEAT(I) * Cells[I].Depth;
   Cells[Next++].Age += 5;
   printf("%d %d %d %zu\n", Sum, Next, total(Cells + 3, 9), sizeof Cells);
@@ -152,8 +155,9 @@ static void sites(void) {
     }
   }
   for (int Y = 0; Y < 4; Y++)
+    // CHECK: [[#@LINE+2]]: proven
     // hot
-    for (int X = 0; X < 8; X++) // CHECK: [[#@LINE]]: proven
+    for (int X = 0; X < 8; X++)
       Sum += Grid[Y][X].U * Rows[Y][X].U + Grid[Y][X].V;
   for (int Y = 0; Y < 4; Y++)
     free(Rows[Y]);
@@ -176,8 +180,9 @@ static void probes(void) {
   reset(&Lone, 3);
   reset(&All[2], 4);
   All[5] = Lone;
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (const struct Probe *P = All; P != All + 16; ++P) // CHECK: [[#@LINE]]: proven
+  for (const struct Probe *P = All; P != All + 16; ++P)
     Sum += P->Hits;
   printf("%ld\n", Sum);
 }
@@ -199,8 +204,9 @@ static void *xmalloc(size_t Size) {
 }
 
 static void send(Packet *restrict Queue, int Count) {
+  // CHECK: [[#@LINE+2]]: proven
   // hot
-  for (int I = 0; I < Count; I++) // CHECK: [[#@LINE]]: proven
+  for (int I = 0; I < Count; I++)
     Queue[I].Sent += Queue[I].Length;
 }
 
@@ -228,3 +234,4 @@ int main(void) {
   packets();
   return 0;
 }
+// NOLINTEND

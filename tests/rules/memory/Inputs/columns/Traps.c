@@ -1,4 +1,6 @@
 /* In each case the layout can be seen, or a use is not understood. */
+// NOLINTBEGIN
+#pragma clang diagnostic ignored "-Weverything"
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -331,3 +333,4 @@ float trap25(P25 *Ps, int N, float Sum) {
     Sum += Ps[I].X;
   return Sum;
 }
+// NOLINTEND

@@ -1,5 +1,7 @@
 // In each case the layout or an element's identity can be seen, or a use is not
 // understood.
+// NOLINTBEGIN
+#pragma clang diagnostic ignored "-Weverything"
 #include <algorithm>
 #include <cstdio>
 #include <functional>
@@ -292,3 +294,32 @@ float trap21(std::vector<P21> &Ps, float Sum) {
     Sum += P.X;
   return Sum;
 }
+
+// A constructor that keeps the address of what emplace_back passes on.
+struct P22 {
+  float X, Y, Z, W;
+};
+struct Watcher {
+  explicit Watcher(const P22 &P) : Watched(&P) {}
+  const P22 *Watched;
+};
+float trap22(std::vector<P22> &Ps, std::vector<Watcher> &Watchers, float Sum) {
+  Watchers.emplace_back(Ps[0]);
+  // CHECK: [[#@LINE+1]]: advice: {{.*}}goes to 'emplace_back'
+  for (const P22 &P : Ps)
+    Sum += P.X;
+  return Sum;
+}
+
+// A callback that would get a stand-in where it now gets a copy.
+struct P23 {
+  float X, Y, Z, W;
+};
+float trap23(std::vector<P23> &Ps, float Sum) {
+  std::for_each(Ps.begin(), Ps.end(), [](auto Copy) { Copy.X = 0; });
+  // CHECK: [[#@LINE+1]]: advice: {{.*}}needs each element whole
+  for (const P23 &P : Ps)
+    Sum += P.X;
+  return Sum;
+}
+// NOLINTEND
