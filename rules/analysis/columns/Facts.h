@@ -33,13 +33,12 @@ class Writer;
 /// Text that is worked out once the slots and the layout are known.
 class Code {
 public:
-  // NOLINTBEGIN(google-explicit-constructor,misc-explicit-constructor)
-  Code(std::string Text) : Make([Text](Writer &) { return Text; }) {}
+  Code(std::string Text)
+      : Make([Text = std::move(Text)](Writer &) { return Text; }) {}
   Code(const char *Text) : Code(std::string(Text)) {}
   template <std::invocable<Writer &> Function>
     requires(!std::same_as<Function, Code>)
   Code(Function Make) : Make(std::move(Make)) {}
-  // NOLINTEND(google-explicit-constructor,misc-explicit-constructor)
 
   std::string operator()(Writer &Out) const { return Make(Out); }
   friend Code operator+(const Code &Left, const Code &Right) {

@@ -37,7 +37,7 @@ public:
                               ? "random_access_iterator_tag"
                               : "forward_iterator_tag")
         .Case("Friend", Record.MaybeUnused + "friend")
-.Case("Null", Record.IsCxx ? "{}" : "{0}")
+        .Case("Null", Record.IsCxx ? "{}" : "{0}")
         .Case("Second", Table.Columns.at(1).Name)
         .Case("Inline", Record.IsCxx       ? "inline"
                         : Record.HasInline ? "static inline"
@@ -158,17 +158,17 @@ private:
     return llvm::join(llvm::map_to_vector(Table.Columns, Text), Separator);
   }
 
-  static FieldText named(std::string Prefix) {
+  static FieldText named(const std::string &Prefix) {
     return [=](const FieldShape &Field) { return Prefix + Field.Name; };
   }
 
-  FieldText stored(std::string Prefix) const {
+  FieldText stored(const std::string &Prefix) const {
     return [=, this](const FieldShape &Field) {
       return Prefix + Table.access(Field.Name, "[$i]");
     };
   }
 
-  static FieldText moved(FieldText Value) {
+  static FieldText moved(const FieldText &Value) {
     return [=](const FieldShape &Field) {
       return Field.IsTrivial ? Value(Field) : "std::move(" + Value(Field) + ")";
     };

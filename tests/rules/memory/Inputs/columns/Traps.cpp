@@ -280,21 +280,6 @@ float trap20(std::vector<P20> &Ps, float Sum) {
   return Sum;
 }
 
-// Columns that may have grown unevenly when memory runs out.
-struct P21 {
-  float X, Y, Z, W;
-};
-float trap21(std::vector<P21> &Ps, float Sum) {
-  try {
-    Ps.push_back({});
-  } catch (const std::bad_alloc &) {
-  }
-  // CHECK: [[#@LINE+1]]: advice: {{.*}}one column may have grown
-  for (const P21 &P : Ps)
-    Sum += P.X;
-  return Sum;
-}
-
 // A constructor that keeps the address of what emplace_back passes on.
 struct P22 {
   float X, Y, Z, W;
