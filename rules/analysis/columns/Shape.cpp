@@ -303,7 +303,8 @@ Shape shapeOf(const RecordDecl &Record) {
     Result.Fields.push_back(shapeOf(*Field));
   if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record)) {
     if (!Class->isExternallyVisible())
-      Result.MaybeUnused = AST.getLangOpts().CPlusPlus17 ? "[[maybe_unused]] " : "[[gnu::unused]] ";
+      Result.MaybeUnused = AST.getLangOpts().CPlusPlus17 ? "[[maybe_unused]] "
+                                                         : "[[gnu::unused]] ";
     Result.StartsAsZero = Class->hasTrivialDefaultConstructor();
     Result.HasPrivateParts = llvm::any_of(Class->decls(), [](const Decl *D) {
       return isa<NamedDecl>(D) && !D->isImplicit() &&

@@ -110,7 +110,11 @@ Code Scribe::operand(const Expr *E) {
           ? llvm::is_contained({OO_Subscript, OO_Call}, Operator->getOperator())
           : isa<DeclRefExpr, MemberExpr, ParenExpr, CallExpr,
                 ArraySubscriptExpr, IntegerLiteral>(Written);
-  return IsTight || (!IsCxx && isa<BinaryOperator>(Written) && isCursor(Written) && cast<BinaryOperator>(Written)->isAdditiveOp()) ? code(E) : "(" + code(E) + ")";
+  return IsTight ||
+                 (!IsCxx && isa<BinaryOperator>(Written) && isCursor(Written) &&
+                  cast<BinaryOperator>(Written)->isAdditiveOp())
+             ? code(E)
+             : "(" + code(E) + ")";
 }
 
 void Scribe::rewrite(const Slot &If, SourceRange Range, Code New, Edits What) {

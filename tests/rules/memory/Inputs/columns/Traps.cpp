@@ -301,8 +301,8 @@ struct P23 {
   float X, Y, Z, W;
 };
 float trap23(std::vector<P23> &Ps, float Sum) {
-  std::for_each(Ps.begin(), Ps.end(), [](auto Copy) { Copy.X = 0; });
   // CHECK: [[#@LINE+1]]: advice: {{.*}}needs each element whole
+  std::for_each(Ps.begin(), Ps.end(), [](auto Copy) { Copy.X = 0; });
   for (const P23 &P : Ps)
     Sum += P.X;
   return Sum;
