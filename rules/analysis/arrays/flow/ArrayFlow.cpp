@@ -257,7 +257,7 @@ Source originOfCall(const Expr *E, const Call &Made, const Program &Code) {
   return {.Value = E};
 }
 
-void addSources(Source Given, const Expr *Value, const Program &Code,
+void addSources(const Source &Given, const Expr *Value, const Program &Code,
                 std::vector<Source> &All) {
   Source Found = originOf(Value, Code);
   if (const auto *Choice = dyn_cast<ConditionalOperator>(Found.Value)) {

@@ -139,8 +139,9 @@ std::optional<Note> Family::exposureOf(const Entity &Holder) const {
 }
 
 bool Family::grow(llvm::function_ref<bool(const Entity &)> Examine) {
-  for (size_t Next = 0; Next < Holders.size(); ++Next) {
-    const Entity &Holder = Code.entity(&Holders[Next]->decl());
+  size_t Next = 0;
+  while (Next < Holders.size()) {
+    const Entity &Holder = Code.entity(&Holders[Next++]->decl());
     for (std::optional<Note> Hidden :
          {hiddenAccessTo(Holder, Code), exposureOf(Holder)})
       if (Hidden)

@@ -160,7 +160,7 @@ std::optional<std::string> Patch::quote(const Stmt *S, Level In) {
 }
 
 std::optional<std::string> Patch::operand(const Expr *E, Level In) {
-  const std::optional<std::string> Text = quote(E, In);
+  std::optional<std::string> Text = quote(E, In);
   const SourceManager &SM = Code.contextOf(E).getSourceManager();
   const bool IsParameter =
       In.isValid() && SM.isMacroArgExpansion(E->getBeginLoc()) &&

@@ -238,8 +238,8 @@ bool Program::isInstantiated(const Stmt *S) const {
                            Function->getBody()->getBeginLoc(), contextOf(S))));
 }
 
-const FunctionDecl *Program::definitionOf(const Expr *E) const {
-  const std::optional<Call> Made = Call::of(E);
+const FunctionDecl *Program::definitionOf(const Expr *Call) const {
+  const std::optional<arrays::Call> Made = arrays::Call::of(Call);
   if (!Made || !Made->Callee || Made->IsLibrary)
     return nullptr;
   const auto *Method = dyn_cast<CXXMethodDecl>(Made->Callee);

@@ -51,8 +51,8 @@ private:
   bool examine(const Entity &Holder);
   bool uniteParameters();
   bool matchMoves(const Bundle &Together);
-  bool checkStep(Step &Moves);
-  bool isUndisturbed(const Step &Moves);
+  bool checkStep(Step &Taken);
+  bool isUndisturbed(const Step &Taken);
   bool isOnFailure(const Move &Release, const Bundle &Together) const;
   bool haveOneObject(llvm::ArrayRef<const Expr *> Mentions) const;
 

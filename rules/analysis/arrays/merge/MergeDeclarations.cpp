@@ -74,7 +74,7 @@ std::optional<Region> tailOf(const DeclaratorDecl &D) {
 
 std::string
 Merger::initializerOf(llvm::ArrayRef<const DeclaratorDecl *> Together) {
-  const auto Written = llvm::find_if(
+  const auto *const Written = llvm::find_if(
       Together, [](const auto *D) { return tailOf(*D).has_value(); });
   if (Written == Together.end())
     return "";

@@ -237,8 +237,9 @@ bool Merger::remove(const Move &Each) {
       return Text.blockInMacro(Each.By);
     // With its designator.
     llvm::StringRef Before = Item->Buffer.take_front(Item->Where.Begin).rtrim();
-    if (Before.consume_back("=") &&
-        (Before = Before.rtrim()).consume_back("." + Each.Holder->name()))
+    const bool IsAssigned = Before.consume_back("=");
+    Before = Before.rtrim();
+    if (IsAssigned && Before.consume_back("." + Each.Holder->name()))
       Item->Where.Begin = Before.size();
     Unlisted.push_back(*Item);
     return true;

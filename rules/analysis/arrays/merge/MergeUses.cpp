@@ -34,7 +34,7 @@ std::string Merger::nameOf(const Entity &Holder) const {
   }
   if (Rivals.empty())
     return Record.ArrayName;
-  std::vector<std::string> Names;
+  llvm::SmallVector<std::string> Names;
   for (const Entity *Each : Together)
     Names.push_back(llvm::StringRef(Each->name()).trim('_').str());
   const std::string Joined = llvm::join(Names, "_");

@@ -103,7 +103,7 @@ std::string MergedType::typeOf(unsigned Role, llvm::StringRef Declared) const {
 }
 
 std::string MergedType::definition(const analysis::SourceText &Style) const {
-  std::vector<std::string> Lines;
+  llvm::SmallVector<std::string> Lines;
   for (const unsigned Role : Order)
     Lines.push_back(typeOf(Role, Fields[Role]) + ";");
   const bool HasKeyword = llvm::StringRef(Name).starts_with("struct ");
@@ -115,7 +115,7 @@ std::string MergedType::definition(const analysis::SourceText &Style) const {
 }
 
 std::string MergedType::element(llvm::ArrayRef<std::string> Values) const {
-  std::vector<std::string> Parts;
+  llvm::SmallVector<std::string> Parts;
   for (const unsigned Role : Order)
     Parts.push_back(!Values[Role].empty()             ? Values[Role]
                     : Types[Role]->isArithmeticType() ? "0"
@@ -125,7 +125,7 @@ std::string MergedType::element(llvm::ArrayRef<std::string> Values) const {
 
 std::optional<std::string>
 MergedType::converted(const Expr *Value, unsigned Role, Patch &Text) const {
-  const std::optional<std::string> Written = Text.quote(Value);
+  std::optional<std::string> Written = Text.quote(Value);
   const Expr *Own = Value->IgnoreImplicit();
   const ASTContext &Unit = Code.contextOf(Value);
   Expr::EvalResult Number;

@@ -170,8 +170,10 @@ private:
       return true;
     }
     if (isa<CompoundAssignOperator>(Each.By) && isAutomatic(Holder) &&
-        !isa_and_nonnull<ImplicitCastExpr>(Code.parentOf(Each.By)))
-      return Interior.insert(&Holder), true;
+        !isa_and_nonnull<ImplicitCastExpr>(Code.parentOf(Each.By))) {
+      Interior.insert(&Holder);
+      return true;
+    }
     const std::optional<Sweep> Whole = sweepOf(Each, Arrays.All);
     const Expr *Onward = nullptr;
     if (Each.Kind == Use::Offset && !Whole)

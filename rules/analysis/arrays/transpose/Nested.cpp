@@ -70,10 +70,9 @@ bool NestedTransposer::examine(const Entity &Holder) {
   for (const Source &From : sourcesOf(Holder, Code)) {
     if (From.Kind == Source::Held && !rewriteFactory(From))
       Arrays.join(*From.Holder);
-    else if (From.Kind == Source::Allocation &&
-             !rewriteAllocation(From, Holder))
+    if (From.Kind == Source::Allocation && !rewriteAllocation(From, Holder))
       return false;
-    else if (From.Kind == Source::Offset || From.Kind == Source::Other)
+    if (From.Kind == Source::Offset || From.Kind == Source::Other)
       return Arrays.refuse(From, Holder);
   }
   return llvm::all_of(mentionsOf(Holder, Code), [&](const Expr *Mention) {
@@ -325,11 +324,15 @@ bool NestedTransposer::examineRows(const Use &Each) {
   const Stmt *Only = onlyStatementIn(Loop.getBody());
   if (Mentions.size() == 1) {
     const Use OfRow = useOf(Mentions.front(), Code);
-    if (OfRow.Kind == Use::Refill)
-      return Pending.push_back(OfRow), true;
+    if (OfRow.Kind == Use::Refill) {
+      Pending.push_back(OfRow);
+      return true;
+    }
     if (OfRow.Kind == Use::RangeFor && OfRow.By == Only &&
-        sweepOf(OfRow, Arrays.All)->IsBlind)
-      return Done.Unaffected.insert(Only), true;
+        sweepOf(OfRow, Arrays.All)->IsBlind) {
+      Done.Unaffected.insert(Only);
+      return true;
+    }
   }
   if (const std::optional<Call> Fills =
           Call::of(isa<Expr>(Only) ? bare(cast<Expr>(Only)) : nullptr);
@@ -361,8 +364,10 @@ bool NestedTransposer::examineAlias(const Use &Each, Row Own) {
       !isa<CompoundStmt>(Code.parentOf(Declaration)) ||
       !Var->hasLocalStorage() ||
       !(Var->getType()->isReferenceType() || Var->getType()->isPointerType()) ||
-      !Text.remove(Declaration))
-    return Pending.push_back(Each), true;
+      !Text.remove(Declaration)) {
+    Pending.push_back(Each);
+    return true;
+  }
   Own.Name = Var;
   return llvm::all_of(mentionsOf(*Each.Target, Code), [&](const Expr *Mention) {
     return examineRow(useOf(Mention, Code), Own);
@@ -377,8 +382,10 @@ bool NestedTransposer::examineAccessor(const Use &Each, const Row &Own) {
       Code.entity(Index).Mentions.size() != Function.Initializers.size() ||
       hiddenAccessTo(Function, Code) ||
       Code.childrenOf(Code.functionOf(Each.By)->getBody()).size() != 1 ||
-      Subscript::of(originOf(Each.Whole, Code).Value)->IsChecked)
-    return Pending.push_back(Each), true;
+      Subscript::of(originOf(Each.Whole, Code).Value)->IsChecked) {
+    Pending.push_back(Each);
+    return true;
+  }
   Arrays.relyOn(Each.By);
   return llvm::all_of(mentionsOf(Function, Code), [&](const Expr *Caller) {
     const Use OfRow = useOf(Caller, Code);
@@ -386,8 +393,10 @@ bool NestedTransposer::examineAccessor(const Use &Each, const Row &Own) {
         Call::of(Caller)->Arguments[Index->getFunctionScopeIndex()];
     const std::optional<Subscript> Element = Subscript::of(OfRow.By);
     if (OfRow.Kind != Use::Element || !Element->Index || Element->IsChecked ||
-        escapeOf(cast<Expr>(OfRow.By), Code))
-      return Pending.push_back(OfRow), true;
+        escapeOf(cast<Expr>(OfRow.By), Code)) {
+      Pending.push_back(OfRow);
+      return true;
+    }
     Done.InRange.insert(cast<Expr>(OfRow.By));
     return exchange(Given, Element->Index, OfRow.By);
   });

@@ -41,7 +41,7 @@ private:
   bool examine(const Entity &Holder);
   bool examine(const Use &Each);
   bool examineRow(const Use &Each, const Row &Own);
-  bool examineRows(const Use &Loop);
+  bool examineRows(const Use &Each);
   bool examineAlias(const Use &Each, Row Own);
   bool examineAccessor(const Use &Each, const Row &Own);
   bool rewriteElement(const Use &Each, const Row &Own);
@@ -49,7 +49,7 @@ private:
   bool exchange(const Expr *First, const Expr *Second, const Stmt *Element);
   bool staysTheSame(const Row &Own, const Stmt *At);
   std::optional<std::string> indexOf(const Row &Own);
-  void checkColumn(const Expr *Array, const Expr *Row, const Expr *Column);
+  void checkColumn(const Expr *Array, const Expr *RowIndex, const Expr *Column);
 
   // NestedSizes.cpp
   std::optional<Sizes> sizesOf(const Expr *Array, const Frame &In);

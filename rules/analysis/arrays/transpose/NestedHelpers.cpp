@@ -83,8 +83,10 @@ bool NestedTransposer::rewriteRelease(const Use &Loan) {
       continue;
     const Use OfRow =
         Each.Kind == Use::Element ? useOf(cast<Expr>(Each.By), Code) : Use{};
-    if (OfRow.Kind != Use::Release || Limit ||
-        !(Limit = rowLoopOf(OfRow).Limit))
+    if (OfRow.Kind != Use::Release || Limit)
+      return false;
+    Limit = rowLoopOf(OfRow).Limit;
+    if (!Limit)
       return false;
   }
   const Expr *Array = originOf(Loan.Whole, Code).Value;

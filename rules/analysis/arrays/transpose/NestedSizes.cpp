@@ -229,11 +229,12 @@ std::optional<std::string> NestedTransposer::rowCount(const Expr *Array,
 bool NestedTransposer::rewriteRowLoop(const RowLoop &Each, const Expr *Array) {
   const Stmt *Body = analysis::bodyOf(Each.Loop);
   const bool IsSquare = isSquare(Array);
-  if (!Each.Limit)
-    return Code.childrenOf(Body).size() == 1 || Body == Each.Statement
-           ? Allocating.insert(Each.Loop),
-           IsSquare || turn(Each.Length, Side::Columns, Array)
-           : Arrays.refuse({.By = Each.Statement});
+  if (!Each.Limit) {
+    if (Body != Each.Statement && Code.childrenOf(Body).size() != 1)
+      return Arrays.refuse({.By = Each.Statement});
+    Allocating.insert(Each.Loop);
+    return IsSquare || turn(Each.Length, Side::Columns, Array);
+  }
   if (!always(Array, Each.Limit, [&](const Sizes &Known, const Frame &In) {
         return Vals.same(Vals.of(Each.Limit, In), Known.Rows);
       }))

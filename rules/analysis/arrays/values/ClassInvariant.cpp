@@ -172,8 +172,9 @@ Lengths::invariantOf(const Entity &Field, QualType Element) {
   Buffers.insert(&Field);
   std::vector<std::pair<const Entity *, Source>> Sources;
   Marks Uses(Code);
-  for (size_t Next = 0; Next < Buffers.size(); ++Next) {
-    const Entity &Buffer = *Buffers[Next];
+  size_t Next = 0;
+  while (Next < Buffers.size()) {
+    const Entity &Buffer = *Buffers[Next++];
     if (unclearRefillOf(Buffer, Code))
       return Entry->second;
     for (const Source &From : sourcesOf(Buffer, Code))

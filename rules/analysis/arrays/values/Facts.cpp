@@ -62,7 +62,7 @@ Polynomial Values::comparison(const BinaryOperator &E, bool Truth,
   });
   if (!IsLimit)
     Right = exact(Right, E.getRHS());
-  const Polynomial Excess = Left - Right;
+  Polynomial Excess = Left - Right;
   switch (Op) {
   case BO_LT:
     return -Excess - 1;
@@ -237,8 +237,9 @@ bool Values::proves(const Conjunction &Goals, const Stmt *At, const Frame &In,
 
   // The solver gives up on many cases, so it gets only what bears on the goals.
   Conjunction Premise;
-  for (size_t Next = 0; Next < Relevant.size(); ++Next) {
-    const Symbol *S = Relevant[Next];
+  size_t Next = 0;
+  while (Next < Relevant.size()) {
+    const Symbol *S = Relevant[Next++];
     for (const Polynomial &Axiom : Conjunction(Opaques[S].Axioms))
       Unused.push_back(resolved(Axiom, true));
     const auto Bearing = std::ranges::stable_partition(
@@ -322,6 +323,7 @@ Polynomial Values::resolved(const Polynomial &Value, bool KeepsWrapping) {
                                          : Itself;
     }
     std::vector<Polynomial> Operands;
+    Operands.reserve(S.Operands.size());
     for (const Polynomial &Each : S.Operands)
       Operands.push_back(resolved(Each, KeepsWrapping));
     if (S.Kind == Symbol::Constant)

@@ -173,26 +173,25 @@ Framed Values::definitionOf(const Expr *E, const Frame &In) {
   return Var ? definitionOf(*Var, E, In) : resultOf(bare(E), In);
 }
 
-Framed Values::definitionOf(const VarDecl &Named, const Stmt *E,
+Framed Values::definitionOf(const VarDecl &Var, const Stmt *At,
                             const Frame &In) {
-  const VarDecl *Var = &Named;
-  const Cell C{&Code.entity(Var)};
-  if (!Var->hasLocalStorage() && Var->getType().isConstQualified() &&
+  const Cell C{&Code.entity(&Var)};
+  if (!Var.hasLocalStorage() && Var.getType().isConstQualified() &&
       !C.Of->Initializers.empty())
     return {C.Of->Initializers.front(),
             &anyCallOf(Code.functionOf(C.Of->Initializers.front()))};
   // A reference stays bound, whatever is written through it.
-  if (Var->getType()->isReferenceType() &&
-      !Var->getType()->getPointeeType()->isScalarType()) {
-    const auto *Bound = dyn_cast<ParmVarDecl>(Var);
-    const Frame &Home = frameOf(functionOf(*Var), In);
+  if (Var.getType()->isReferenceType() &&
+      !Var.getType()->getPointeeType()->isScalarType()) {
+    const auto *Bound = dyn_cast<ParmVarDecl>(&Var);
+    const Frame &Home = frameOf(functionOf(Var), In);
     if (Bound)
       return argumentFor(*Bound, Home);
     return C.Of->Initializers.empty()
                ? Framed{}
                : Framed{C.Of->Initializers.front(), &Home};
   }
-  const Reached From = before(C, E, In);
+  const Reached From = before(C, At, In);
   const auto *Assign = dyn_cast_or_null<BinaryOperator>(From.At);
   if (From.Kind == Reached::Born)
     return {cast<Expr>(From.At), From.In};
@@ -200,7 +199,7 @@ Framed Values::definitionOf(const VarDecl &Named, const Stmt *E,
       Assign->getOpcode() == BO_Assign &&
       analysis::variableOf(Assign->getLHS()))
     return {Assign->getRHS(), From.In};
-  const auto *Parameter = dyn_cast<ParmVarDecl>(Var);
+  const auto *Parameter = dyn_cast<ParmVarDecl>(&Var);
   return From.Kind == Reached::Entered && Parameter &&
                  Parameter->getDeclContext() == From.In->Function
              ? argumentFor(*Parameter, *From.In)
@@ -221,7 +220,7 @@ Object Values::thisOf(const Frame &In) {
       "this" + tagOf(&In), Constructs, {nullptr, Constructs ? &In : nullptr}};
 }
 
-Object Values::objectOf(const VarDecl &Var, const Stmt *E, const Frame &In) {
+Object Values::objectOf(const VarDecl &Var, const Stmt *At, const Frame &In) {
   const QualType Type = Var.getType();
   const Entity &Named = Code.entity(&Var);
   const Frame &Home =
@@ -235,10 +234,10 @@ Object Values::objectOf(const VarDecl &Var, const Stmt *E, const Frame &In) {
   const std::string Key = tagOf(&Named) + tagOf(&Home);
 
   if (Type->isPointerType() || isSmartPointer(Type)) {
-    if (const Framed Last = definitionOf(Var, E, In); Last.E)
+    if (const Framed Last = definitionOf(Var, At, In); Last.E)
       return objectOf(Last.E, *Last.In);
-    const Reached From = before({&Named}, E, In);
-    return {tagOf(&Named) + (isFinalAt(Named, E) && !isAutomatic(Named)
+    const Reached From = before({&Named}, At, In);
+    return {tagOf(&Named) + (isFinalAt(Named, At) && !isAutomatic(Named)
                                  ? ""
                                  : tagOf(From.At) + tagOf(From.In))};
   }
@@ -246,7 +245,7 @@ Object Values::objectOf(const VarDecl &Var, const Stmt *E, const Frame &In) {
     return {Key, true, Given};
   // A reference to a pointer may lead to another object each time.
   if (Type.getNonReferenceType()->isPointerType())
-    return {tagOf(E) + tagOf(&In)};
+    return {tagOf(At) + tagOf(&In)};
   return Given.E ? objectOf(Given.E, *Given.In) : Object{Key};
 }
 

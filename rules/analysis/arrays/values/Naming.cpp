@@ -78,8 +78,10 @@ std::vector<const VarDecl *> variablesAt(const Stmt *At, const Program &Code) {
 }
 
 bool Spellings::keep(std::vector<Spelling> Right) {
-  if (!Left)
-    Left = Right;
+  if (!Left) {
+    Left = std::move(Right);
+    return !Left->empty();
+  }
   std::erase_if(*Left, [&](Spelling &Old) {
     const auto Again = std::ranges::find(Right, Old.Text, &Spelling::Text);
     if (Again != Right.end())

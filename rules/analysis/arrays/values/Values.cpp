@@ -93,7 +93,7 @@ Polynomial Values::placeholder(const std::string &Key) {
 }
 
 Polynomial Values::opaque(const Expr *E, const Frame &In, bool IsNatural) {
-  const Polynomial Value =
+  Polynomial Value =
       symbol(tagOf(E) + tagOf(&In),
              counterpart(E->getType(), Code.contextOf(E), Types), {E, &In});
   if (IsNatural)
@@ -108,7 +108,7 @@ Polynomial Values::opaque(const Cell &C, const Reached &From) {
                           tagOf(From.In);
   const bool IsNew = !SymbolsByKey.contains(Key);
   const bool Iterates = From.Kind == Reached::Iterated;
-  const Polynomial Value =
+  Polynomial Value =
       symbol(Key, counterpart(D.getType(), D.getASTContext(), Types),
              {Iterates ? bodyOf(From.At) : From.At, From.In, C.Of});
   if (IsNew && Iterates)
@@ -168,7 +168,7 @@ Polynomial Values::arithmetic(const BinaryOperator &E, const Frame &In) {
     return IsShort ? Left * (Coefficient{1} << *Number) : opaque(&E, In);
   case BO_And: {
     // A mask that is not negative bounds the result.
-    const Polynomial Value = opaque(&E, In);
+    Polynomial Value = opaque(&E, In);
     Opaques[Value.asSymbol()].Axioms = {
         Symbols.select(Right, Value, 0),
         Symbols.select(Right, Right - Value, 0)};

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.20)
+project(tolls C)
+add_executable(tolls main.c network.c trips.c)
