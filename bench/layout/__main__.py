@@ -105,17 +105,18 @@ def summarise(outcomes: list[Outcome]) -> None:
             print(f"    {count:3}  {blocker}")
 
 
-def count_wrong_edits(name: str, scratch: Path, only_count: bool) -> int:
+def count_wrong_edits(name: str, options: argparse.Namespace) -> int:
+    scratch = options.scratch
     project, tree = PROJECTS[name], unpack_source(name, scratch).resolve()
     if not (tree / project.program).exists():
         shell(project.configure + " && make", tree).check_returncode()
-    census = [ROOT / "build/bin/layout-census", tree / project.program, RULES]
+    census = [ROOT / "build/bin/layout-census", tree / project.program, options.rules]
     lines = subprocess.check_output(census, cwd=tree)
     (scratch / f"{name}.jsonl").write_bytes(lines)
     outcomes = [json.loads(line) for line in lines.splitlines()]
     print(name)
     summarise(outcomes)
-    if only_count:
+    if options.only_count:
         return 0
 
     expected = build_and_check(project, tree)
@@ -135,9 +136,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", default=list(PROJECTS), metavar="PROJECT")
     parser.add_argument("--scratch", type=Path, default=ROOT / "build/bench/layout")
+    parser.add_argument("--rules", default=RULES, help="besides any order of every record")
     parser.add_argument("--only-count", action="store_true", help="do not try the edits")
     options = parser.parse_args()
-    wrong = [count_wrong_edits(p, options.scratch, options.only_count) for p in options.projects]
+    wrong = [count_wrong_edits(name, options) for name in options.projects]
     return 1 if any(wrong) else 0
 
 

@@ -103,7 +103,9 @@ public:
   }
 
   bool VisitCXXConstructorDecl(const CXXConstructorDecl *D) override {
-    if (!isRecord(D->getParent()) || D->inits().empty())
+    // Whether the order of a default copy matters follows from the types.
+    if (!isRecord(D->getParent()) || D->inits().empty() ||
+        (D->isDefaulted() && D->isCopyOrMoveConstructor()))
       return true;
     FieldList &List = add(Form::Names, D->getLocation());
     // Its text can be for no other class.
