@@ -19,6 +19,7 @@ constexpr size_t MaxTouches = 32 << 10;
 /// start, and in new code. Any that still wait at the end delay the report.
 constexpr uint32_t FirstPaths = 8;
 constexpr uint32_t PathsToKnowLoop = 3;
+constexpr uint64_t LongestWait = 150; // Milliseconds.
 constexpr size_t MaxWaiting = 64;
 constexpr size_t MaxLines = 300'000;
 constexpr size_t MaxThreads = 4096;
@@ -164,7 +165,7 @@ void Model::addPath(const Path &Traced) {
 }
 
 void Model::simulateOldest() {
-  auto [S, Loops, Due] = std::move(Waiting.front());
+  auto [S, Loops, Due, Milliseconds] = std::move(Waiting.front());
   Waiting.pop_front();
   const MachineLimits L = Limits.value_or(MachineLimits{});
   const auto Lines = [](uint64_t Bytes) {
@@ -191,6 +192,12 @@ void Model::simulateOldest() {
 
 void Model::addSample(pid_t Thread, CodeAddress At,
                       const RegisterValues &Values, uint32_t Milliseconds) {
+  for (Pending &Queued : Waiting)
+    Queued.Milliseconds += Milliseconds;
+  while (Limits && !Waiting.empty() &&
+         Waiting.front().Milliseconds > LongestWait)
+    simulateOldest();
+
   if (ThreadMilliseconds.size() > MaxThreads)
     ThreadMilliseconds.clear();
   const uint64_t Now = ThreadMilliseconds[Thread] += Milliseconds;

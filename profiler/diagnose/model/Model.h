@@ -37,6 +37,8 @@ private:
     std::vector<Path::Iterations> Loops;
     /// The path after which to simulate it.
     uint32_t Due = 0;
+    /// Of samples since it was added.
+    uint64_t Milliseconds = 0;
   };
 
   Spot &spotAt(const Path::Step &Step);
