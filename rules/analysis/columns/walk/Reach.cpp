@@ -180,7 +180,8 @@ bool Reach::mayReseat(const Expr *Array) const {
     const VarDecl *Other = variableOf(Changed);
     if (Other && Other->getType()->isPointerType() &&
         Types.kindOf(Changed) == Kind::Pointer &&
-        !(variableOf(Array) && variableOf(Array)->getType()->isReferenceType()))
+        !(Types.isCursor(Array) && variableOf(Array) &&
+          variableOf(Array)->getType()->isReferenceType()))
       return Other == variableOf(Array);
     return holdsArrays(Changed->getType());
   });
