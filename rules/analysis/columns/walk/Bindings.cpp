@@ -5,7 +5,6 @@
 #include "rules/analysis/effects/Syntax.h"
 
 using namespace clang;
-using llvm::StringRef;
 
 namespace tma::analysis::columns {
 namespace {
