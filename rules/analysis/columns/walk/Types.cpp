@@ -30,7 +30,7 @@ std::string Walker::qualifier() const {
        Outer = Outer->getParent())
     if (const auto *Named = dyn_cast<NamedDecl>(Outer);
         Named && Named->getIdentifier() && !Outer->isInlineNamespace())
-      Prefix = Named->getName().str() + "::" + Prefix;
+      Prefix.insert(0, Named->getName().str() + "::");
   return Prefix;
 }
 

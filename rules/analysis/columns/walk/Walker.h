@@ -211,7 +211,7 @@ private:
   // Methods.cpp
   bool isSelfReliant(const clang::CXXMethodDecl &Member) const;
   void visitMethodCall(const clang::CXXMemberCallExpr &Call);
-  void moveMethod(const clang::CXXMethodDecl &Method);
+  void moveMethod(const clang::CXXMethodDecl &Moving);
   void qualifyMember(const clang::NamedDecl &Member, clang::SourceLocation Use);
   bool isMovable(const clang::FunctionDecl *Function) const;
 

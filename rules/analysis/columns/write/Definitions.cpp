@@ -165,6 +165,7 @@ private:
       return arrayMembers(Table, "[" + Table.localName("N") + "]");
     const bool IsReference = Which == Ref || Which == ConstRef;
     std::vector<Column> Fields;
+    Fields.reserve(Record.Fields.size());
     for (const FieldShape &Field : Record.Fields)
       Fields.push_back({Field.Name, {&Field}});
     std::string Text;
@@ -197,7 +198,7 @@ private:
                               "std::unique_ptr<" + T + "[]>",
                               T + "[N]",
                               "std::vector<" + T + ">"};
-    const std::string Old = Purposes.at(static_cast<size_t>(Which));
+    const std::string &Old = Purposes.at(static_cast<size_t>(Which));
     return comment(Which < Part::Buffer
                        ? "Stands for a '" + Old +
                              "' to elements whose fields are stored apart."
@@ -285,8 +286,8 @@ private:
       if (Field.IsArray) {
         Parameters.push_back(
             constant(Table.declare(Alone, "&" + Name), Field, false));
-        Body +=
-            "memcpy(" + Field.Name + ", " + Name + ", sizeof " + Name + ");";
+        Body += llvm::formatv("memcpy({0}, {1}, sizeof {1});", Field.Name, Name)
+                    .str();
       } else {
         Parameters.push_back(Table.declare(Alone, Name));
         Inits.push_back(Field.Name + "(" +
