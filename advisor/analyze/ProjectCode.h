@@ -17,7 +17,8 @@ public:
   /// unit takes a few hundred megabytes.
   ProjectCode(const Project &Proj, const AnalysisOptions &Opts,
               SourceTexts &Sources, size_t MaxCachedUnits = 6)
-      : Proj(Proj), Opts(Opts), MaxCachedUnits(MaxCachedUnits), Sources(Sources) {}
+      : Proj(Proj), Opts(Opts), MaxCachedUnits(MaxCachedUnits),
+        Sources(Sources) {}
 
   /// The unit as it was compiled for the profiled program. Thread-safe.
   llvm::Expected<ParsedCode> parse(const std::string &MainFile);

@@ -52,7 +52,8 @@ public:
     return P.Modules[F.Module].Loops[F.FirstLoop + Loop];
   }
 
-  /// Sets Instruction::Traced and Taken, and notes the debug info that was missing.
+  /// Sets Instruction::Traced and Taken, and notes the debug info that was
+  /// missing.
   void finish();
 
 private:

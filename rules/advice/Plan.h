@@ -2,9 +2,9 @@
 // plan to its Fix, and the host takes the plan through every unit that can see
 // the subject: gather() in each, then settle(), then edit() in each.
 //
-// A plan outlives the AST that it came from, so it holds plain data. Its members
-// are never called at the same time, and units come in a fixed order. A file
-// that is compiled in several ways comes once for each.
+// A plan outlives the AST that it came from, so it holds plain data. Its
+// members are never called at the same time, and units come in a fixed order. A
+// file that is compiled in several ways comes once for each.
 #pragma once
 
 #include "rules/advice/Site.h"

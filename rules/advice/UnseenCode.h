@@ -26,7 +26,8 @@ public:
   /// that has one of them in its type. With \p IgnoresFieldAccess, `P->X` is no
   /// use of `P`. Of the unparsed files, only those of \p Units count.
   std::optional<Note> useOf(llvm::ArrayRef<const clang::NamedDecl *> Changed,
-                            bool IgnoresFieldAccess, const UnitList &Units) const;
+                            bool IgnoresFieldAccess,
+                            const UnitList &Units) const;
 
   struct Word {
     /// The identifier, and for a macro those that it stands for.

@@ -4,6 +4,7 @@
 // Before:  for (j...) for (i...) sum[j] += a[i][j];
 // After:   for (i...) for (j...) sum[j] += a[i][j];
 #include "rules/advice/Locations.h"
+#include "rules/advice/MissEvidence.h"
 #include "rules/advice/Rule.h"
 #include "rules/advice/Wording.h"
 #include "rules/analysis/rewrite/OrderSearch.h"
@@ -20,8 +21,6 @@ namespace {
 constexpr int64_t RowSizedStride = 512;
 // A loop that mostly calls pow() or exp() is not waiting for memory.
 constexpr double MaxLibraryTime = 0.75;
-constexpr uint64_t MinMissSamples = 10;
-constexpr double MinMissShare = 0.03;
 constexpr size_t MaxFixes = 3;
 constexpr size_t MaxEvidence = 3;
 
@@ -65,8 +64,7 @@ std::vector<Note> missingJumps(const Site &Hot, const Variables &Vars,
     }
   std::vector<Note> Notes;
   for (const auto &[Source, Seen] : BySource)
-    if (Seen.Samples >= MinMissSamples && Seen.Share >= MinMissShare &&
-        Notes.size() < MaxEvidence)
+    if (areSampledOften(Seen) && Notes.size() < MaxEvidence)
       Notes.push_back(
           noteAt(Source->getSourceRange(),
                  llvm::formatv(

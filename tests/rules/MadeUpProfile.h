@@ -7,7 +7,15 @@
 
 namespace tma {
 
-enum class MadeUpWalk { Columns, Rows, Small, Records, Scattered, Misses, Shared };
+enum class MadeUpWalk {
+  Columns,
+  Rows,
+  Small,
+  Records,
+  Scattered,
+  Misses,
+  Shared
+};
 
 /// Every innermost loop is hot, and so is every call of an algorithm and every
 /// recursive function. Comments in the source say more:

@@ -1,5 +1,6 @@
 #include "rules/analysis/arrays/HotArrays.h"
 
+#include "rules/advice/MissEvidence.h"
 #include "rules/advice/Wording.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -9,9 +10,6 @@ using namespace clang;
 namespace tma::arrays {
 namespace {
 
-// Fewer samples of misses, or a smaller share of them, may be chance.
-constexpr uint64_t MinMissSamples = 10;
-constexpr double MinMissShare = 0.03;
 // A loop that mostly calls pow() or exp() is not waiting for memory.
 constexpr double MaxLibraryTime = 0.75;
 constexpr size_t MaxNotes = 3;
@@ -40,7 +38,7 @@ cluesIn(const Site &Hot,
                                    "cache are here",
                                    std::min(1.0, Load.Seen.Share))});
   }
-  if (All.Samples < MinMissSamples || All.Share < MinMissShare)
+  if (!areSampledOften(All))
     Clues.clear();
   return Clues;
 }

@@ -27,8 +27,9 @@ public:
   std::vector<std::string> namesToFollow() const;
   /// The first use that is not known to be blind to the layout. With
   /// \p Assumed, a use that an assumption covers adds its name there instead.
-  std::optional<Note> blocker(LayoutChange Change = {},
-                              std::vector<std::string> *Assumed = nullptr) const;
+  std::optional<Note>
+  blocker(LayoutChange Change = {},
+          std::vector<std::string> *Assumed = nullptr) const;
 
 private:
   struct Facts;

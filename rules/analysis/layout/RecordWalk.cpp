@@ -2,6 +2,7 @@
 
 #include "rules/advice/Attribution.h"
 #include "rules/advice/Locations.h"
+#include "rules/advice/MissEvidence.h"
 #include "rules/advice/Subject.h"
 #include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/layout/Lines.h"
@@ -17,9 +18,6 @@ namespace {
 using Order = RecordWalk::Order;
 using Shape = AccessPattern::Shape;
 
-/// Fewer samples of misses, or a smaller share of them, may be chance.
-constexpr uint64_t MinMissSamples = 10;
-constexpr double MinMissShare = 0.03;
 /// Of a site's modelled time.
 constexpr double MinWaitShare = 0.2;
 /// Of a loop over a larger array, the part that is used may be anywhere.
@@ -164,8 +162,7 @@ private:
   }
 
   bool missesCache() const {
-    if (Walk.Missed && Walk.Missed->Samples >= MinMissSamples &&
-        Walk.Missed->Share >= MinMissShare)
+    if (Walk.Missed && areSampledOften(*Walk.Missed))
       return true;
     const TimeSplit &Time = Walk.Where->Measured.Time;
     const bool Waits = timeIn(Time, Bucket::L3Bound) +
