@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,7 @@ def passes(batch: list[Outcome], project: Project, tree: Path, expected: bytes) 
     edits = [edit for fix in batch for edit in fix["edits"]]
     originals = {Path(edit[0]): Path(edit[0]).read_bytes() for edit in edits}
     try:
-        for name, offset, length, text in reversed(sorted(edits, key=lambda edit: edit[1:3])):
+        for name, offset, length, text in reversed(sorted(edits, key=itemgetter(1, 2))):
             old = Path(name).read_bytes()
             Path(name).write_bytes(old[:offset] + bytes.fromhex(text) + old[offset + length:])
         remove_objects(tree)
