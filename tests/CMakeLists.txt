@@ -51,7 +51,6 @@ add_test(NAME lit COMMAND ${LIT} --verbose --succinct
   ${CMAKE_CURRENT_SOURCE_DIR})
 
 # For bench/layout.
-add_executable(layout-census
-  tools/LayoutCensus.cpp rules/MadeUpProfile.cpp rules/MadeUpSharing.cpp)
+add_executable(layout-census tools/LayoutCensus.cpp rules/MadeUpMarks.cpp rules/MadeUpProfile.cpp)
 target_link_libraries(layout-census PRIVATE tma_analyze)
 target_precompile_headers(layout-census REUSE_FROM tma_pch_Clang)

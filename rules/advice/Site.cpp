@@ -35,7 +35,8 @@ bool repeatsWithoutLoop(const FunctionDecl &Function) {
 
 class LoopCollector : public DynamicRecursiveASTVisitor {
 public:
-  LoopCollector(const SourceManager &SM, const Profile &P) : SM(SM), P(P) {
+  LoopCollector(const SourceManager &SM, const Profile &P)
+      : SM(SM), Spans(SM, P) {
     ShouldVisitTemplateInstantiations = true;
     // This reaches lambdas, generic ones too, as the methods of their classes.
     ShouldVisitImplicitCode = true;
@@ -79,7 +80,8 @@ public:
 
 private:
   Site *add(const Stmt *S) {
-    const std::optional<TextSpan> Span = Function ? spanOf(S) : std::nullopt;
+    const std::optional<TextSpan> Span =
+        Function ? Spans.of(S->getSourceRange()) : std::nullopt;
     if (!Span)
       return nullptr;
     return Loops
@@ -87,34 +89,9 @@ private:
         .first.get();
   }
 
-  /// The profile's index of a file that is still what was profiled.
-  uint32_t indexOf(FileID File) {
-    const auto [Entry, IsNew] = FileIndices.try_emplace(File, NoIndex);
-    if (!IsNew)
-      return Entry->second;
-    const std::string Path = pathOf(File, SM);
-    for (const auto [Index, Source] : llvm::enumerate(P.Files))
-      if (Source.Path == Path && !Source.ChangedSinceBuild &&
-          Source.Hash == hashSource(SM.getBufferData(File)))
-        Entry->second = Index;
-    return Entry->second;
-  }
-
-  std::optional<TextSpan> spanOf(const Stmt *S) {
-    const SourceRange Range =
-        SM.getExpansionRange(S->getSourceRange()).getAsRange();
-    const uint32_t File = indexOf(SM.getFileID(Range.getBegin()));
-    if (File == NoIndex)
-      return std::nullopt;
-    const auto At = [&](SourceLocation Loc) {
-      return LineAndColumn{SM.getSpellingLineNumber(Loc),
-                           SM.getSpellingColumnNumber(Loc)};
-    };
-    return TextSpan{File, At(Range.getBegin()), At(Range.getEnd())};
-  }
-
   bool isMentioned(const Stmt *Body) {
-    const std::optional<TextSpan> Span = Body ? spanOf(Body) : std::nullopt;
+    const std::optional<TextSpan> Span =
+        Body ? Spans.of(Body->getSourceRange()) : std::nullopt;
     if (!Span)
       return false;
     const auto Next =
@@ -124,9 +101,8 @@ private:
   }
 
   const SourceManager &SM;
-  const Profile &P;
+  TextSpans Spans;
   std::set<std::pair<uint32_t, unsigned>> MentionedLines;
-  llvm::DenseMap<FileID, uint32_t> FileIndices;
   llvm::DenseSet<const FunctionDecl *> Seen;
   const FunctionDecl *Function = nullptr;
   Site *Parent = nullptr;

@@ -166,7 +166,7 @@ int main(int Argc, const char **Argv) {
           clEnumValN(MadeUpWalk::Small, "small", "Strided, but cached"),
           clEnumValN(MadeUpWalk::Records, "records", "Large, struct by struct"),
           clEnumValN(MadeUpWalk::Scattered, "scattered", "Large, at random"),
-          clEnumValN(MadeUpWalk::Shared, "shared", "As MadeUpSharing.h says"),
+          clEnumValN(MadeUpWalk::Shared, "shared", "As MadeUpSharing.cpp says"),
           clEnumValN(MadeUpWalk::Misses, "misses", "Miss samples, no trace")));
   const char **Dashes = std::find(Argv, Argv + Argc, llvm::StringRef("--"));
   const std::vector<std::string> Flags(std::min(Dashes + 1, Argv + Argc),

@@ -1,10 +1,9 @@
 #include "tests/rules/MadeUpProfile.h"
 
-#include "rules/advice/Locations.h"
 #include "rules/advice/Site.h"
 #include "rules/advice/UserCodeVisitor.h"
 #include "rules/analysis/effects/Syntax.h"
-#include "tests/rules/MadeUpSharing.h"
+#include "tests/rules/MadeUpMarks.h"
 
 using namespace clang;
 using namespace tma::analysis;
@@ -108,21 +107,13 @@ private:
   }
 
   Instruction &addInstruction(const Stmt *S) {
-    const FileID File = SM.getFileID(SM.getExpansionLoc(S->getBeginLoc()));
-    const SourcePosition At = positionOf(S->getBeginLoc(), SM);
-    const auto Index = static_cast<uint32_t>(
-        std::ranges::find(P.Files, At.File, &SourceFile::Path) -
-        P.Files.begin());
-    if (Index == P.Files.size())
-      P.Files.push_back({At.File, hashSource(SM.getBufferData(File))});
     Module &Code = P.Modules.front();
-    const uint64_t Address = Code.Instructions.size();
-    return Code.Instructions[Address] = {
-               .Frames = {{NoIndex, Index, At.Line, At.Column}},
-               .Loop = static_cast<uint32_t>(Code.Loops.size() - 1),
-               .Traced = Kind == MadeUpWalk::Misses         ? 0U
-                         : lineOf(S, 0).contains("// rare") ? 1U
-                                                            : 1000U};
+    Instruction &Added =
+        Code.Instructions[addInstructionAt(S->getBeginLoc(), SM, P).Address];
+    Added.Loop = Code.Loops.size() - 1;
+    if (Kind != MadeUpWalk::Misses)
+      Added.Traced = lineOf(S, 0).contains("// rare") ? 1 : 1000;
+    return Added;
   }
 
   void heat(const Stmt *Hot, MadeUpWalk Walk) {
@@ -171,8 +162,8 @@ Profile madeUpProfile(llvm::ArrayRef<const ASTContext *> Units,
   const bool OnlyMarked = llvm::any_of(Units, hasMarks);
   for (const ASTContext *AST : Units)
     Inventor(*AST, Kind, OnlyMarked, P).TraverseAST(*AST);
-  if (Kind == MadeUpWalk::Shared)
-    addMadeUpSharing(Units, P);
+  for (MarkReader::Function *Read : MarkReader::all())
+    Read(Units, Kind, P);
   return P;
 }
 

@@ -1,7 +1,11 @@
-#include "tests/rules/MadeUpSharing.h"
-
+// Shared cache lines that a test asks for, by comments on the lines that write:
+//
+//   // apart      two threads write different bytes here
+//   // same       two threads write the same bytes here
+//   // thread N   that thread alone does; all of these share one cache line
 #include "rules/advice/Locations.h"
 #include "rules/analysis/effects/Syntax.h"
+#include "tests/rules/MadeUpMarks.h"
 
 using namespace clang;
 
@@ -10,21 +14,15 @@ namespace {
 
 constexpr uint64_t Accesses = 1000;
 
-llvm::StringRef markAfter(SourceLocation Loc, const SourceManager &SM) {
-  const auto [File, Offset] = SM.getDecomposedExpansionLoc(Loc);
-  const llvm::StringRef Line =
-      SM.getBufferData(File).substr(Offset).split('\n').first;
-  return Line.split("// ").second.trim();
-}
-
 LineUse useBy(uint32_t Thread, CodeAddress Code, bool IsTrue) {
   const ByteMask Bytes = ByteMask{0xff} << (IsTrue ? 0 : 8 * (Thread - 1));
   return {Code, {}, Thread, Bytes, Bytes, Accesses, IsTrue ? Accesses : 0};
 }
 
-} // namespace
-
-void addMadeUpSharing(llvm::ArrayRef<const ASTContext *> Units, Profile &P) {
+void addSharing(llvm::ArrayRef<const ASTContext *> Units, MadeUpWalk Kind,
+                Profile &P) {
+  if (Kind != MadeUpWalk::Shared)
+    return;
   std::set<std::pair<std::string, unsigned>> Done;
   SharedLine Common;
   for (const ASTContext *AST : Units)
@@ -35,18 +33,15 @@ void addMadeUpSharing(llvm::ArrayRef<const ASTContext *> Units, Profile &P) {
         return;
       llvm::StringRef Mark = markAfter(S->getBeginLoc(), SM);
       const bool IsTrue = Mark == "same";
-      const SourcePosition At = positionOf(cast<Expr>(S)->getExprLoc(), SM);
-      const auto File = std::ranges::find(P.Files, At.File, &SourceFile::Path);
+      const SourceLocation Loc = cast<Expr>(S)->getExprLoc();
+      const SourcePosition At = positionOf(Loc, SM);
       uint32_t Thread = 0;
       if ((!IsTrue && Mark != "apart" &&
            (!Mark.consume_front("thread ") || Mark.getAsInteger(10, Thread))) ||
-          File == P.Files.end() || !Done.emplace(At.File, At.Line).second)
+          !Done.emplace(At.File, At.Line).second)
         return;
 
-      auto &Instructions = P.Modules.front().Instructions;
-      const CodeAddress Code{0, Instructions.size()};
-      Instructions[Code.Address].Frames = {
-          {NoIndex, uint32_t(File - P.Files.begin()), At.Line, At.Column}};
+      const CodeAddress Code = addInstructionAt(Loc, SM, P);
       P.Shared.Contenders[Code] = {double(!IsTrue), double(IsTrue)};
       if (Thread != 0)
         Common.Uses.push_back(useBy(Thread, Code, IsTrue));
@@ -57,4 +52,7 @@ void addMadeUpSharing(llvm::ArrayRef<const ASTContext *> Units, Profile &P) {
   P.Shared.Lines.push_back(std::move(Common));
 }
 
+const MarkReader Reader(addSharing);
+
+} // namespace
 } // namespace tma
