@@ -6,6 +6,9 @@
 
 #include "llvm/Support/Error.h"
 
+#include <chrono>
+#include <sys/types.h>
+
 namespace tma {
 
 enum class EvidenceSource {
@@ -17,6 +20,10 @@ enum class EvidenceSource {
 
 struct RecordOptions {
   Launch Program;
+  /// If not 0, this running process is joined and Program is ignored.
+  pid_t Pid = 0;
+  /// For how long it is recorded. If zero, until it ends or we get a signal.
+  std::chrono::duration<double> Duration{};
   EvidenceSource Source = EvidenceSource::Auto;
   /// Further events to count and sample, by their names in libpfm4.
   std::vector<std::string> Events;
