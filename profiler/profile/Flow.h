@@ -11,7 +11,7 @@ namespace tma {
 
 /// A taken branch, and the straight run from its target to the next taken
 /// branch. Each address is that of an instruction's first byte.
-struct Leg {
+struct FlowLeg {
   /// In another module, or not recorded.
   static constexpr uint64_t Elsewhere = 0;
 
@@ -19,7 +19,7 @@ struct Leg {
   uint64_t To = Elsewhere;
   /// The next branch that was taken; Elsewhere if the record ended before it.
   uint64_t End = Elsewhere;
-  auto operator<=>(const Leg &) const = default;
+  auto operator<=>(const FlowLeg &) const = default;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.From);
@@ -28,7 +28,7 @@ struct Leg {
   }
 };
 
-struct LegCount {
+struct FlowCount {
   /// An estimate for the whole run. A merge multiplies it by the run's weight.
   uint64_t Executions = 0;
   /// The bursts or branch records that had it, which says how sure that is. A
@@ -42,6 +42,6 @@ struct LegCount {
 };
 
 /// A branch between two modules is in the flow of both.
-using ControlFlow = std::map<Leg, LegCount>;
+using ControlFlow = std::map<FlowLeg, FlowCount>;
 
 } // namespace tma
