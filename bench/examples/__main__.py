@@ -16,7 +16,8 @@ from bench.examples.catalog import Example, select
 from bench.examples.trial import COMPILERS, Failure, Trial
 from bench.timing import Ratio, race, ratio_of
 
-COLUMNS = ("Program", "Compiler", "Edit", "Before", "Speed-up", "Manual", "Of manual", "To advice")
+PEERS = ("-O3 -march=native", "PGO")
+COLUMNS = ("Program", "Compiler", "Edit", "Before", "Speed-up", "Manual", "Of manual", *PEERS)
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,24 @@ class Result:
     of_manual: float | None
 
     def cells(self) -> list[str]:
-        manual = self.speedups.get("manual")
         return [
             self.entrants.edit,
             f"{self.before_seconds:.2f} s",
             str(self.speedups["fixed"]),
-            f"{manual.median:.2f}" if manual else "",
+            self.speedup_cell("manual"),
             f"{self.of_manual:.0%}" if self.of_manual else "",
-            f"{self.entrants.delay_seconds:.2f} s",
+            *map(self.speedup_cell, PEERS),
         ]
 
+    def speedup_cell(self, variant: str) -> str:
+        return f"{self.speedups[variant].median:.2f}" if variant in self.speedups else ""
 
-def prepare(trial: Trial, verify: bool) -> Entrants:
+
+def prepare(trial: Trial, verify: bool, peers: bool) -> Entrants:
     programs = {"original": trial.build("original")}
+    if peers:
+        built = trial.build("native", "-O3", "-march=native", "-w"), trial.build_trained("trained")
+        programs.update(zip(PEERS, built))
     advice = trial.advise(programs["original"])
     finding = trial.expected_finding(advice)
     steps = [] if trial.example.is_advice else [finding]
@@ -73,7 +79,8 @@ def entrants_for(
     kept = directory / "entrants.json"
     if not kept.exists():
         trial = Trial(example, compiler, arguments.tool.resolve(), directory)
-        kept.write_text(json.dumps(asdict(prepare(trial, not arguments.unverified))))
+        entrants = prepare(trial, not arguments.unverified, arguments.peers)
+        kept.write_text(json.dumps(asdict(entrants)))
     return Entrants(**json.loads(kept.read_text()))
 
 
@@ -96,6 +103,10 @@ def summarize(results: list[Result]) -> str:
     if fractions := [result.of_manual for result in results if result.of_manual]:
         close = sum(fraction >= 0.9 for fraction in fractions)
         lines.append(f"At 90% or more of the manual edit's speed: {close} of {len(fractions)}.")
+    if all(PEERS[0] in result.speedups for result in results):
+        best = [max(1, *(result.speedups[peer].median for peer in PEERS)) for result in results]
+        lead = statistics.geometric_mean(speedups) / statistics.geometric_mean(best)
+        lines.append(f"Over the best peer of each: geometric mean {lead:.2f}.")
     return "\n".join(lines)
 
 
@@ -110,6 +121,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=6, help="runs of each variant; 0 only builds")
     parser.add_argument("--keep", type=Path, help="where to keep the programs, and reuse them")
     parser.add_argument("--unverified", action="store_true", help="apply each first fix untested")
+    parser.add_argument("--peers", action="store_true", help="also time " + " and ".join(PEERS))
     parser.add_argument("--tool", type=Path, default=ROOT / "build/bin/tma-advise")
     return parser.parse_args()
 

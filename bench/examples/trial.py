@@ -82,6 +82,15 @@ class Trial:
         tree = self.directory / variant
         return next(path for path in tree.rglob(source.name) if path.is_file())
 
+    def build_trained(self, variant: str) -> Path:
+        """Builds with instrumented PGO, trained on the very run that is timed."""
+        counts = self.top / "counts"
+        self.run([self.build(variant, f"-fprofile-generate={counts}")])
+        if raw := list(counts.glob("*.profraw")):
+            self.run(["llvm-profdata-22", "merge", "-o", counts / "default.profdata", *raw])
+        # Threads race on GCC's counters.
+        return self.build(variant, f"-fprofile-use={counts}", "-fprofile-correction", "-w")
+
     def options(self) -> list[str]:
         return [word for name in self.example.setting("Assume") for word in ("--assume", name)]
 
