@@ -66,18 +66,24 @@ struct MachineLimits {
   }
 };
 
+/// When the kernel backs anonymous memory with huge pages. The values are
+/// stored.
+enum class HugePages : uint8_t { Unknown, Never, OnAdvice, Always };
+
 struct Machine {
   std::string Cpu;
   uint64_t L1DataBytes = uint64_t{32} << 10;
   uint64_t L2Bytes = uint64_t{512} << 10;
   /// Absent if they were not measured, as for an imported recording.
   std::optional<MachineLimits> Limits;
+  HugePages Transparent = HugePages::Unknown;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Cpu);
     Field(2, Self.L1DataBytes);
     Field(3, Self.L2Bytes);
     Field(4, Self.Limits);
+    Field(5, Self.Transparent);
   }
 };
 

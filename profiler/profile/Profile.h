@@ -10,6 +10,7 @@
 #include "profiler/profile/CodeAddress.h"
 #include "profiler/profile/Counts.h"
 #include "profiler/profile/Events.h"
+#include "profiler/profile/Flow.h"
 #include "profiler/profile/Machine.h"
 #include "profiler/profile/Sharing.h"
 #include "profiler/profile/TopDown.h"
@@ -144,6 +145,40 @@ struct Misses {
   }
 };
 
+/// Somewhere that control goes next, and how often traces saw it go there.
+struct Way {
+  CodeAddress To;
+  uint64_t Count = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.To);
+    Field(2, Self.Count);
+  }
+};
+
+/// How a basic block ends. The values are stored.
+enum class Exit : uint8_t {
+  None,
+  Direct,
+  Conditional,
+  IndirectJump,
+  IndirectCall,
+  Return
+};
+
+/// The patterns that some of the merged runs saw at one instruction.
+struct Ballot {
+  std::vector<AccessPattern> Accesses;
+  std::vector<AccessPattern> CalleeAccesses;
+  uint64_t Votes = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Accesses);
+    Field(2, Self.CalleeAccesses);
+    Field(3, Self.Votes);
+  }
+};
+
 struct Instruction {
   /// Innermost first. Without debug info, one frame that names the symbol.
   std::vector<Frame> Frames;
@@ -166,6 +201,17 @@ struct Instruction {
   std::optional<Misses> Mispredicts;
   /// For a conditional branch, how many of the Traced executions took it.
   uint64_t Taken = 0;
+  /// Set on the last instruction of each block of often-traced code, and on
+  /// indirect calls.
+  Exit Leaves = Exit::None;
+  /// Both ways of a conditional branch, even if one was never seen: first the
+  /// next instruction, then the target. Of an indirect one, the most frequent.
+  std::vector<Way> Ways;
+  /// For a branch on equality, whether it jumps if the operands are equal.
+  std::optional<bool> JumpsIfEqual;
+  /// In a merged profile, all that Accesses and CalleeAccesses were chosen
+  /// from, so that it can be merged again.
+  std::vector<Ballot> Ballots;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Frames);
@@ -180,6 +226,10 @@ struct Instruction {
     Field(10, Self.L3Misses);
     Field(11, Self.Mispredicts);
     Field(12, Self.Taken);
+    Field(13, Self.Leaves);
+    Field(14, Self.Ways);
+    Field(15, Self.JumpsIfEqual);
+    Field(16, Self.Ballots);
   }
 };
 
@@ -212,6 +262,9 @@ struct Module {
   /// sampled call. A caller's key lies within its call instruction.
   std::map<uint64_t, Instruction> Instructions;
   std::vector<MachineLoop> Loops;
+  ControlFlow Flow;
+  /// Of its code, to tell builds apart where there is no build id; else 0.
+  uint64_t CodeHash = 0;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Path);
@@ -219,6 +272,8 @@ struct Module {
     Field(3, Self.HasDebugInfo);
     Field(4, Self.Instructions);
     Field(5, Self.Loops);
+    Field(6, Self.Flow);
+    Field(7, Self.CodeHash);
   }
 };
 
@@ -252,6 +307,14 @@ struct Run {
   /// What the recording lacks, each a sentence with the cause and the cure.
   std::vector<std::string> Limitations;
   Waiting Waits;
+  /// The process that was joined while it ran; 0 if the program was launched.
+  /// ExitStatus is then unknown, and 0.
+  uint32_t AttachedTo = 0;
+  /// Further bursts, of which only the branches were kept.
+  uint64_t BranchBursts = 0;
+  /// How many runs were merged into this one, each as often as its weight.
+  /// Times and counts are their sums.
+  uint64_t Runs = 1;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Command);
@@ -266,6 +329,28 @@ struct Run {
     Field(10, Self.FullBursts);
     Field(11, Self.Limitations);
     Field(12, Self.Waits);
+    Field(13, Self.AttachedTo);
+    Field(14, Self.BranchBursts);
+    Field(15, Self.Runs);
+  }
+};
+
+/// The code that traces saw run. The sizes are lower bounds.
+struct CodeUse {
+  uint64_t Instructions = 0;
+  uint64_t TakenBranches = 0;
+  /// Of the cache lines that hold 99% of the executions: all their bytes, those
+  /// that ran, and the pages that they lie in.
+  uint64_t LineBytes = 0;
+  uint64_t UsedBytes = 0;
+  uint64_t Pages = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Instructions);
+    Field(2, Self.TakenBranches);
+    Field(3, Self.LineBytes);
+    Field(4, Self.UsedBytes);
+    Field(5, Self.Pages);
   }
 };
 
@@ -284,6 +369,7 @@ struct Profile {
   std::vector<SampledEvent> Events;
   Counts Counted;
   Sharing Shared;
+  CodeUse Fetched;
 
   uint64_t totalSamples() const;
   /// Null if the profile holds nothing about that address.
@@ -300,6 +386,7 @@ struct Profile {
     Field(8, Self.Events);
     Field(9, Self.Counted);
     Field(10, Self.Shared);
+    Field(11, Self.Fetched);
   }
 };
 

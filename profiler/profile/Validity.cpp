@@ -21,6 +21,8 @@ bool isIndex(uint32_t Index, size_t Count) {
 constexpr Basis last(Basis) { return Basis::Counted; }
 constexpr Bucket last(Bucket) { return Bucket(BucketCount - 1); }
 constexpr EventRole last(EventRole) { return EventRole::Operation; }
+constexpr Exit last(Exit) { return Exit::Return; }
+constexpr HugePages last(HugePages) { return HugePages::Always; }
 constexpr auto last(KernelEntry::Cause) { return KernelEntry::Cause::Child; }
 constexpr auto last(AccessPattern::Shape) {
   return AccessPattern::Shape::Scattered;

@@ -60,6 +60,9 @@ struct Fix {
   /// For a fix that spans units, what will yield the edits; see Plan.h. No fix
   /// in a report still has one.
   std::shared_ptr<Plan> Pending;
+  /// The compiler should make no jumps of the new lines, unless they spell one.
+  /// The verifier looks.
+  bool BranchFree = false;
 };
 
 /// A picture of a record, and of what the hot code wants from it.

@@ -18,6 +18,13 @@ public:
   /// Whether check() also takes the sites that are no loops.
   virtual bool checksLooplessSites() const { return false; }
 
+  /// A rule whose subjects are not loops finds its own, and check() then gets
+  /// only those.
+  virtual std::optional<std::vector<std::unique_ptr<Site>>>
+  ownSites(const UnitContext & /*Unit*/) const {
+    return std::nullopt;
+  }
+
   /// Called for each instantiation of the site's code.
   virtual std::optional<Finding> check(const Site &Hot,
                                        const UnitContext &Unit) const = 0;
