@@ -45,6 +45,20 @@ Outcome conclude(Patch &Text, Fix Made, Entities Changed) {
   return {std::move(Made), std::move(Changed), Text.blocker()};
 }
 
+ArrayPlan::ArrayPlan(std::vector<Subject> Subjects, SourcePosition Loop,
+                     Work Solve)
+    : ArrayPlan(std::move(Subjects), [Loop = std::move(Loop),
+                                      Solve =
+                                          std::move(Solve)](Workspace &All) {
+        std::vector<const Site *> Hot = All.hotSites();
+        std::erase_if(Hot, [&](const Site *Each) {
+          return positionOf(
+                     Each->Node->getBeginLoc(),
+                     All.Code.contextOf(Each->Node).getSourceManager()) != Loop;
+        });
+        return Hot.empty() ? Outcome{.Blocker = Note{}} : Solve(Hot, All);
+      }) {}
+
 void ArrayPlan::gather(const UnitContext &Unit) {
   const SourceManager &SM = Unit.AST.getSourceManager();
   Known.clear();
@@ -58,21 +72,17 @@ const std::deque<ArrayPlan::Build> &ArrayPlan::builds() const {
     auto &[All, Result] = Known.emplace_back();
     for (const std::vector<const UnitContext *> &Each : Ways)
       All.add(*Each[std::min(Known.size(), Each.size()) - 1]);
-    std::vector<const Site *> Hot = All.hotSites();
-    std::erase_if(Hot, [&](const Site *Each) {
-      return positionOf(Each->Node->getBeginLoc(),
-                        All.Code.contextOf(Each->Node).getSourceManager()) !=
-             Loop;
-    });
-    Result = Hot.empty() ? Outcome{.Blocker = Note{}} : Solve(Hot, All);
+    Result = Solve(All);
   }
   return Known;
 }
 
 std::vector<std::string> ArrayPlan::namesToFollow() const {
   std::vector<std::string> Names;
-  for (const Build &Each : builds())
+  for (const Build &Each : builds()) {
     llvm::append_range(Names, Each.All.Code.namesAsked());
+    llvm::append_range(Names, Each.Result.Follows);
+  }
   return Names;
 }
 

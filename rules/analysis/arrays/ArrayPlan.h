@@ -15,6 +15,7 @@ public:
   void add(const UnitContext &Unit);
 
   Values &values() { return *Vals; }
+  llvm::ArrayRef<const UnitContext *> units() const { return Units; }
   const UnitContext &unitOf(const Stmt *S) const;
   bool hasIdentifier(llvm::StringRef Name) const;
   /// Those that are hot, one for each text and instantiation.
@@ -33,6 +34,8 @@ struct Outcome {
   Entities Changed;
   /// One without a message says that the change would not pay.
   std::optional<Note> Blocker;
+  /// More identifiers whose units must be seen.
+  std::vector<std::string> Follows;
 };
 
 /// Takes the edits from \p Text, or its blocker.
@@ -44,9 +47,11 @@ public:
   using Work =
       std::function<Outcome(llvm::ArrayRef<const Site *>, Workspace &)>;
 
-  ArrayPlan(std::vector<Subject> Subjects, SourcePosition Loop, Work Solve)
-      : Plan(std::move(Subjects)), Loop(std::move(Loop)),
-        Solve(std::move(Solve)) {}
+  ArrayPlan(std::vector<Subject> Subjects, SourcePosition Loop, Work Solve);
+  /// For work that finds its own way.
+  ArrayPlan(std::vector<Subject> Subjects,
+            std::function<Outcome(Workspace &)> Solve)
+      : Plan(std::move(Subjects)), Solve(std::move(Solve)) {}
 
   bool keepsUnits() const override { return true; }
   void gather(const UnitContext &Unit) override;
@@ -63,8 +68,7 @@ private:
   /// build has one way of each file.
   const std::deque<Build> &builds() const;
 
-  SourcePosition Loop;
-  Work Solve;
+  std::function<Outcome(Workspace &)> Solve;
   std::map<std::string, std::vector<const UnitContext *>> UnitsByFile;
   mutable std::deque<Build> Known;
   std::vector<Edit> Edits;
