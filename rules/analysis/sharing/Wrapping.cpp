@@ -175,8 +175,8 @@ private:
   void construction(const CXXConstructExpr &Made) {
     if (const auto *Temporary = dyn_cast<CXXTemporaryObjectExpr>(&Made))
       Types.retypeWhole(Temporary->getTypeSourceInfo()->getTypeLoc());
-    llvm::SmallVector<const Expr *> Given(llvm::make_filter_range(
-        Made.arguments(), std::not_fn(llvm::IsaPred<CXXDefaultArgExpr>)));
+    llvm::SmallVector<const Expr *> Given(Made.arguments());
+    llvm::erase_if(Given, llvm::IsaPred<CXXDefaultArgExpr>);
     if (Given.empty())
       return;
     if (standardName(Made.getType()) == "unique_ptr" && Given.size() == 1)
