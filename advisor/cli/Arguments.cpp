@@ -4,11 +4,13 @@
 #include "advisor/cli/Arguments.h"
 
 #include "advisor/cli/Console.h"
+#include "advisor/store/Store.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <CLI/CLI.hpp>
+#include <unistd.h>
 
 namespace tma {
 namespace {
@@ -26,10 +28,15 @@ constexpr auto Examples = R"(Examples:
   tma-advise report --format json      ...and report later
   tma-advise report --format patch | git apply
   tma-advise import perf.data          take what perf recorded elsewhere
+  tma-advise optimize --pgo -o fast ./app
+                                       write a build with PGO and BOLT
 
 The program keeps its stdin, stdout and stderr, and its exit status becomes
 ours. 125 is a failure of tma-advise, 126 a program that cannot be run, and
 127 one that is not found.)";
+
+constexpr auto RerunWarning =
+    " (this reruns the program, and so repeats its side effects)";
 
 /// Help with a usage line of our own, since CLI11 does not see the operands.
 class HelpFormatter : public CLI::Formatter {
@@ -59,11 +66,13 @@ public:
         "[options] [--] PROGRAM [ARGS...]\n"
         "       tma-advise SUBCOMMAND [options]"));
 
-    CLI::App &Record =
-        add(Subcommand::Record, "record", "[options] [--] PROGRAM [ARGS...]",
-            "Run a program and keep its profile");
+    CLI::App &Record = add(Subcommand::Record, "record",
+                           "[options] [--] PROGRAM [ARGS...]\n"
+                           "       tma-advise record [options] --pid PID",
+                           "Run a program and keep its profile");
     addSaving(Record);
     addEvidence(Record);
+    addJoining(Record);
 
     CLI::App &Import = add(Subcommand::Import, "import", "[options] FILE...",
                            "Make a profile of perf.data or perf stat output");
@@ -74,10 +83,13 @@ public:
 
     CLI::App &Report = add(Subcommand::Report, "report", "[options]",
                            "Advise from a recorded profile");
-    text(Report, "-i", Args.Input, "PROFILE",
-         "The profile (default: the newest in .tma/)");
+    addReading(Report);
     addReporting(Report, "stdout");
     addVerifying(Report);
+
+    addExport();
+    addOptimize();
+    addMerge();
 
     add(Subcommand::Explain, "explain", "[RULE]",
         "List the rules, or explain one");
@@ -166,6 +178,93 @@ private:
         ->type_name("NAME");
   }
 
+  static CLI::Option *time(CLI::App &Command, const std::string &Name,
+                           std::optional<std::chrono::duration<double>> &Value,
+                           const std::string &Description) {
+    const auto Set = [Name, &Value](double Seconds) {
+      if (!(Seconds > 0 && Seconds < 1e8))
+        throw CLI::ValidationError(Name, "give a time such as 90s");
+      Value.emplace(Seconds);
+    };
+    const std::map<std::string, double> Units = {
+        {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    return Command.add_option_function<double>(Name, Set, Description)
+        ->transform(CLI::AsNumberWithUnit(Units).description(""))
+        ->type_name("TIME");
+  }
+
+  CLI::Option *binaries(CLI::App &Command, const std::string &Description) {
+    return list(Command, "--binary", Args.Binaries, "FILE", Description)
+        ->check(CLI::ExistingFile.description(""));
+  }
+
+  void addJoining(CLI::App &Command) {
+    const auto Join = [this](const std::string &Given) {
+      if (!llvm::to_integer(Given, Args.Pid, 10) || Args.Pid <= 0)
+        throw CLI::ValidationError("--pid", "'" + Given +
+                                                "' is not the id of a process");
+    };
+    CLI::Option *Pid =
+        Command
+            .add_option_function<std::string>(
+                "--pid", Join, "Record a process that is already running")
+            ->type_name("PID");
+    time(Command, "--duration", Args.Duration,
+         "With --pid: for how long, as in 30s (default: until Ctrl-C)")
+        ->needs(Pid);
+  }
+
+  void addExport() {
+    CLI::App &Export =
+        add(Subcommand::Export, "export", "[options] --to NAME -o FILE",
+            "Write a profile for BOLT, Clang, GCC or pprof");
+    addReading(Export);
+    text(Export, "--to", Args.To, "NAME", "bolt, clang, gcc, or pprof")
+        ->check(CLI::IsMember({"bolt", "clang", "gcc", "pprof"}))
+        ->required();
+    binaries(Export, "The program or library that the file is for");
+    text(Export, "-o", Args.Output, "FILE", "Where to write it")->required();
+  }
+
+  void addOptimize() {
+    CLI::App &Optimize =
+        add(Subcommand::Optimize, "optimize",
+            "[options] -o BINARY [--] PROGRAM [ARGS...]",
+            "Train on a run, and write a faster binary that behaves the same");
+    text(Optimize, "-o", Args.Output, "BINARY", "Where to write it")
+        ->required();
+    CLI::Option *Pgo = Optimize.add_flag(
+        "--pgo", Args.Pgo, "Before BOLT, recompile with the profile");
+    binaries(Optimize, "What to optimise, if PROGRAM only starts or loads it");
+    text(Optimize, "-i", Args.Input, "PROFILE",
+         "Train on this profile, and use the run to check the result");
+    CLI::Option *Bolt = text(Optimize, "--bolt", Args.Bolt, "CMD",
+                             "The llvm-bolt to run, and more flags for it");
+    Optimize.add_flag("--no-bolt", Args.NoBolt, "With --pgo: only recompile")
+        ->needs(Pgo)
+        ->excludes(Bolt);
+    addBuildDirectory(Optimize);
+    addMeasuring(Optimize, "Checking the result");
+  }
+
+  void addMerge() {
+    CLI::App &Merge =
+        add(Subcommand::Merge, "merge", "[options] -o PROFILE INPUT...",
+            "Add up the profiles of many runs");
+    text(Merge, "-o", Args.Output, "PROFILE", "Where to write the sum")
+        ->required();
+    binaries(Merge, "Take only the runs of this build");
+    Merge.add_flag("--skip-bad", Args.SkipBad,
+                   "Warn of an input that cannot be merged, and go on");
+    Merge.footer("An INPUT is a profile, a directory of them, or @FILE with an "
+                 "input on each line\n(@- is stdin). N,INPUT counts N times.");
+  }
+
+  void addReading(CLI::App &Command) {
+    text(Command, "-i", Args.Input, "PROFILE",
+         "The profile (default: the newest in .tma/)");
+  }
+
   void addEvidence(CLI::App &Command) {
     choice(Command, "--evidence", Args.Evidence,
            {{"auto", EvidenceSource::Auto},
@@ -179,7 +278,8 @@ private:
 
   void addSaving(CLI::App &Command) {
     text(Command, "-o", Args.Output, "PROFILE",
-         "Where to keep it (default: .tma/ in the project)");
+         "Where to keep it; %h is the host and %p our process id (default: "
+         ".tma/ in the project)");
     addBuildDirectory(Command);
   }
 
@@ -204,14 +304,7 @@ private:
   }
 
   void addVerifying(CLI::App &Command) {
-    VerifyOptions &V = Args.Verifying;
-    const auto Budget = [&V](double Seconds) {
-      if (!(Seconds > 0 && Seconds < 1e8))
-        throw CLI::ValidationError("--budget", "give a time such as 90s");
-      V.Budget.emplace(Seconds);
-    };
-    const std::map<std::string, double> Units = {
-        {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    const std::string Group = "Measuring fixes";
     for (CLI::Option *Option :
          {Command.add_flag(
               "--verify", Args.Verify,
@@ -220,24 +313,27 @@ private:
               "--fix", Args.Fix,
               "Verify, then write the safe fixes that were faster"),
           Command
-              .add_option("--assume", V.Assumptions,
+              .add_option("--assume", Args.Verifying.Assumptions,
                           "Admit the fixes that need this assumption")
               ->type_name("NAME")
               ->delimiter(',')
-              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll),
-          text(Command, "--build", V.BuildCommand, "CMD",
+              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)})
+      Option->group(Group + RerunWarning);
+    addMeasuring(Command, Group);
+  }
+
+  void addMeasuring(CLI::App &Command, const std::string &Group) {
+    VerifyOptions &V = Args.Verifying;
+    for (CLI::Option *Option :
+         {text(Command, "--build", V.BuildCommand, "CMD",
                "How to build, where that cannot be inferred"),
           text(Command, "--check", V.CheckCommand, "CMD",
-               "Tests that each fix must pass"),
+               "Tests that each new version must pass"),
           text(Command, "--metric", V.Metric, "REGEX",
                "Score by a number in the output (or min:..., max:...)"),
-          Command
-              .add_option_function<double>(
-                  "--budget", Budget, "The most time to spend, as in 90s or 5m")
-              ->transform(CLI::AsNumberWithUnit(Units).description(""))
-              ->type_name("TIME")})
-      Option->group("Measuring fixes (this reruns the program, and so repeats "
-                    "its side effects)");
+          time(Command, "--budget", V.Budget,
+               "The most time to spend, as in 90s or 5m")})
+      Option->group(Group + RerunWarning);
   }
 
   bool takesValue(const std::string &Word) {
@@ -261,8 +357,8 @@ private:
         continue;
       }
       const bool IsOption = Word->starts_with('-') && *Word != "-";
-      // Files to import may have options after them; a program's are its own.
-      if (!IsOption && Args.Action == Subcommand::Import) {
+      // Files may have options after them; a program's are its own.
+      if (!IsOption && !Args.runsProgram()) {
         Args.Operands.push_back(*Word);
         continue;
       }
@@ -287,8 +383,14 @@ private:
 /// What is wrong with the operands; empty if nothing is.
 std::string checkOperands(const Arguments &Args) {
   const size_t Count = Args.Operands.size();
-  if (Args.Action == Subcommand::Run || Args.Action == Subcommand::Record)
+  if (Args.Pid)
+    return Count == 0 ? "" : "give either --pid or a program, not both";
+  if (Args.Action == Subcommand::Optimize && Args.Binaries.size() > 1)
+    return "--binary: one is optimised at a time";
+  if (Args.runsProgram())
     return Count == 0 ? "name the program to run" : "";
+  if (Args.Action == Subcommand::Merge)
+    return Count == 0 ? "name the profiles to merge" : "";
   if (Args.Action == Subcommand::Import)
     return Count == 0 ? "name a perf.data, or a file of perf stat's output"
                       : "";
@@ -296,8 +398,25 @@ std::string checkOperands(const Arguments &Args) {
   if (Count <= Allowed)
     return "";
   return "unexpected argument '" + Args.Operands[Allowed] + "'" +
-         (Args.Action == Subcommand::Report ? " (a profile goes after -i)"
-                                            : "");
+         (Args.Action == Subcommand::Report || Args.Action == Subcommand::Export
+              ? " (a profile goes after -i)"
+              : "");
+}
+
+/// Gives each rank of a parallel job a file of its own.
+std::string withHostAndProcess(llvm::StringRef Pattern) {
+  std::string Path;
+  while (!Pattern.empty()) {
+    if (Pattern.consume_front("%h")) {
+      Path += hostName();
+    } else if (Pattern.consume_front("%p")) {
+      Path += std::to_string(getpid());
+    } else {
+      Path += Pattern.front();
+      Pattern = Pattern.drop_front(Pattern.starts_with("%%") ? 2 : 1);
+    }
+  }
+  return Path;
 }
 
 } // namespace
@@ -313,6 +432,7 @@ std::variant<Arguments, int> parseArguments(std::vector<std::string> Words) {
   try {
     Syntax.parse(std::move(Words));
     Mistake = checkOperands(Args);
+    Args.Output = withHostAndProcess(Args.Output);
   } catch (const CLI::CallForVersion &Version) {
     standardOutput() << Version.what() << '\n';
     return 0;

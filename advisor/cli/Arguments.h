@@ -8,16 +8,28 @@
 
 namespace tma {
 
-enum class Subcommand { Run, Record, Import, Report, Explain, Machine, Doctor };
+enum class Subcommand {
+  Run,
+  Record,
+  Import,
+  Report,
+  Export,
+  Optimize,
+  Merge,
+  Explain,
+  Machine,
+  Doctor
+};
 enum class Format { Text, Json, Patch };
 
 struct Arguments {
   Subcommand Action = Subcommand::Run;
-  /// The program and its arguments, the files to import, or the rule to
-  /// explain.
+  /// The program and its arguments, the files to import or merge, or the rule
+  /// to explain.
   std::vector<std::string> Operands;
 
   std::string Input;
+  /// With `%h` and `%p` filled in.
   std::string Output;
   Format Form = Format::Text;
   std::string BuildDirectory;
@@ -26,6 +38,18 @@ struct Arguments {
   std::vector<std::string> Binaries;
   std::string Rules = "*";
   bool Refresh = false;
+
+  /// The running process to record, if not 0, and for how long.
+  pid_t Pid = 0;
+  std::optional<std::chrono::duration<double>> Duration;
+
+  /// What `export` writes: bolt, clang, gcc or pprof.
+  std::string To;
+  bool SkipBad = false;
+
+  bool Pgo = false;
+  bool NoBolt = false;
+  std::string Bolt;
 
   bool Verify = false;
   bool Fix = false;
@@ -37,8 +61,11 @@ struct Arguments {
   /// The status for a failure of ours. A command that runs a program passes
   /// that program's status on, so it keeps its own apart as `env` does.
   int failureStatus() const {
-    const bool Runs = Action == Subcommand::Run || Action == Subcommand::Record;
-    return Runs ? LaunchError::OurFault : 1;
+    return runsProgram() ? LaunchError::OurFault : 1;
+  }
+  bool runsProgram() const {
+    using enum Subcommand;
+    return Action == Run || Action == Record || Action == Optimize;
   }
 };
 

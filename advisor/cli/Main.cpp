@@ -18,6 +18,12 @@ Expected<int> dispatch(const Arguments &Args) {
     return importCommand(Args);
   case Subcommand::Report:
     return reportCommand(Args);
+  case Subcommand::Export:
+    return exportCommand(Args);
+  case Subcommand::Optimize:
+    return optimizeCommand(Args);
+  case Subcommand::Merge:
+    return mergeCommand(Args);
   case Subcommand::Explain:
     return explainCommand(Args);
   case Subcommand::Machine:

@@ -22,8 +22,13 @@ Expected<std::string> keepAt(StringRef Root, const Profile &P) {
 }
 
 Expected<Profile> recordProgram(const Arguments &Args) {
+  if (Args.Pid && !Args.Duration && standardError().is_displayed())
+    tell(Severity::Note,
+         "recording process " + Twine(Args.Pid) + "; Ctrl-C ends that alone");
   Expected<Profile> Recorded =
       record({.Program = {.Command = Args.Operands},
+              .Pid = Args.Pid,
+              .Duration = Args.Duration.value_or(std::chrono::seconds(0)),
               .Source = Args.Evidence,
               .Events = Args.Events,
               .LeaveMemory = Args.Action == Subcommand::Record});

@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -18,6 +19,8 @@ namespace {
 
 constexpr size_t KeptRuns = 20;
 constexpr size_t KeptAssociations = 100;
+
+const sys::TimePoint<> ProcessStart = std::chrono::system_clock::now();
 
 std::string pathIn(StringRef Directory, const Twine &Name) {
   return (Directory.rtrim('/') + "/" + Name).str();
@@ -56,8 +59,10 @@ std::vector<DatedFile> list(StringRef Directory, StringRef Prefix,
   return Files;
 }
 
+/// What appeared while we ran is no older than what we are about to write.
 void makeRoom(ArrayRef<DatedFile> Files, size_t Limit) {
-  for (; Files.size() >= Limit; Files = Files.drop_front())
+  for (; Files.size() >= Limit && Files.front().Modified < ProcessStart;
+       Files = Files.drop_front())
     std::ignore = fs::remove(Files.front().Path);
 }
 
@@ -114,8 +119,8 @@ std::optional<Store> Store::open(StringRef Root) {
 std::string Store::newProfilePath() const {
   makeRoom(list(Directory, "run-", ".profile"), KeptRuns);
   const sys::TimePoint<> Now = std::chrono::system_clock::now();
-  return pathIn(Directory,
-                formatv("run-{0:%Y%m%d-%H%M%S}-{1}.profile", Now, getpid()));
+  return pathIn(Directory, formatv("run-{0:%Y%m%d-%H%M%S}-{1}-{2}.profile", Now,
+                                   hostName(), getpid()));
 }
 
 std::string Store::findingsPath(uint64_t Key) const {
@@ -138,6 +143,14 @@ void Store::associate(StringRef WorkingDirectory) const {
     return;
   makeRoom(list(Cache, "store-", ""), KeptAssociations);
   std::ignore = fs::create_link(Directory, Link);
+}
+
+std::string hostName() {
+  utsname Host{};
+  uname(&Host);
+  std::string Name = Host.nodename;
+  std::ranges::replace(Name, '/', '_');
+  return Name;
 }
 
 Expected<std::string> newestProfile(StringRef WorkingDirectory) {

@@ -19,7 +19,8 @@ public:
 
   const std::string &directory() const { return Directory; }
 
-  /// A path for one more profile. The oldest ones make room for it.
+  /// A path for one more profile. The oldest ones make room for it, but not
+  /// those of the other ranks of a parallel job.
   std::string newProfilePath() const;
 
   std::string findingsPath(uint64_t Key) const;
@@ -34,6 +35,9 @@ private:
   explicit Store(std::string Directory) : Directory(std::move(Directory)) {}
   std::string Directory;
 };
+
+/// This machine's name, as a part of a file's name.
+std::string hostName();
 
 /// Of the nearest store at or above a directory, and of the one associated with
 /// it. The error says how to get a profile.
