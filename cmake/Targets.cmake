@@ -39,3 +39,9 @@ function(tma_link_llvm_statically program)
     LINKER:--as-needed,--gc-sections ${archives})
   target_link_libraries(${program} PRIVATE ZLIB::ZLIB zstd)
 endfunction()
+
+# For scripts/lint. CMake's usual define for a module would rule out the precompiled header.
+add_library(lint-scope MODULE EXCLUDE_FROM_ALL cmake/LintScope.cpp)
+target_link_libraries(lint-scope PRIVATE tma_llvm clang-cpp)
+target_precompile_headers(lint-scope REUSE_FROM tma_pch_Clang)
+set_target_properties(lint-scope PROPERTIES DEFINE_SYMBOL "")
