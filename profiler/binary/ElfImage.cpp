@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -52,6 +53,18 @@ ElfImage::ElfImage(std::unique_ptr<MemoryBuffer> Contents,
 
 std::string ElfImage::buildId() const {
   return toHex(object::getBuildID(&Object), /*LowerCase=*/true);
+}
+
+uint64_t ElfImage::codeHash() const {
+  uint64_t Hash = 0;
+  // The file's header, which a segment may hold, changes with its sections.
+  for (const auto &S : CodeSegments)
+    Hash = std::rotl(Hash, 1) ^
+           xxh3_64bits(Bytes->getBuffer()
+                           .take_front(S.p_offset + S.p_filesz)
+                           .substr(std::max<uint64_t>(
+                               S.p_offset, sizeof(ELF::Elf64_Ehdr))));
+  return Hash;
 }
 
 std::optional<object::SectionRef> ElfImage::section(StringRef Name) const {

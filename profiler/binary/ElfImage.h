@@ -25,6 +25,8 @@ public:
   const EhFrame &ehFrame() const { return Frames; }
   /// In hex; empty if it has none.
   std::string buildId() const;
+  /// Tells builds apart where there is no build-id. Stripping keeps it.
+  uint64_t codeHash() const;
 
   std::optional<llvm::object::SectionRef> section(llvm::StringRef Name) const;
   /// The address of the code that lies at this offset in the file.

@@ -20,6 +20,8 @@ void CodeModel::addModule(std::string Path,
   B.Symbols =
       std::make_unique<Symbolizer>(*B.Image, P.Recorded.Directory, Tables);
   M.BuildId = B.Image->buildId();
+  if (M.BuildId.empty())
+    M.CodeHash = B.Image->codeHash();
   M.HasDebugInfo = B.Symbols->hasDebugInfo();
 }
 

@@ -30,15 +30,23 @@ uint32_t ProfileBuilder::addModule(std::string Path,
 
 void ProfileBuilder::addSample(ArrayRef<CodeAddress> Stack, uint64_t Weight) {
   Stacks.add(Stack, Weight);
+  Weigher.noteSample(Weight);
 }
 
 void ProfileBuilder::addTrace(Trace T) {
   ++WaitingTraces;
-  Worker.async([this, T = std::make_shared<Trace>(std::move(T))] {
+  const double Weight = Weigher.weigh(T);
+  Worker.async([this, Weight, T = std::make_shared<Trace>(std::move(T))] {
+    Legs.add(*T, Weight);
     Simulated.addPath(replay(*T, Code, Tally));
     Shared.addTrace(T);
     --WaitingTraces;
   });
+}
+
+void ProfileBuilder::addBranchBurst(Trace T) {
+  const double Weight = Weigher.weigh(T);
+  Worker.async([this, Weight, T = std::move(T)] { Legs.add(T, Weight); });
 }
 
 std::shared_future<void> ProfileBuilder::startBatch() {
@@ -61,8 +69,12 @@ void ProfileBuilder::addToBatch(unique_function<void()> Task) {
   LastFullBatch = startBatch();
 }
 
-void ProfileBuilder::addBranchTrace(Trace T) {
-  addToBatch([this, T = std::move(T)] { replay(T, Code, Tally); });
+void ProfileBuilder::addBranchTrace(Trace T, double Weight) {
+  addToBatch([this, Weight, T = std::move(T)] {
+    if (Weight > 0)
+      Legs.add(T, Weight);
+    replay(T, Code, Tally);
+  });
 }
 
 void ProfileBuilder::addAccess(SampledAccess Access) {
@@ -102,6 +114,7 @@ Profile ProfileBuilder::finish() {
     Events.supplyStacks(Stacks);
   flush();
   Worker.wait();
+  Legs.store(P);
   P.Stacks = Stacks.nodes();
   for (const StackNode &Node : P.Stacks)
     if (Node.Samples && Node.Code.Module != NoIndex)

@@ -6,6 +6,7 @@
 #include "profiler/diagnose/AccessTally.h"
 #include "profiler/diagnose/CodeModel.h"
 #include "profiler/diagnose/EventTally.h"
+#include "profiler/diagnose/FlowTally.h"
 #include "profiler/diagnose/SharingTally.h"
 #include "profiler/diagnose/StackTree.h"
 #include "profiler/diagnose/Trace.h"
@@ -28,13 +29,16 @@ public:
   /// The stack is innermost first, and not empty.
   void addSample(llvm::ArrayRef<CodeAddress> Stack, uint64_t Weight);
   void addTrace(Trace T);
+  /// A burst that serves only Module::Flow, which costs next to nothing.
+  void addBranchBurst(Trace T);
   /// Those of a timer sample, from which the model reads loop counters.
   void addRegisters(pid_t Thread, CodeAddress At,
                     const model::RegisterValues &Values, uint32_t Weight);
   /// The sooner the model has them, the less is left for the end.
   void setLimits(const MachineLimits &Limits);
-  /// A few dozen branches that the hardware recorded, with no accesses.
-  void addBranchTrace(Trace T);
+  /// A few dozen branches that the hardware recorded, with no accesses. Each
+  /// stands for Weight executions in Module::Flow, where 0 leaves them out.
+  void addBranchTrace(Trace T, double Weight);
   /// In the order of time.
   void addAccess(SampledAccess Access);
   /// Gives these instructions entries in the profile, though no samples.
@@ -60,10 +64,12 @@ private:
   Profile P;
   CodeModel Code{P};
   AccessTally Tally;
+  FlowTally Legs;
   SharingTally Shared{Code};
   model::Model Simulated{Code};
 
   StackTree Stacks;
+  BurstWeigher Weigher;
   EventTally Events;
   std::shared_future<void> LastFullBatch;
   std::vector<llvm::unique_function<void()>> Batch;

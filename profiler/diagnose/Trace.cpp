@@ -29,7 +29,8 @@ Trace::Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve)
     AddStretch(First, Branch.From);
     First = Branch.To;
   }
-  if (Seen.End > First)
+  EndsMidway = Seen.End > First;
+  if (EndsMidway)
     AddStretch(First, Seen.End - 1);
 }
 

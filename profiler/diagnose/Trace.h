@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <chrono>
+
 namespace tma {
 
 struct Trace {
@@ -27,6 +29,10 @@ struct Trace {
   std::vector<Stretch> Stretches;
   /// Their instructions are addresses in the module of their stretch.
   std::vector<DataAccess> Accesses;
+  /// The last stretch stops short of a taken branch.
+  bool EndsMidway = false;
+  /// How long it ran; 0 if unknown.
+  std::chrono::nanoseconds Running{};
 };
 
 } // namespace tma

@@ -22,6 +22,8 @@ struct BranchEntry {
   Word From, To, Flags;
 
   bool wasMispredicted() const { return Flags & 1; }
+  /// Since the branch before; 0 if unknown.
+  uint64_t cycles() const { return Flags >> 4 & 0xffff; }
   /// AMD also records branches on a path that was then abandoned.
   bool wasAbandoned() const { return (Flags >> 24 & 3) == 1; }
 };

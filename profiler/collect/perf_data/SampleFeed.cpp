@@ -29,6 +29,19 @@ bool recordsCallStack(const perf_event_attr &Event) {
   return Event.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
+/// The executions that each branch of the sample stands for. That is exact if
+/// the event is taken branches, or is cycles and the branches are timed.
+double weightOfBranches(const Event &E, const SampleRecord &S) {
+  // The way to a miss is not the program's usual way.
+  if (E.Role == EventRole::L3Miss || E.Role == EventRole::Mispredict)
+    return 0;
+  uint64_t Spanned = 0;
+  for (const BranchEntry &B : S.Branches)
+    Spanned +=
+        E.Role == EventRole::Time ? std::max<uint64_t>(B.cycles(), 1) : 1;
+  return double(S.Period) / double(Spanned);
+}
+
 /// The part of a call chain that is in the process, from where it was stopped.
 ArrayRef<Word> userPart(ArrayRef<Word> Calls) {
   const auto *Mark = find(Calls, uint64_t{PERF_CONTEXT_USER});
@@ -102,9 +115,10 @@ void SampleFeed::addBranches(const Source &From, const SampleRecord &S,
     Path.Branches.push_back({B.From, B.To});
   }
   if (Path.Branches.size() > 1 && recordsEveryBranch(From.Sampled.Attributes))
-    Builder.addBranchTrace(Trace(std::move(Path), [&](uint64_t Address) {
-      return Space.resolve(Address);
-    }));
+    Builder.addBranchTrace(
+        Trace(std::move(Path),
+              [&](uint64_t Address) { return Space.resolve(Address); }),
+        weightOfBranches(From.Sampled, S));
 }
 
 void SampleFeed::add(uint32_t Number, const SampleRecord &S,
