@@ -6,7 +6,7 @@ tma_library(tma_store PCH Support FOLDERS store LINKS tma_report)
 tma_library(tma_analyze PCH Clang FOLDERS analyze LINKS tma_collect tma_report tma_project tma_rules)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tma-advise ${cli_sources})
-target_link_libraries(tma-advise PRIVATE tma_analyze tma_store tma_collect tma_verify tma_apply
+target_link_libraries(tma-advise PRIVATE tma_analyze tma_export tma_store tma_collect tma_verify tma_apply
   CLI11::CLI11)
 target_precompile_headers(tma-advise REUSE_FROM tma_pch_Support)
 tma_link_llvm_statically(tma-advise)

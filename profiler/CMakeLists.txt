@@ -8,3 +8,6 @@ tma_library(tma_collect PCH Support
 file(GLOB recorder_sources CONFIGURE_DEPENDS collect/*.cpp)
 target_sources(tma_collect PRIVATE ${recorder_sources})
 tma_library(tma_bursts PCH Support FOLDERS collect/bursts LINKS tma_process ${ZYDIS_LIBRARY})
+tma_library(tma_export PCH Support FOLDERS export LINKS tma_binary ZLIB::ZLIB)
+set_source_files_properties(export/Tools.cpp PROPERTIES
+  COMPILE_DEFINITIONS TMA_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -16,7 +16,7 @@ struct Exported {
   std::vector<std::string> Binaries;
   /// Each a sentence with the cause and the cure, such as too short a run.
   std::vector<std::string> Warnings;
-  /// The flags that a build needs beside the one that names this profile.
+  /// For the compiler or BOLT, beside the flag that names this profile.
   std::vector<std::string> Flags;
 };
 
