@@ -183,6 +183,7 @@ template <int Blocks, bool Jumps> struct Sprawl : Kernel {
   bool sprawls = false;
   void prepare(unsigned causes) override { sprawls = causes & Frontend; }
   template <int Count> [[gnu::noinline]] static void blocks() {
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not see into assembly.
     if constexpr (Jumps)
       asm volatile(".rept %c0\n" FOUR_SUMS FOUR_SUMS
                    "jmp 1f\n .fill 70, 1, 0xcc\n 1:\n .endr" ::"i"(Count)

@@ -23,6 +23,7 @@ static long payroll(const std::vector<Employee> &staff, int cap) {
 
 int main(int argc, char **argv) {
   std::vector<Employee> staff;
+  staff.reserve(150000);
   for (int i = 0; i < 150000; ++i)
     staff.push_back({"e" + std::to_string(i), i % 3 ? "sales" : "research", i,
                      noise(i, 0) * 400, noise(i, 1) > 30});

@@ -6,7 +6,7 @@
 
 class Matrix {
 public:
-  Matrix(int r, int c) : data(r * c), rows(r), cols(c) {}
+  Matrix(int r, int c) : rows(r), cols(c) { data.resize(rows * cols); }
   int &at(int row, int col) { return data[row * cols + col]; }
 
 private:

@@ -6,6 +6,7 @@
 void galaxy_add(Galaxy *g, Star star) {
   if (g->count == g->capacity) {
     g->capacity = g->capacity ? 2 * g->capacity : 1024;
+    // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a failure aborts.
     g->stars = realloc(g->stars, g->capacity * sizeof(Star));
     if (g->stars == NULL)
       abort();

@@ -127,7 +127,7 @@ private:
   static inline int Made = 0;
   float X, Speed;
   int Serial;
-  double Unused[4];
+  [[maybe_unused]] double Unused[4];
 };
 
 void Boid::move(float Time) { X += Speed * Time; }

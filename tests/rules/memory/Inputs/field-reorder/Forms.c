@@ -1,5 +1,6 @@
 // clang-format off
 // Each record gets an edit, and the program then prints the same.
+// NOLINTBEGIN(bugprone-*,clang-diagnostic-*): the dubious forms are the point.
 #include "Walk.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -113,3 +114,4 @@ static void tree(void) {
 }
 
 int main(void) { listed(), managed(), entry(), item(), tree(); }
+// NOLINTEND(bugprone-*,clang-diagnostic-*)

@@ -1,5 +1,6 @@
 // clang-format off
 // Each record gets an edit, and the program then prints the same.
+// NOLINTBEGIN(bugprone-*,clang-diagnostic-*): the dubious forms are the point.
 #include "Walk.h"
 #include <algorithm>
 #include <array>
@@ -97,3 +98,4 @@ static void disc() {
 }
 
 int main() { plain(), account(), templates(), disc(); }
+// NOLINTEND(bugprone-*,clang-diagnostic-*)

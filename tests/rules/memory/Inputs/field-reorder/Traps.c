@@ -1,5 +1,6 @@
 // clang-format off
 // In each case the program can observe the layout, so there must be no edit.
+// NOLINTBEGIN(bugprone-*,clang-diagnostic-*): the dubious forms are the point.
 #include "Walk.h"
 #include <fcntl.h>
 #include <stdarg.h>
@@ -252,3 +253,4 @@ struct Pooled *pooled(void) { return pool_alloc(sizeof(struct Pooled)); }
 struct Tagged { char a; double b; char c; };
 WALK(Tagged) // CHECK: {{^}}[[@LINE]]: assumed: {{.*}}a union may turn a pointer to 'Tagged'
 union Value { struct Tagged *record; char *text; };
+// NOLINTEND(bugprone-*,clang-diagnostic-*)

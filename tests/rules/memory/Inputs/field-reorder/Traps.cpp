@@ -1,5 +1,6 @@
 // clang-format off
 // In each case the program can observe the layout or the order of the fields.
+// NOLINTBEGIN(bugprone-*,clang-diagnostic-*): the dubious forms are the point.
 #include "Walk.h"
 #include <atomic>
 #include <bit>
@@ -115,3 +116,4 @@ Forwarded built() { return build('a', 2.0, 'c'); }
 struct Unused { char a; double b; char c; };
 WALK(Unused) // CHECK: {{^}}[[@LINE]]: advice: this template is never instantiated
 template <typename T> Unused later(T v) { return {v, v, v}; }
+// NOLINTEND(bugprone-*,clang-diagnostic-*)
