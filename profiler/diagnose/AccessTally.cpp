@@ -26,7 +26,13 @@ Candidate winnerOf(const AccessTally::Entry &E) {
     return std::pair(SameKind, C.Votes);
   };
   Candidate Winner = *std::ranges::max_element(E.Candidates, {}, Support);
-  Winner.Pattern.Footprint = Winner.Leader->Lines.bytes();
+  AccessPattern &P = Winner.Pattern;
+  P.Footprint = Winner.Leader->Lines.bytes();
+  if (P.Kind == Shape::Sequential || P.Kind == Shape::Strided) {
+    const uint64_t LinesPerStep =
+        std::max<uint64_t>(1, std::abs(P.Stride) / CacheLineBytes);
+    P.Footprint = std::max(P.Footprint, E.Glimpses.bytes() / LinesPerStep);
+  }
   return Winner;
 }
 

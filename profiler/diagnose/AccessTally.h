@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/diagnose/LineCounter.h"
+#include "profiler/diagnose/Spread.h"
 #include "profiler/profile/Profile.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -47,6 +48,8 @@ public:
   struct Entry {
     Operand Op;
     LineCounter Lines;
+    /// Of its long passes.
+    Spread Glimpses;
     llvm::SmallVector<Candidate, 1> Candidates;
   };
 

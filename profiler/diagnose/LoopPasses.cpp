@@ -94,6 +94,8 @@ void LoopPasses::leave() {
     } else if (View) {
       for (const Stream::Touch &Touch : T.Touched.Touches)
         View->Leader->Lines.add(Touch.Address);
+      if (View->Pattern.Span > SmallSpan)
+        View->Subject->Glimpses.add(T.Touched.Touches.front().Address);
       AccessTally::vote(*View->Subject, View->Pattern, T.Touched.Touches.size(),
                         *View->Leader);
     }

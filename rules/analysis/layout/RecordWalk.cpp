@@ -174,15 +174,9 @@ private:
     // Bursts see a part of the whole, and a few nodes may lie far apart.
     const AccessPattern &P = *Walk.Pattern;
     const Machine &Host = Unit.Host;
-    // Bursts that never meet again are in a far larger array.
-    const double IfApart = double(Unit.Recorded.Recorded.Bursts * P.Span) *
-                           Walk.Where->Measured.Share;
-    const bool NeverMeet = P.Footprint >= 4 * P.Span &&
-                           double(P.Footprint) >= 0.8 * IfApart &&
-                           4 * P.Footprint > Host.L2Bytes;
     return P.Footprint > Host.L2Bytes ||
            (P.Footprint > 2 * Host.L1DataBytes &&
-            (P.Span > Host.L2Bytes || Waits || NeverMeet));
+            (P.Span > Host.L2Bytes || Waits));
   }
 
   llvm::ArrayRef<Visit> Visits;
