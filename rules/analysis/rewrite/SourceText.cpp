@@ -82,7 +82,7 @@ void SourceText::learnStyle(const Stmt &Loop) {
     return SM.getFileOffset(SM.getExpansionLoc(S->getBeginLoc()));
   };
   const unsigned Start = OffsetOf(&Loop);
-  const Stmt *First = bodyOf(&Loop);
+  const Stmt *First = bodyOf(&Loop) ? bodyOf(&Loop) : &Loop;
   if (isa<CompoundStmt>(First) && !First->children().empty())
     First = *First->child_begin();
   if (StringRef Inner = marginAt(OffsetOf(First));
@@ -354,6 +354,31 @@ bool SourceText::include(llvm::ArrayRef<StringRef> AnyOf, unsigned Before,
       return true;
     }
   return false;
+}
+
+Edit SourceText::insertAfterIncludes(StringRef Lines, unsigned Before) const {
+  // For each `#if` that is still open: the end of its last #include.
+  llvm::SmallVector<unsigned> Open{Text.starts_with("\xEF\xBB\xBF") ? 3U : 0U};
+  const unsigned Top = Open.front();
+  lex({0, Before}, [&](const Token &Next, Span Where) {
+    if (!Next.is(tok::hash) || !Next.isAtStartOfLine())
+      return;
+    const StringRef Line = Text.substr(Where.End).split('\n').first;
+    const StringRef Directive = Line.ltrim();
+    if (Directive.starts_with("if"))
+      Open.push_back(Top);
+    else if (Directive.starts_with("el"))
+      Open.back() = Top;
+    else if (Directive.starts_with("endif") && Open.size() > 1)
+      Open.pop_back();
+    else if (Directive.starts_with("include") &&
+             Line.count("/*") == Line.count("*/") && !Line.contains('\\'))
+      Open.back() = Where.End + Line.size() + 1;
+  });
+  const unsigned At = *llvm::max_element(Open);
+  const std::string Apart =
+      (At == Top ? Lines + "\n\n" : "\n" + Lines + "\n").str();
+  return replace({At, At}, shifted(Apart, "", "", LineEnd));
 }
 
 } // namespace tma::analysis

@@ -20,7 +20,7 @@ using Touchups = std::map<Span, std::string>;
 /// New code is built without a margin and with plain line ends, until placed().
 class SourceText {
 public:
-  /// Takes its file and its style from \p Loop.
+  /// Takes its file and its style from \p Loop, or from a block.
   SourceText(const clang::ASTContext &AST, const clang::Stmt &Loop);
   /// Takes its file, line ends and indentation from the line of \p Near, which
   /// is best one level deep, as a field is.
@@ -72,6 +72,9 @@ public:
   /// no good place for it.
   bool include(llvm::ArrayRef<llvm::StringRef> AnyOf, unsigned Before,
                std::vector<Edit> &Edits) const;
+  /// Puts whole lines after the last #include that is always seen ahead of an
+  /// offset, or else at the top.
+  Edit insertAfterIncludes(llvm::StringRef Lines, unsigned Before) const;
 
 private:
   /// Calls \p Visit with each token of the span, macros unexpanded.
