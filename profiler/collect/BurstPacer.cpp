@@ -44,7 +44,7 @@ void BurstPacer::noteSample(CodeAddress Code, uint32_t Weight) {
 
 void BurstPacer::noteAttempt(Duration Now, Duration Held, const Trace *Seen) {
   Last = Now;
-  Spent += std::min<Duration>(Held - std::exchange(HeldBefore, Held), MaxCost);
+  Spent += std::min<Duration>(Held, MaxCost);
   ++Attempts;
   // Even without success, or code that cannot be traced would hurry us forever.
   if (const auto Wanted = std::exchange(Unknown, std::nullopt))

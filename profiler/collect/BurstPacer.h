@@ -1,5 +1,5 @@
-// Decides when to take a burst. Advice needs a few bursts of each hot loop, and
-// more only cost time.
+// Decides when to take a burst with its accesses. Advice needs a few bursts of
+// each hot loop, and more only cost time.
 #pragma once
 
 #include "profiler/diagnose/Trace.h"
@@ -16,8 +16,8 @@ public:
   using Duration = std::chrono::nanoseconds;
 
   void noteSample(CodeAddress Code, uint32_t Weight);
-  /// Seen is null if the attempt gave no burst. Held is the time that all
-  /// attempts so far have cost the program.
+  /// Seen is null if the attempt gave no burst. Held is the time that it
+  /// cost the program.
   void noteAttempt(Duration Now, Duration Held, const Trace *Seen);
 
   /// When the next attempt should be made, given the samples so far. Attempts
@@ -41,7 +41,6 @@ private:
   uint32_t Attempts = 0;
   uint32_t Bursts = 0;
   Duration Last{};
-  Duration HeldBefore{};
   Duration Spent{};
 };
 

@@ -8,10 +8,8 @@
 #include <atomic>
 #include <fcntl.h>
 #include <filesystem>
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,26 +132,22 @@ Expected<std::unique_ptr<Child>> Child::fork(const Launch &Program) {
 // Dispositions change only after the fork, so the program has the original
 // ones.
 Child::Child(const Launch &Program, pid_t Process, int Channel)
-    : Program(Program), Process(Process), Channel(Channel),
-      PidDescriptor(static_cast<int>(syscall(SYS_pidfd_open, Process, 0))) {
+    : Subject(Process), Program(Program), Channel(Channel) {
   Recipient = Process;
   struct sigaction Action = {};
   // If SIGCHLD were ignored, the exit status would be thrown away.
   Action.sa_handler = SIG_DFL;
-  sigaction(SIGCHLD, &Action, &OldActions[SIGCHLD]);
+  handle(SIGCHLD, Action);
   Action.sa_sigaction = forward;
   Action.sa_flags = SA_SIGINFO | SA_RESTART;
   for (const int Signal : ForwardedSignals)
-    sigaction(Signal, &Action, &OldActions[Signal]);
+    handle(Signal, Action);
 }
 
 Child::~Child() {
   close(Channel);
-  close(PidDescriptor);
   if (Recipient.exchange(0))
-    sys::RetryAfterSignal(-1, waitpid, Process, nullptr, 0);
-  for (const auto &[Signal, Action] : OldActions)
-    sigaction(Signal, &Action, nullptr);
+    sys::RetryAfterSignal(-1, waitpid, id(), nullptr, 0);
 }
 
 std::string Child::file() const {
@@ -176,22 +170,20 @@ Error Child::start() {
 bool Child::endsWithin(nanoseconds Time) {
   if (Ended)
     return true;
-  // Where there are no pidfds this just sleeps.
-  pollfd Exit = {.fd = PidDescriptor, .events = POLLIN};
-  const timespec Limit = {Time / 1s, Time % 1s / 1ns};
-  ppoll(&Exit, 1, &Limit, nullptr);
+  awaitExit(Time);
   siginfo_t Info = {};
-  if (waitid(P_PID, Process, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+  if (waitid(P_PID, id(), &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
       is_contained({CLD_EXITED, CLD_KILLED, CLD_DUMPED}, Info.si_code))
     Ended = steady_clock::now();
   return Ended.has_value();
 }
 
-void Child::reap(Run &Into) {
+void Child::finish(Run &Into) {
+  Into.Command = Program.Command;
   Recipient = 0;
   int Status = 0;
   rusage Usage = {};
-  sys::RetryAfterSignal(-1, wait4, Process, &Status, 0, &Usage);
+  sys::RetryAfterSignal(-1, wait4, id(), &Status, 0, &Usage);
   Into.ExitStatus =
       WIFSIGNALED(Status) ? 128 + WTERMSIG(Status) : WEXITSTATUS(Status);
   Into.WallSeconds =

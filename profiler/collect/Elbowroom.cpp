@@ -1,8 +1,11 @@
 #include "profiler/collect/Elbowroom.h"
 
 #include "profiler/collect/process/ProcFs.h"
+#include "profiler/collect/waiting/Quotas.h"
 
 #include <unistd.h>
+
+using namespace std::chrono;
 
 namespace tma {
 namespace {
@@ -14,7 +17,12 @@ void confineTo(const cpu_set_t &Cpus) {
 
 } // namespace
 
-Elbowroom::Elbowroom() { sched_getaffinity(0, sizeof Allowed, &Allowed); }
+Elbowroom::Elbowroom() {
+  sched_getaffinity(0, sizeof Allowed, &Allowed);
+  QuotaWatch Quotas(readProcFile("/proc/self/mountinfo"));
+  Quotas.update(readProcFile("/proc/self/cgroup"));
+  Cpus = std::min<double>(CPU_COUNT(&Allowed), Quotas.fewestCpus());
+}
 
 Elbowroom::~Elbowroom() {
   if (Left >= 0)
@@ -28,6 +36,22 @@ void Elbowroom::leave(int Cpu) {
   cpu_set_t Others = Allowed;
   CPU_CLR(Cpu, &Others);
   confineTo(Others);
+}
+
+void Elbowroom::noteUse(unsigned Milliseconds) {
+  constexpr milliseconds Stretch(30);
+  Used += milliseconds(Milliseconds);
+  const auto Now = steady_clock::now();
+  if (Now - Since >= Stretch)
+    InUse = duration<double>(std::exchange(Used, {})) /
+            (Now - std::exchange(Since, Now));
+}
+
+nanoseconds Elbowroom::costOfOwnWork(nanoseconds Time) const {
+  // Even an idle CPU shares caches and power with the program's.
+  constexpr double PartsIfSpare = 50;
+  return duration_cast<nanoseconds>(
+      Time / (isCpuToSpare() ? PartsIfSpare : std::max(Cpus, 1.0)));
 }
 
 void Elbowroom::sendBack(pthread_t Thread) const {

@@ -3,14 +3,14 @@
 // the program starts meanwhile and is joined when it is already running.
 #include "profiler/collect/Recorder.h"
 
-#include "profiler/collect/BurstPacer.h"
+#include "profiler/collect/BurstTaker.h"
 #include "profiler/collect/Child.h"
 #include "profiler/collect/Descriptors.h"
 #include "profiler/collect/Elbowroom.h"
 #include "profiler/collect/QuickExit.h"
+#include "profiler/collect/Service.h"
 #include "profiler/collect/Shortfalls.h"
-#include "profiler/collect/ThreadPicker.h"
-#include "profiler/collect/bursts/BurstTracer.h"
+#include "profiler/collect/bursts/Janitor.h"
 #include "profiler/collect/counters/Counters.h"
 #include "profiler/collect/machine/MeasuredHost.h"
 #include "profiler/collect/process/MappedFile.h"
@@ -33,14 +33,20 @@ namespace {
 
 /// How long the program's start is put off for the sake of its first moments.
 constexpr auto LongestDelay = 1ms;
+/// How long a service may keep us waiting to take our memory out of it.
+constexpr auto LongestCleaning = 2s;
 /// A shorter run is not worth measuring the machine for.
 constexpr uint64_t SamplesWorthModelling = 50;
 
-std::string directoryOf(const Launch &Program) {
+std::string directoryOf(const RecordOptions &Options) {
+  const std::string &Given = Options.Program.Directory;
   SmallString<256> Real;
-  if (sys::fs::real_path(Program.Directory.empty() ? "." : Program.Directory,
+  if (sys::fs::real_path(Options.Pid
+                             ? procPath(liveThreadOf(Options.Pid), "cwd")
+                         : Given.empty() ? "."
+                                         : Given,
                          Real))
-    return Program.Directory;
+    return Given;
   return std::string(Real);
 }
 
@@ -65,12 +71,21 @@ bool mayDetachChildren(const std::string &Path) {
 class Recording {
 public:
   explicit Recording(const RecordOptions &Options)
-      : Options(Options), Builder(directoryOf(Options.Program)) {
-    if (Options.Source != EvidenceSource::Timer)
-      Tracer.emplace();
+      : Options(Options), Builder(directoryOf(Options)) {}
+
+  Error attach(std::unique_ptr<Service> Running) {
+    Program = std::move(Running);
+    Descriptors.emplace();
+    setHost(measuredHost(Measuring::Never));
+    Files.nameProgram(liveThreadOf(Program->id()), Program->file());
+    if (Error Failure = join(prepare(), Joining::Now))
+      return Failure;
+    cantFail(Program->start());
+    noteStart();
+    return Error::success();
   }
 
-  Error start() {
+  Error launch() {
     const auto Deadline = steady_clock::now() + LongestDelay;
     std::promise<void> Signal;
     const std::future<void> KernelIsAwake = Signal.get_future();
@@ -82,7 +97,6 @@ public:
     if (Error Failure = Child::fork(Options.Program).moveInto(Program))
       return Failure;
     Descriptors.emplace();
-    Room.emplace();
     setHost(measuredHost(Measuring::Never));
 
     if (demandsCounters(Options) || !EventRings::canAttachLate() ||
@@ -102,29 +116,41 @@ public:
   }
 
   void follow() {
-    while (!Program->endsWithin(pause())) {
+    while (!endsDuringPause()) {
       collectSamples();
       Room->leave(BusyCpu);
       forgetExited();
-      if (!Tracer)
+      if (!Bursts)
         continue;
       Waits->probeKernel();
-      if (Busy.hasCandidate() && elapsed() >= burstDue() && !Builder.isBehind())
-        takeBursts();
+      // On a busy machine, several take long enough for the rings to fill.
+      Bursts->takeDue([this] { collectSamples(); });
     }
   }
 
-  Profile finish() {
+  /// Tidier is null unless the program may outlive the recording.
+  Profile finish(const Janitor *Tidier) {
     Totals.Waits = Waits->stop();
     collectSamples();
-    Program->reap(Totals);
-    Totals.Command = Options.Program.Command;
+    Program->finish(Totals);
     Totals.LostSamples = Timer->LostSamples;
-    const std::vector<std::string> Refusals = refusals();
+    std::vector<std::string> Refusals = refusals();
+    const std::vector<pid_t> Survivors = Spaces.alive();
     const bool IsModelled =
-        Tracer && Totals.TimerInterrupts >= SamplesWorthModelling;
+        Bursts && Totals.TimerInterrupts >= SamplesWorthModelling;
     const std::jthread Helper = releaseBuffers();
-    if (IsModelled)
+    if (Tidier && !Tidier->clean(Survivors, LongestCleaning))
+      Refusals.emplace_back(
+          "The tracer's memory was still mapped when the recording ended, as "
+          "every thread was asleep in a call that a stop would have prolonged; "
+          "a background process, tma-janitor, removes it when one wakes.");
+    // To measure the machine would take its CPUs from a service.
+    if (IsModelled && Options.Pid && !Host.Limits)
+      Refusals.emplace_back(
+          "The model assumes a typical machine, as this one was not measured "
+          "beside a running service; run `tma-advise machine` when it is "
+          "quiet.");
+    else if (IsModelled && !Options.Pid)
       setHost(measuredHost(Measuring::IfDue));
 
     Profile P = Builder.finish();
@@ -192,11 +218,13 @@ private:
 
   void noteStart() {
     const pid_t Root = Program->id();
-    Began = steady_clock::now();
+    Room.emplace();
     Room->leave(stateOf({Root, Root}).Cpu);
     if (Options.LeaveMemory)
       growHeapInHugePages();
-    Waits.emplace(Root, Builder, [this](const Sample &S) {
+    if (Options.Source != EvidenceSource::Timer)
+      Bursts.emplace(Builder, Spaces, *Room, Totals);
+    Waits.emplace(Root, Options.Pid != 0, Builder, [this](const Sample &S) {
       Timer->refresh({S.Process, S.Thread});
       const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
       return std::vector<CodeAddress>(Stack.begin(), Stack.end());
@@ -205,14 +233,18 @@ private:
       Files.nameProgram(Root, Program->file());
   }
 
-  nanoseconds elapsed() const { return steady_clock::now() - Began; }
-  nanoseconds burstDue() const { return Pacer.due(TracedSeveral); }
-
-  nanoseconds pause() const {
-    const nanoseconds UntilBurst = burstDue() - elapsed();
-    return Tracer && UntilBurst > 0ns
-               ? std::min<nanoseconds>(UntilBurst, Timer->patience())
-               : Timer->patience();
+  bool endsDuringPause() {
+    if (!Bursts)
+      return Program->endsWithin(Timer->patience());
+    const auto End = steady_clock::now() +
+                     std::min<nanoseconds>(Bursts->pause(), Timer->patience());
+    // After a rest we get a whole time slice, and so are not preempted while a
+    // thread waits for us.
+    constexpr auto Rest = 300us;
+    while (steady_clock::now() + Rest < End && Bursts->workAhead())
+      if (Program->endsWithin(0ns))
+        return true;
+    return Program->endsWithin(std::max(End - steady_clock::now(), 0ns));
   }
 
   /// Takes in all else that needs the address spaces as they are until then.
@@ -230,9 +262,8 @@ private:
 
   void forgetExited() {
     for (const pid_t Process : Spaces.takeExited()) {
-      if (Tracer)
-        Tracer->forget(Process);
-      Busy.forget(Process);
+      if (Bursts)
+        Bursts->forget(Process);
       Waits->forget(Process);
     }
   }
@@ -252,38 +283,13 @@ private:
     Builder.addSample(Stack, S.Weight);
     ++Totals.TimerInterrupts;
     Pmu->noteRunning(S.Thread, S.Weight);
-    if (!Tracer)
+    Room->noteUse(S.Weight);
+    if (!Bursts)
       return;
     model::RegisterValues Values;
     std::copy_n(S.Registers.Values.begin(), Values.size(), Values.begin());
     Builder.addRegisters(S.Thread, Stack.front(), Values, S.Weight);
-    Tracer->expect(S.Process, Pc);
-    Pacer.noteSample(Stack.front(), S.Weight);
-    Busy.noteSample({S.Process, S.Thread});
-  }
-
-  void takeBursts() {
-    const auto Picked = Busy.pick();
-    TracedSeveral = Picked.size() > 1;
-    for (const ThreadId Id : Picked) {
-      takeBurst(Id);
-      // On a busy machine, several take long enough for the rings to fill.
-      if (TracedSeveral)
-        collectSamples();
-    }
-  }
-
-  void takeBurst(ThreadId Id) {
-    std::optional<Burst> Seen = Tracer->trace(Id.Process, Id.Thread);
-    if (!Seen)
-      return Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), nullptr);
-    ++Totals.Bursts;
-    Totals.FullBursts += Seen->Full;
-    const AddressSpace &Space = Spaces.of(Id.Process, Id.Thread);
-    Trace T(std::move(*Seen),
-            [&](uint64_t Address) { return Space.resolve(Address); });
-    Pacer.noteAttempt(elapsed(), Tracer->timeHeld(), &T);
-    Builder.addTrace(std::move(T));
+    Bursts->noteSample(S, Stack.front());
   }
 
   /// The kernel takes milliseconds over that, and the program's CPU is free
@@ -293,7 +299,9 @@ private:
     std::jthread Helper([this, Go = Placed.get_future()] {
       Go.wait();
       Timer.reset();
-      Tracer.reset();
+      if (Bursts)
+        Bursts->tracer().storeKnownCode();
+      Bursts.reset();
     });
     Room->sendBack(Helper.native_handle());
     Placed.set_value();
@@ -301,10 +309,10 @@ private:
     return Helper;
   }
 
-  std::vector<std::string> refusals() const {
+  std::vector<std::string> refusals() {
     std::vector<std::string> Notes = Timer->Limitations;
-    if (Tracer)
-      append_range(Notes, Tracer->limitations());
+    if (Bursts)
+      append_range(Notes, Bursts->tracer().limitations());
     return Notes;
   }
 
@@ -329,7 +337,7 @@ private:
     else
       append_range(Notes, explainGaps(P));
     append_range(Notes, Files.limitations());
-    if (any_of(Spaces.alive(), [&](pid_t Process) {
+    if (!Options.Pid && any_of(Spaces.alive(), [&](pid_t Process) {
           return Process != Program->id() && !readMappings(Process).empty();
         }))
       Notes.emplace_back(
@@ -338,7 +346,7 @@ private:
   }
 
   const RecordOptions &Options;
-  std::unique_ptr<Child> Program;
+  std::unique_ptr<Subject> Program;
   std::optional<ManyDescriptors> Descriptors;
   ProfileBuilder Builder;
   Machine Host;
@@ -351,13 +359,9 @@ private:
   std::unique_ptr<Sampler> Timer;
   std::optional<Refusal> PerfRefusal;
   std::optional<WaitRecorder> Waits;
-  std::optional<BurstTracer> Tracer;
-  BurstPacer Pacer;
-  ThreadPicker Busy;
-  bool TracedSeveral = false;
   int BusyCpu = -1;
   std::optional<Elbowroom> Room;
-  steady_clock::time_point Began;
+  std::optional<BurstTaker> Bursts;
 };
 
 } // namespace
@@ -366,11 +370,21 @@ Expected<Profile> record(const RecordOptions &Options) {
   reserveDescriptors();
   if (Options.LeaveMemory)
     shareOneHeap();
+  const bool WantsBursts = Options.Source != EvidenceSource::Timer;
+  std::unique_ptr<Service> Running;
+  std::unique_ptr<Janitor> Tidier;
+  if (Options.Pid && WantsBursts)
+    Tidier = std::make_unique<Janitor>(Options.Pid);
+  if (Options.Pid)
+    if (Error Failure =
+            Service::join(Options.Pid, Options.Duration, WantsBursts)
+                .moveInto(Running))
+      return Failure;
   auto R = std::make_unique<Recording>(Options);
-  if (Error Failure = R->start())
+  if (Error Failure = Running ? R->attach(std::move(Running)) : R->launch())
     return Failure;
   R->follow();
-  Profile P = R->finish();
+  Profile P = R->finish(Tidier.get());
   if (Options.LeaveMemory)
     BuryPointer(std::move(R));
   return P;

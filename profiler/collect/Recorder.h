@@ -38,7 +38,8 @@ struct RecordOptions {
 /// absent. Nothing is printed.
 ///
 /// Meanwhile this process outlives Ctrl-C, and passes SIGTERM and SIGHUP on to
-/// the program. Record one program at a time.
+/// the program. With a Pid, these end the recording instead, and the process
+/// runs on as it was. Record one program at a time.
 llvm::Expected<Profile> record(const RecordOptions &Options);
 
 } // namespace tma

@@ -27,10 +27,12 @@ public:
 
   bool hasCandidate() const { return Last.has_value(); }
 
-  /// The threads to trace now, in order. The first was sampled last, so it is
-  /// likely running, and in hot code.
+  /// It was sampled last, so it is likely running, and in hot code.
+  ThreadId pickOne() { return *std::exchange(Last, std::nullopt); }
+
+  /// The threads to trace now, in order.
   llvm::SmallVector<ThreadId, 3> pick() {
-    const ThreadId First = *std::exchange(Last, std::nullopt);
+    const ThreadId First = pickOne();
     const std::optional<ThreadId> Other = neighbourOf(First);
     Sampled.clear();
     if (Other)

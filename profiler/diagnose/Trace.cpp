@@ -6,7 +6,7 @@ namespace tma {
 
 Trace::Trace(Burst Seen, llvm::function_ref<CodeAddress(uint64_t)> Resolve)
     : Process(Seen.Process), Thread(Seen.Thread),
-      Accesses(std::move(Seen.Accesses)) {
+      Accesses(std::move(Seen.Accesses)), Running(Seen.Running) {
   auto Next = Accesses.begin();
   const auto AddStretch = [&](uint64_t First, uint64_t Last) {
     Stretch &S = Stretches.emplace_back(Stretch{.First = Resolve(First)});

@@ -2,6 +2,7 @@
 // Addresses are those of the running process.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <sys/types.h>
 #include <vector>
@@ -27,6 +28,9 @@ struct DataAccess {
 };
 
 struct Burst {
+  /// What is kept of it. It has its branches either way.
+  enum class Detail : uint8_t { Branches, Accesses };
+
   pid_t Process = 0;
   pid_t Thread = 0;
   /// The first instruction that ran, and the first that ran natively again.
@@ -37,6 +41,9 @@ struct Burst {
   std::vector<DataAccess> Accesses;
   /// It ended because the log was full, not at code that it could not follow.
   bool Full = false;
+  /// How long the translated code ran, without stops and waits for translation.
+  /// That is several times as long as the original would have. 0 if unknown.
+  std::chrono::nanoseconds Running{};
 };
 
 } // namespace tma

@@ -10,17 +10,19 @@ using namespace llvm;
 
 namespace tma {
 
-BurstTracer::BurstTracer() = default;
+BurstTracer::BurstTracer(std::string CacheFolder)
+    : Shared{KnownCode(std::move(CacheFolder))} {}
 BurstTracer::~BurstTracer() = default;
 
 std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
-                                        unsigned Length) {
+                                        unsigned Length, Burst::Detail Kept) {
+  Latest = Process;
   std::unique_ptr<TracedProcess> &Traced = Processes[Process];
   const std::string Program = programOf(Thread);
   if (!Traced || (!Program.empty() && Program != Traced->program()))
-    Traced = std::make_unique<TracedProcess>(Process, Program, Held);
+    Traced = std::make_unique<TracedProcess>(Process, Program, Shared);
   const bool WasRefused = Traced->refusal().has_value();
-  std::optional<Burst> Result = Traced->trace(Thread, Length);
+  std::optional<Burst> Result = Traced->trace(Thread, Length, Kept);
   if (WasRefused || !Traced->refusal())
     return Result;
 
@@ -36,9 +38,15 @@ std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
   return Result;
 }
 
-void BurstTracer::expect(pid_t Process, uint64_t Address) {
+void BurstTracer::expect(pid_t Process, uint64_t Address,
+                         ArrayRef<uint8_t> Stack) {
   if (const auto Traced = Processes.find(Process); Traced != Processes.end())
-    Traced->second->expect(Address);
+    Traced->second->expect(Address, Stack);
+}
+
+bool BurstTracer::translateAhead() {
+  const auto Traced = Processes.find(Latest);
+  return Traced != Processes.end() && Traced->second->translateAhead();
 }
 
 void BurstTracer::forget(pid_t Process) { Processes.erase(Process); }

@@ -3,16 +3,12 @@
 #include "profiler/collect/Host.h"
 #include "profiler/collect/machine/Arena.h"
 #include "profiler/collect/machine/Measure.h"
+#include "profiler/collect/process/CacheFile.h"
 #include "profiler/collect/process/ProcFs.h"
 #include "profiler/profile/Wire.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
-
-#include <fstream>
 
 using namespace llvm;
 using namespace std::chrono;
@@ -47,25 +43,18 @@ struct Entry {
   }
 };
 
-std::string headerFor(StringRef Body) {
-  return formatv("{0} {1:x-16}", Method, hashSource(Body));
-}
-
 std::optional<Entry> load(const std::string &Path) {
-  const std::string File = readProcFile(Path);
-  const auto [Header, Body] = StringRef(File).split('\n');
+  const std::optional<std::string> Body = readCacheFile(Path, Method);
   Entry Kept;
-  if (Header != headerFor(Body) || !wire::Reader::message(Body, Kept))
+  if (!Body || !wire::Reader::message(*Body, Kept))
     return std::nullopt;
   return Kept;
 }
 
-/// In place: whoever reads it half written finds it damaged, and measures.
 void store(const Entry &New, const std::string &Path) {
   wire::Writer Body;
   Body.message(New);
-  if (!sys::fs::create_directories(sys::path::parent_path(Path)))
-    std::ofstream(Path) << headerFor(Body.Out) << '\n' << Body.Out;
+  writeCacheFile(Path, Method, Body.Out);
 }
 
 /// One for each kind of machine, so that hosts can share a home directory, and
@@ -78,11 +67,7 @@ std::string cacheFile() {
                       "stepping", "cache size", "siblings", "flags"},
                      Line.split(':').first.trim()))
       Key += Line;
-  SmallString<128> Path;
-  if (sys::path::cache_directory(Path))
-    sys::path::append(Path, "tma-advise",
-                      "machine-" + utohexstr(hashSource(Key)));
-  return std::string(Path);
+  return cachePath("machine-" + utohexstr(hashSource(Key)));
 }
 
 /// An advertised size is exact, unless it is that of another machine.

@@ -21,9 +21,14 @@ public:
   ~MappedFile();
 
   bool is64Bit() const;
+  /// In hex: its build id, or else a hash of what tells it from other files.
+  std::string identity() const;
   /// Whether it imports one of these functions or, being static, links one in.
   bool uses(llvm::ArrayRef<llvm::StringRef> Functions) const;
   bool exports(llvm::StringRef Function) const;
+  /// Whether it may call one of these functions with this as the first
+  /// argument. False only if each call is seen to pass another constant.
+  bool mayPass(llvm::ArrayRef<llvm::StringRef> Functions, uint32_t Value) const;
   /// Whether its read-only data holds one of these strings.
   bool mentions(llvm::ArrayRef<llvm::StringRef> Texts) const;
   /// Where a writable section lies in the process. If the file has no section

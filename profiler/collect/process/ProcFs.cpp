@@ -7,7 +7,9 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
+#include <fcntl.h>
 #include <filesystem>
+#include <sys/file.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -73,6 +75,12 @@ std::vector<Mapping> readMappings(pid_t Process) {
   return parseMappings(readProcFile(procPath(Process, "maps")));
 }
 
+const Mapping *mappingAt(ArrayRef<Mapping> Mappings, uint64_t Address) {
+  const auto *Found = partition_point(
+      Mappings, [&](const Mapping &M) { return M.End <= Address; });
+  return Found != Mappings.end() && Found->contains(Address) ? Found : nullptr;
+}
+
 const Mapping *findMapping(ArrayRef<Mapping> Mappings, StringRef Path) {
   const auto *Found =
       find_if(Mappings, [&](const Mapping &M) { return M.Path == Path; });
@@ -95,8 +103,21 @@ std::vector<pid_t> threadsOf(pid_t Process) {
   return Threads;
 }
 
+pid_t liveThreadOf(pid_t Process) {
+  for (const pid_t Thread : threadsOf(Process))
+    if (ProcFields::status(Thread).isAlive())
+      return Thread;
+  return 0;
+}
+
+SmallVector<StringRef> fieldsOfStat(StringRef Stat) {
+  SmallVector<StringRef> Fields;
+  // The name may itself hold parentheses.
+  SplitString(Stat.rsplit(')').second, Fields);
+  return Fields;
+}
+
 ThreadState stateOf(ThreadId Id) {
-  // These follow the name, which may itself hold parentheses.
   enum Field {
     State = 0,
     Flags = 6,
@@ -105,8 +126,7 @@ ThreadState stateOf(ThreadId Id) {
     Processor = 36
   };
   const std::string Stat = readProcFile(procPath(Id, "stat"));
-  SmallVector<StringRef, 52> Fields;
-  SplitString(StringRef(Stat).rsplit(')').second, Fields);
+  const SmallVector<StringRef> Fields = fieldsOfStat(Stat);
   if (Fields.size() <= Processor)
     return {};
   const auto Time = [&](Field Ticks) {
@@ -143,7 +163,8 @@ std::vector<ThreadId> familyOf(ArrayRef<pid_t> Processes) {
           readProcFile(procPath(Family.back(), "children"));
       StringRef Rest = Children;
       while (const uint64_t Child = toNumber(takeWord(Rest), 10))
-        Found.insert(static_cast<pid_t>(Child));
+        if (Child != uint64_t(getpid()))
+          Found.insert(static_cast<pid_t>(Child));
     }
   }
   sort(Family);
@@ -170,6 +191,32 @@ StringRef ProcFields::text(StringRef Name) const {
 
 uint64_t ProcFields::number(StringRef Name, unsigned Radix) const {
   return toNumber(getToken(text(Name)).first, Radix);
+}
+
+OpenProcFile::OpenProcFile(pid_t Process, const Twine &File)
+    : Descriptor(open(procPath(Process, File).c_str(), O_RDONLY | O_CLOEXEC)) {}
+
+OpenProcFile::~OpenProcFile() {
+  if (Descriptor >= 0)
+    close(Descriptor);
+}
+
+std::string OpenProcFile::read() const {
+  std::array<char, 256> Text;
+  const ssize_t Size = pread(Descriptor, Text.data(), Text.size(), 0);
+  return {Text.data(), static_cast<size_t>(std::max<ssize_t>(Size, 0))};
+}
+
+ProcessLock::ProcessLock(pid_t Process)
+    : OpenProcFile(Process, ""),
+      IsTaken(flock(Descriptor, LOCK_EX | LOCK_NB) != 0 &&
+              errno == EWOULDBLOCK) {}
+
+std::chrono::nanoseconds ownCpuTime() {
+  timespec Time = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
+  return std::chrono::seconds(Time.tv_sec) +
+         std::chrono::nanoseconds(Time.tv_nsec);
 }
 
 size_t readMemory(pid_t Process, uint64_t Address,

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <sys/types.h>
+#include <utility>
 #include <vector>
 
 namespace tma {
@@ -39,6 +40,8 @@ struct Mapping {
 /// In order of address.
 std::vector<Mapping> readMappings(pid_t Process);
 std::vector<Mapping> parseMappings(llvm::StringRef Text);
+/// Null if none of these, which are in order, holds the address.
+const Mapping *mappingAt(llvm::ArrayRef<Mapping> Mappings, uint64_t Address);
 /// The first mapping with this path or name, or null.
 const Mapping *findMapping(llvm::ArrayRef<Mapping> Mappings,
                            llvm::StringRef Path);
@@ -66,6 +69,8 @@ struct ThreadState {
   bool hasEnded() const { return Letter == 'X' || Letter == 'Z'; }
 };
 ThreadState stateOf(ThreadId Id);
+/// The words of a `stat` file that follow the name.
+llvm::SmallVector<llvm::StringRef> fieldsOfStat(llvm::StringRef Stat);
 
 /// What its `schedstat` says. Exact only while the thread is blocked.
 struct SchedulerAccount {
@@ -77,9 +82,12 @@ struct SchedulerAccount {
 std::optional<SchedulerAccount> accountOf(ThreadId Id);
 
 std::vector<pid_t> threadsOf(pid_t Process);
+/// The leader, unless that has exited; 0 if all have.
+pid_t liveThreadOf(pid_t Process);
 /// Whether the thread is on a CPU or waiting for one.
 bool isRunning(pid_t Process, pid_t Thread);
 /// The threads of these processes, of their children, and so on; in order.
+/// We are nobody's child here.
 std::vector<ThreadId> familyOf(llvm::ArrayRef<pid_t> Processes);
 /// Children, their children and so on, without Process itself.
 std::vector<pid_t> descendantsOf(pid_t Process);
@@ -101,6 +109,36 @@ public:
 private:
   std::string Text;
 };
+
+/// A file of /proc that is held open, which makes reading it quick.
+class OpenProcFile {
+public:
+  OpenProcFile(pid_t Process, const llvm::Twine &File);
+  OpenProcFile(OpenProcFile &&Other) noexcept
+      : Descriptor(std::exchange(Other.Descriptor, -1)) {}
+  ~OpenProcFile();
+
+  bool isOpen() const { return Descriptor >= 0; }
+  /// What a short file holds now.
+  std::string read() const;
+
+protected:
+  int Descriptor;
+};
+
+/// An advisory lock on a process, which ends with this object or with us.
+class ProcessLock : OpenProcFile {
+public:
+  explicit ProcessLock(pid_t Process);
+  /// Somebody else has it.
+  bool isTaken() const { return IsTaken; }
+
+private:
+  bool IsTaken;
+};
+
+/// Of the calling thread.
+std::chrono::nanoseconds ownCpuTime();
 
 /// "/proc/PID/File".
 std::string procPath(pid_t Process, const llvm::Twine &File);

@@ -17,6 +17,8 @@ struct Registers : user_regs_struct {
   uint64_t pc() const { return rip; }
   uint64_t stackPointer() const { return rsp; }
   bool is64Bit() const { return cs == 0x33; }
+  /// It single-steps itself, or has the alignment of its accesses checked.
+  bool isChecked() const { return eflags & (1 << 8 | 1 << 18); }
 
   /// The thread is entering or leaving a system call.
   bool inSystemCall() const { return static_cast<int64_t>(orig_rax) >= 0; }

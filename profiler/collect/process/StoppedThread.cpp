@@ -3,7 +3,6 @@
 // at that very moment, and about leaving no harm if we are killed ourselves.
 #include "profiler/collect/process/StoppedThread.h"
 
-#include "profiler/collect/process/ProcFs.h"
 #include "profiler/collect/process/SyscallRepair.h"
 
 #include "llvm/Support/Errno.h"
@@ -22,6 +21,10 @@ namespace {
 // With PTRACE_O_TRACESYSGOOD. No signal has this number, so if we die during
 // such a stop the kernel has nothing to deliver. Plain SIGTRAP would be fatal.
 constexpr int SystemCallStop = SIGTRAP | 0x80;
+
+// The thread would be held for as long as our CPU takes to wake, so we stay
+// awake for about the length of a burst.
+constexpr std::chrono::microseconds Vigil(200);
 
 // The dead refuse with the same error as the forbidden. And a dead leader's id
 // comes alive again when another thread calls exec, so one refusal proves
@@ -52,10 +55,14 @@ bool reap(pid_t Thread, int Options) {
 ErrorOr<std::unique_ptr<StoppedThread>> StoppedThread::stop(pid_t Process,
                                                             pid_t Thread) {
   const bool IsElsewhere = stateOf({Process, Thread}).Cpu != sched_getcpu();
+  // Two would overwrite each other's injected code.
+  ProcessLock Lock(Process);
+  if (Lock.isTaken())
+    return std::errc::no_such_process;
+  std::unique_ptr<StoppedThread> Stopped(
+      new StoppedThread(Process, Thread, IsElsewhere, std::move(Lock)));
   if (const std::error_code Failure = seize(Thread))
     return Failure;
-  std::unique_ptr<StoppedThread> Stopped(
-      new StoppedThread(Process, Thread, IsElsewhere));
   ptrace(PTRACE_INTERRUPT, Thread, 0, 0);
   Stopped->waitForStop();
   if (Stopped->Why != Reason::Gone)
@@ -72,21 +79,31 @@ StoppedThread::~StoppedThread() {
     waitForStop();
 }
 
+std::chrono::nanoseconds
+StoppedThread::cost(std::chrono::nanoseconds Working) const {
+  constexpr std::chrono::microseconds LongestWait(60);
+  return std::min(std::chrono::steady_clock::now() - Began,
+                  ownCpuTime() - CpuBefore - VainVigils * Vigil +
+                      Stops * LongestWait + Working);
+}
+
 /// Nothing if the thread died.
-std::optional<siginfo_t> StoppedThread::nextStop() const {
+std::optional<siginfo_t> StoppedThread::nextStop(function_ref<bool()> Attend) {
   // - Any id, because a thread that calls exec takes its leader's.
   // - __WCLONE hides our ordinary children, but never a tracee.
   // - Without WEXITED, death gives ECHILD and the exit status stays put.
   // - WNOWAIT keeps a signal on its way, should we die before passing it on.
   constexpr int Options = WSTOPPED | WNOWAIT | __WCLONE | __WNOTHREAD;
-  // The thread would be held for as long as our CPU takes to wake, so we stay
-  // awake for about the length of a burst.
-  constexpr std::chrono::microseconds Vigil(200);
-  const auto Bedtime = std::chrono::steady_clock::now() + Vigil;
+  auto Bedtime = std::chrono::steady_clock::now() + Vigil;
   siginfo_t Info = {};
   while (Info.si_pid == 0) {
     const bool Spins =
         IsElsewhere && std::chrono::steady_clock::now() < Bedtime;
+    VainVigils += IsElsewhere && !Spins;
+    if (Spins && Attend && Attend()) {
+      Bedtime = std::chrono::steady_clock::now() + Vigil;
+      continue;
+    }
     if (sys::RetryAfterSignal(-1, waitid, P_ALL, 0, &Info,
                               Options | (Spins ? WNOHANG : 0)) != 0)
       return std::nullopt;
@@ -94,8 +111,8 @@ std::optional<siginfo_t> StoppedThread::nextStop() const {
   return Info;
 }
 
-void StoppedThread::waitForStop() {
-  while (const std::optional<siginfo_t> Stop = nextStop()) {
+void StoppedThread::waitForStop(function_ref<bool()> Attend) {
+  while (const std::optional<siginfo_t> Stop = nextStop(Attend)) {
     const siginfo_t &Info = *Stop;
     Thread = Info.si_pid;
     if (ptrace(PTRACE_GETREGS, Thread, 0, &Current) != 0)
@@ -127,15 +144,24 @@ void StoppedThread::releaseCorpse() {
   std::thread(reap, Thread, 0).detach();
 }
 
-void StoppedThread::resume(int Request) {
+void StoppedThread::resume(int Request, function_ref<bool()> Attend) {
   if (Why == Reason::Gone)
     return;
   ptrace(static_cast<__ptrace_request>(Request), Thread, 0, 0);
-  waitForStop();
+  waitForStop(Attend);
 }
 
 void StoppedThread::runThroughSystemCall() { resume(PTRACE_SYSCALL); }
-void StoppedThread::runUpToSystemCall() { resume(PTRACE_SYSEMU); }
+void StoppedThread::runUpToSystemCall(function_ref<bool()> Attend) {
+  resume(PTRACE_SYSEMU, Attend);
+}
+
+void StoppedThread::runToInterrupt() {
+  if (Why != Reason::SystemCall)
+    return;
+  ptrace(PTRACE_INTERRUPT, Thread, 0, 0);
+  resume(PTRACE_CONT);
+}
 
 void StoppedThread::setRegisters(const Registers &New) {
   Current = New;

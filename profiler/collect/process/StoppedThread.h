@@ -2,9 +2,11 @@
 // possible.
 #pragma once
 
+#include "profiler/collect/process/ProcFs.h"
 #include "profiler/collect/process/Registers.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/ErrorOr.h"
 
 #include <csignal>
@@ -27,7 +29,8 @@ public:
   /// Stops the thread and repairs the system call, if any, that this cut short.
   /// That can last as long as the call blocks. Stop only running threads, since
   /// the timeout of a sleeping one may start over. Ask whyNotToStop() first.
-  /// Fails with no_such_process, or with what explainRefusal() explains.
+  /// Fails with no_such_process if it has gone or another profiler holds a
+  /// thread of the process, or else with what explainRefusal() explains.
   static llvm::ErrorOr<std::unique_ptr<StoppedThread>> stop(pid_t Process,
                                                             pid_t Thread);
 
@@ -48,13 +51,23 @@ public:
     return Why == Reason::Interrupt || Why == Reason::SystemCall;
   }
 
-  unsigned stopsSoFar() const { return Stops; }
+  /// It runs on another CPU than we do.
+  bool isElsewhere() const { return IsElsewhere; }
+  /// What it has lost to us so far. On a busy machine, or in a transfer that
+  /// blocks, it would have waited anyway, so waits are capped, but for the time
+  /// that it is known to have spent on our work.
+  std::chrono::nanoseconds cost(std::chrono::nanoseconds Working) const;
 
   /// These two run the thread until a system call, or until it stops for
   /// another reason. The first stops on entry and exit; the second stops on
   /// entry and skips the call. Both discard a signal that is being delivered.
   void runThroughSystemCall();
-  void runUpToSystemCall();
+  /// If the thread is elsewhere, Attend is called over and over at first, and
+  /// for as long as it keeps finding work.
+  void runUpToSystemCall(llvm::function_ref<bool()> Attend = nullptr);
+  /// Brings it from the end of a system call to where signals are handled and
+  /// interrupted calls restarted. It runs no instruction on the way.
+  void runToInterrupt();
 
   /// The signal that is being delivered, if the reason is Signal.
   siginfo_t signal() const;
@@ -63,20 +76,27 @@ public:
   std::vector<siginfo_t> queuedSignals() const;
 
 private:
-  StoppedThread(pid_t Process, pid_t Thread, bool IsElsewhere)
-      : Process(Process), Thread(Thread), IsElsewhere(IsElsewhere) {}
-  void resume(int Request);
-  std::optional<siginfo_t> nextStop() const;
-  void waitForStop();
+  StoppedThread(pid_t Process, pid_t Thread, bool IsElsewhere, ProcessLock Lock)
+      : Process(Process), Thread(Thread), IsElsewhere(IsElsewhere),
+        Lock(std::move(Lock)) {}
+  void resume(int Request, llvm::function_ref<bool()> Attend = nullptr);
+  std::optional<siginfo_t> nextStop(llvm::function_ref<bool()> Attend);
+  void waitForStop(llvm::function_ref<bool()> Attend = nullptr);
   void releaseCorpse();
 
   pid_t Process;
   pid_t Thread;
-  /// It runs on another CPU than we do.
   bool IsElsewhere;
+  /// Keeps other profilers away from the process.
+  ProcessLock Lock;
+  std::chrono::nanoseconds CpuBefore = ownCpuTime();
+  std::chrono::steady_clock::time_point Began =
+      std::chrono::steady_clock::now();
   Reason Why = Reason::Gone;
   int Signal = 0;
   unsigned Stops = 0;
+  /// Times that we stayed awake for a stop in vain.
+  unsigned VainVigils = 0;
   Registers Current = {};
 };
 

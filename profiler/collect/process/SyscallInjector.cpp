@@ -14,6 +14,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstring>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -96,6 +97,28 @@ SyscallInjector::SyscallInjector(StoppedThread &Thread,
   if (Vdso && Thread.registers().is64Bit() &&
       readValue<uint32_t>(Thread.id(), Vdso->Start) == ElfMagic)
     StubAddress = Vdso->End - StubWords * sizeof(uint64_t);
+}
+
+std::optional<int64_t> SyscallInjector::call(const SystemCall &Call) {
+  // The kernel's ERESTARTSYS to ERESTART_RESTARTBLOCK.
+  constexpr int64_t FirstRestart = -512, RestartWithTimeLeft = -516;
+  const Registers Original = Thread.registers();
+  if (!Original.inSystemCall() || Original.result() > FirstRestart ||
+      Original.result() < RestartWithTimeLeft)
+    return run(Call, false);
+
+  // Should we die meanwhile, the stub leads to the call as it is restarted.
+  Registers Again = Original;
+  Again.setResult(Original.result() == RestartWithTimeLeft
+                      ? SYS_restart_syscall
+                      : Original.systemCall().Number);
+  Again.jumpTo(Original.pc() - SyscallBytes);
+  Thread.setRegisters(Again);
+  const std::optional<int64_t> Result = run(Call, false);
+  // Otherwise the kernel decides, since a signal may yet make the call fail.
+  Thread.runToInterrupt();
+  Thread.setRegisters(Original);
+  return Result;
 }
 
 std::optional<int64_t> SyscallInjector::run(const SystemCall &Call,

@@ -17,10 +17,9 @@ public:
   SyscallInjector(StoppedThread &Thread, llvm::ArrayRef<Mapping> Mappings);
 
   /// The call's result, or nothing if a signal came first or the call could
-  /// not be made. The thread's registers are left as they were.
-  std::optional<int64_t> call(const SystemCall &Call) {
-    return run(Call, false);
-  }
+  /// not be made. The thread's registers are left as they were, and a call of
+  /// its own that the stop interrupted is restarted as if nothing had happened.
+  std::optional<int64_t> call(const SystemCall &Call);
 
   /// The same, but a positive result is added to that of the call which the
   /// thread is leaving.

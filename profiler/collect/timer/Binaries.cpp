@@ -38,6 +38,13 @@ sys::TimePoint<> timeOf(timespec Time) {
   return sys::toTimePoint(Time.tv_sec, Time.tv_nsec);
 }
 
+/// In a container, the same path names another file.
+bool hasOtherRoot(pid_t Process) {
+  bool IsSame = true;
+  return !sys::fs::equivalent(procPath(Process, "root/"), "/", IsSame) &&
+         !IsSame;
+}
+
 } // namespace
 
 bool Binaries::isBackedByFile(StringRef Path) {
@@ -61,7 +68,8 @@ Binaries::File &Binaries::find(pid_t Process, const Mapping &M) {
     fstat(Descriptor, &Status);
     // An overlay may show another inode than the one that is mapped.
     const bool Untouched = Route == M.Path && !M.Deleted &&
-                           timeOf(Status.st_ctim) + FileClockLag < Began;
+                           timeOf(Status.st_ctim) + FileClockLag < Began &&
+                           !hasOtherRoot(Process);
     if (!S_ISREG(Status.st_mode) || (Status.st_ino != M.Inode && !Untouched))
       continue;
 

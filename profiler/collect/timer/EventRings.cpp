@@ -24,6 +24,8 @@ namespace {
 constexpr size_t LargestRing = size_t{2} << 20;
 /// Pages take time to allocate, so on many CPUs the rings are smaller.
 constexpr size_t AllRings = size_t{32} << 20;
+/// A service with many threads must leave us some for all else.
+constexpr int SpareDescriptors = 16;
 
 int configuredCpus() { return static_cast<int>(sysconf(_SC_NPROCESSORS_CONF)); }
 
@@ -88,6 +90,8 @@ std::error_code EventRings::follow(pid_t Thread, bool FromExec) {
       auto Event = PerfEvent::open(A, Thread, R.Cpu);
       if (!Event)
         return Event.getError();
+      if (Event->descriptor() + SpareDescriptors >= sysconf(_SC_OPEN_MAX))
+        return make_error_code(std::errc::too_many_files_open);
       uint64_t Id = 0;
       if (ioctl(Event->descriptor(), PERF_EVENT_IOC_SET_OUTPUT,
                 R.Owner.descriptor()) ||

@@ -8,9 +8,8 @@
 // has worked most, which is not a watchdog or an idle listener.
 #include "profiler/collect/waiting/Census.h"
 
+#include "profiler/collect/process/Restarts.h"
 #include "profiler/profile/UserCode.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace std::chrono_literals;
@@ -21,32 +20,6 @@ namespace {
 /// The kernel's share is known only in steps, so it takes this much to judge.
 constexpr auto KernelStretch = 50ms;
 constexpr double NotableKernelShare = 0.2;
-
-struct BlockedCall {
-  /// None in a page fault.
-  std::optional<SystemCall> Call;
-  Registers At = {};
-};
-
-/// The number, six arguments, stack pointer and address; or -1 and the last
-/// two; or "running".
-std::optional<BlockedCall> parseSyscallFile(StringRef Line) {
-  SmallVector<StringRef, 9> Words;
-  SplitString(Line, Words);
-  if (Words.size() != 3 && Words.size() != 9)
-    return std::nullopt;
-  BlockedCall Result;
-  to_integer(Words[Words.size() - 2], Result.At.rsp);
-  to_integer(Words.back(), Result.At.rip);
-  if (Words.size() == 9) {
-    SystemCall &Call = Result.Call.emplace();
-    to_integer(Words.front(), Call.Number);
-    for (const auto &[Argument, Word] : zip(Call.Arguments, drop_begin(Words)))
-      to_integer(Word, Argument);
-  }
-  // A thread that is exiting has no stack.
-  return Result.At.rsp ? std::optional(Result) : std::nullopt;
-}
 
 } // namespace
 
@@ -167,6 +140,12 @@ Census::Result Census::take() {
     readWait(Id, W, /*OnlyLock=*/AnyRunnable);
   return AnyBlocked && !AnyRunnable && isStillBlocked() ? blameOne()
                                                         : countLockWaiters();
+}
+
+void Census::ignorePast() {
+  list();
+  for (auto &[Id, W] : Threads)
+    W.Account = accountOf(Id);
 }
 
 std::vector<ThreadId> Census::threadsInKernel() const {

@@ -30,6 +30,8 @@ public:
     unsigned Waiters = 0;
   };
   Result take();
+  /// What the threads have done until now is no part of the run.
+  void ignorePast();
 
   llvm::ArrayRef<pid_t> processes() const { return Processes; }
   /// Those that have lately spent much of their CPU time in the kernel.

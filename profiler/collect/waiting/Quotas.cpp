@@ -46,6 +46,13 @@ void QuotaWatch::update(StringRef Groups) {
       Limited.try_emplace(Path, Readings{*Now}).first->second.Last = *Now;
 }
 
+double QuotaWatch::fewestCpus() const {
+  double Fewest = std::numeric_limits<double>::infinity();
+  for (const Readings &Group : make_second_range(Limited))
+    Fewest = std::min(Fewest, Group.Last.QuotaCpus);
+  return Fewest;
+}
+
 std::optional<Throttling> QuotaWatch::worst() const {
   std::optional<Throttling> Worst;
   for (const auto &[First, Last] : make_second_range(Limited))

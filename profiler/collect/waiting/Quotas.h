@@ -20,6 +20,8 @@ public:
   void update(llvm::StringRef Groups);
   /// The quota that held its group up longest, if any ran out.
   std::optional<Throttling> worst() const;
+  /// What the tightest quota allows; infinite if there is none.
+  double fewestCpus() const;
 
 private:
   struct Readings {

@@ -12,9 +12,11 @@ class WaitRecorder {
 public:
   using Unwind = std::function<std::vector<CodeAddress>(const Sample &)>;
 
-  /// The process has just started.
-  WaitRecorder(pid_t Root, ProfileBuilder &Builder, Unwind StackOf)
-      : Builder(Builder), StackOf(std::move(StackOf)), Watch(Root) {}
+  /// Unless WasRunning, the process has just started.
+  WaitRecorder(pid_t Root, bool WasRunning, ProfileBuilder &Builder,
+               Unwind StackOf)
+      : Builder(Builder), StackOf(std::move(StackOf)), Watch(Root, WasRunning) {
+  }
 
   /// Takes in the waits seen before a time of monotonicNow(), for which the
   /// address spaces must still be right.

@@ -25,12 +25,6 @@ constexpr nanoseconds LongestOversleep = 250ms;
 /// Swap and quotas are read at one census in so many.
 constexpr unsigned RareReadings = 12;
 
-nanoseconds ownCpuTime() {
-  timespec Time = {};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
-  return seconds(Time.tv_sec) + nanoseconds(Time.tv_nsec);
-}
-
 double inSeconds(nanoseconds Time) { return duration<double>(Time).count(); }
 
 class CensusPacer {
@@ -69,13 +63,17 @@ uint64_t mostSwapped(ArrayRef<pid_t> Processes) {
 
 } // namespace
 
-Watcher::Watcher(pid_t Root)
-    : Thread([this, Root](const std::stop_token &Stop) { run(Stop, Root); }) {}
+Watcher::Watcher(pid_t Root, bool WasRunning)
+    : Thread([=, this](const std::stop_token &Stop) {
+        run(Stop, Root, WasRunning);
+      }) {}
 
-void Watcher::run(const std::stop_token &Stop, pid_t Root) {
+void Watcher::run(const std::stop_token &Stop, pid_t Root, bool WasRunning) {
   const auto Began = steady_clock::now();
   auto Last = Began;
   Census Threads(Root);
+  if (WasRunning)
+    Threads.ignorePast();
   QuotaWatch Quotas(readProcFile("/proc/self/mountinfo"));
   std::string Groups;
   const auto ReadRarely = [&] {

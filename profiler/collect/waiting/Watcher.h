@@ -14,8 +14,9 @@ namespace tma {
 
 class Watcher {
 public:
-  /// Watches the process, which has just started, and its descendants.
-  explicit Watcher(pid_t Root);
+  /// Watches the process, and its descendants. Unless WasRunning, it has just
+  /// started.
+  Watcher(pid_t Root, bool WasRunning);
 
   struct Sighting {
     uint64_t Time;
@@ -32,7 +33,7 @@ public:
   Waiting stop();
 
 private:
-  void run(const std::stop_token &Stop, pid_t Root);
+  void run(const std::stop_token &Stop, pid_t Root, bool WasRunning);
 
   std::mutex Lock;
   std::condition_variable_any Alarm;

@@ -47,9 +47,11 @@ void Assembler::withAddress(bool Wide, ArrayRef<uint8_t> Opcode,
   }
   const bool HasBase = A.Base != NoGpr;
   const bool IsShort = HasBase && isInt<8>(A.Displacement);
-  value(fields(IsShort ? 1 : HasBase ? 2 : 0, Register, Rsp));
-  value(fields(Log2_32(A.Scale), A.Index == NoGpr ? Rsp : A.Index,
-               HasBase ? A.Base : Rbp));
+  const bool HasSib = !HasBase || A.Index != NoGpr || (A.Base & 7) == Rsp;
+  value(fields(IsShort ? 1 : HasBase ? 2 : 0, Register, HasSib ? Rsp : A.Base));
+  if (HasSib)
+    value(fields(Log2_32(A.Scale), A.Index == NoGpr ? Rsp : A.Index,
+                 HasBase ? A.Base : Rbp));
   if (IsShort)
     value(static_cast<int8_t>(A.Displacement));
   else
@@ -95,6 +97,14 @@ void Assembler::set(Gpr To, uint64_t Value) {
 void Assembler::push(Gpr From) {
   value<uint8_t>(Rex | high(From));
   value<uint8_t>(0x50 | (From & 7));
+}
+
+void Assembler::serializeWithRcx(Address Stack) {
+  bytes({0x8c, 0xd1, 0x51}); // mov ecx, ss; push rcx
+  load(Rcx, Stack);
+  bytes({0x51, 0x9c, 0x8c, 0xc9, 0x51}); // push rcx; pushfq; mov ecx, cs; push
+  bytes({0x48, 0x8d, 0x0d, 3, 0, 0, 0}); // lea rcx, [past the next two]
+  bytes({0x51, 0x48, 0xcf});             // push rcx; iretq
 }
 
 void Assembler::spill(GprSet Registers) {

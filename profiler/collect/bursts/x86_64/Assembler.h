@@ -1,5 +1,5 @@
 // The handful of instructions that translated code adds to the program's own.
-// None changes the flags, and only push touches the stack.
+// None changes the flags, and only two touch the stack.
 #pragma once
 
 #include "profiler/collect/bursts/x86_64/Layout.h"
@@ -45,11 +45,17 @@ public:
   }
   void lea(Gpr To, Address Of) { withAddress(true, {0x8d}, To, Of); }
   void store(Address To, Gpr From) { withAddress(true, {0x89}, From, To); }
+  void storeLow(Address To, Gpr From) { withAddress(false, {0x89}, From, To); }
   void store32(Address To, uint32_t Value);
   /// A whole vector register, or the low 16 bits of a mask register.
   void storeVector(Address To, ZydisRegister From);
   void set(Gpr To, uint64_t Value);
   void push(Gpr From);
+  /// Pushes five words, and pops them with an instruction that makes the CPU
+  /// forget all code that it has fetched. Stack holds the next stack pointer.
+  void serializeWithRcx(Address Stack);
+  void readTimeStamp() { bytes({0x0f, 0x31}); }
+  void pause() { bytes({0xf3, 0x90}); }
   void swapBytesOfRcx() { bytes({0x48, 0x0f, 0xc9}); }
   void syscall() { bytes({0x0f, 0x05}); }
 

@@ -25,30 +25,48 @@ CodeCache::CodeCache(uint8_t *Memory) : Memory(Memory), Writer(Memory) {
   std::fill(Memory + layout::Table, Memory + layout::Log, 0);
 }
 
-std::optional<Offset> CodeCache::entryFor(uint64_t Address) const {
+const CodeCache::Block *CodeCache::blockAt(uint64_t Address) const {
   const auto Found =
-      isUserAddress(Address) ? Entries.find(Address) : Entries.end();
-  return Found == Entries.end() ? std::nullopt : std::optional(Found->second);
+      isUserAddress(Address) ? Blocks.find(Address) : Blocks.end();
+  return Found == Blocks.end() ? nullptr : &Found->second;
 }
 
-void CodeCache::add(const SourceBlock &Source) {
+std::optional<Offset> CodeCache::entryFor(uint64_t Address) const {
+  const Block *Found = blockAt(Address);
+  return Found ? std::optional(Found->Entry) : std::nullopt;
+}
+
+std::optional<unsigned> CodeCache::doubtOf(uint64_t Address) const {
+  const Block *Found = blockAt(Address);
+  return Found ? std::optional<unsigned>(Found->Doubt) : std::nullopt;
+}
+
+const RecordFormat *CodeCache::lowerDoubt(uint64_t Address, unsigned Doubt) {
+  if (doubtOf(Address).value_or(0) <= Doubt)
+    return nullptr;
+  Block &Known = Blocks[Address];
+  Known.Doubt = Doubt;
+  return &Formats[Known.Number];
+}
+
+const RecordFormat &CodeCache::add(const SourceBlock &Source, unsigned Doubt) {
   const uint64_t Start = Source.start();
+  const uint32_t Number = Formats.size();
   Offset &Chain = reinterpret_cast<Offset *>(
       Memory + layout::Table)[static_cast<uint16_t>(Start)];
-  Translation Block = Writer.translate(Source, Formats.size(), Chain);
-  Chain = Block.Entry - sizeof(LandingPad);
-  Formats.push_back(std::move(Block.Format));
-  Entries[Start] = Block.Entry;
+  Translation New = Writer.translate(
+      Source, Number, Chain, [&](uint64_t Target) { return entryFor(Target); });
+  Chain = New.Entry - sizeof(LandingPad);
+  Blocks[Start] = {New.Entry, Number, Doubt};
+  HasRun.push_back(false);
 
-  for (const Exit &Out : Block.Exits) {
-    if (const std::optional<Offset> Entry = entryFor(Out.Target))
-      link(Out.At, *Entry);
-    else if (isUserAddress(Out.Target))
+  for (const Exit &Out : New.Exits)
+    if (isUserAddress(Out.Target))
       UnlinkedExits[Out.Target].push_back(Out.At);
-  }
   for (const Offset At : UnlinkedExits.lookup(Start))
-    link(At, Block.Entry);
+    link(At, New.Entry);
   UnlinkedExits.erase(Start);
+  return Formats.emplace_back(std::move(New.Format));
 }
 
 void CodeCache::startLog(unsigned Length) {
@@ -56,10 +74,38 @@ void CodeCache::startLog(unsigned Length) {
       std::clamp(Length, 1U, BurstTracer::MaxLength) * sizeof(uint64_t);
   LogStart = layout::LogLimit - Bytes;
   state().Cursor = -static_cast<int64_t>(Bytes);
+  state().Declined = state().Began = state().Ceased = 0;
 }
 
-LogEnding CodeCache::recover(Registers &R, uint64_t Base) const {
+Offset CodeCache::admit(uint64_t Address, bool Serves) {
+  state().Next = Address;
+  state().Wanted = 0;
+  state().Serving = Serves;
+  return Writer.entrance();
+}
+
+std::chrono::nanoseconds CodeCache::timeInBlocks() const {
+  if (WasInterrupted)
+    return {};
+  const double TicksSoFar = double(__builtin_ia32_rdtsc() - MadeTicks);
+  return duration_cast<std::chrono::nanoseconds>(
+      (std::chrono::steady_clock::now() - Made) *
+      ((state().Ceased - state().Began) / TicksSoFar));
+}
+
+std::optional<uint64_t> CodeCache::request() const {
+  if (!state().Wanted || !state().Serving)
+    return std::nullopt;
+  return state().Next;
+}
+
+void CodeCache::answer(bool IsTranslated) {
+  (IsTranslated ? state().Wanted : state().Serving) = 0;
+}
+
+LogEnding CodeCache::recover(Registers &R, uint64_t Base) {
   LogEnding Ending = {R.pc(), WholeBlock, R.fs_base, R.gs_base};
+  WasInterrupted = !R.inSystemCall();
   const ResumePoint *Point = Writer.resumePointAt(R.pc() - Base);
   if (!Point)
     return Ending;
@@ -72,16 +118,25 @@ LogEnding CodeCache::recover(Registers &R, uint64_t Base) const {
   return Ending;
 }
 
-std::optional<Burst> CodeCache::readLog(const LogEnding &Ending) const {
+std::optional<Burst>
+CodeCache::readLog(const LogEnding &Ending, Burst::Detail Kept,
+                   function_ref<void(uint64_t)> Discovered) {
   // The program can write here too, so nothing read is taken on trust.
   const uint64_t End = layout::LogLimit + static_cast<uint64_t>(state().Cursor);
   if (End < LogStart || End > layout::Code)
     return std::nullopt;
   const ArrayRef Log(reinterpret_cast<const uint64_t *>(Memory + LogStart),
                      (End - LogStart) / sizeof(uint64_t));
-  std::optional<Burst> Result = decodeLog(Log, Formats, Ending);
-  if (Result)
-    Result->Full = isLogFull();
+  std::optional<Burst> Result =
+      decodeLog(Log, Formats, Ending, Kept, [&](uint32_t Number) {
+        if (!HasRun[Number])
+          Discovered(Formats[Number].Start);
+        HasRun[Number] = true;
+      });
+  if (!Result)
+    return Result;
+  Result->Full = isLogFull();
+  Result->Running = timeInBlocks();
   return Result;
 }
 

@@ -8,40 +8,40 @@
 
 namespace tma::x86 {
 
-/// Addresses that may be code, or tables that lead to code. Those that are the
-/// fewest calls away from code that ran come first.
-class Leads {
+/// Work is counted in instructions.
+class Explorer {
 public:
-  struct Lead {
-    uint64_t Address;
-    unsigned Calls = 0;
-  };
+  Explorer(const ProgramCode &Code, CodeCache &Cache)
+      : Code(Code), Cache(Cache) {}
 
-  /// From this many calls on, a lead is a mere guess.
-  static constexpr unsigned Far = 3;
+  /// An address that may be code, or a table that leads to code. Each step of
+  /// Doubt about halves the chance that the program goes there.
+  void addLead(uint64_t Address, unsigned Doubt = 0);
+  /// The code that a copy of a stack points at: above all, the places that the
+  /// thread will return to.
+  void addStack(llvm::ArrayRef<uint8_t> Stack);
+  /// The same for a stopped thread, and for its registers.
+  void addThread(const Registers &R);
 
-  /// The oldest of too many is dropped.
-  void add(Lead New);
-  void addAll(llvm::ArrayRef<uint64_t> Addresses, unsigned Calls = 0);
-  std::optional<Lead> take(bool EvenGuesses);
+  /// Follows the least doubtful leads for about this much work. Returns the
+  /// work done, which is none if no lead is worth following.
+  int explore(int Budget);
+  /// The same for the code that a thread is about to run, breadth first.
+  void exploreFrom(uint64_t Address, int Budget);
 
 private:
-  std::array<std::deque<uint64_t>, Far + 1> ByCalls;
+  /// Takes an address, and the doubt that the way there adds.
+  using Found = llvm::function_ref<void(uint64_t, unsigned)>;
+  static constexpr unsigned MostDoubt = 31;
+
+  int follow(uint64_t Lead, unsigned Doubt, Found Add);
+  void addReferences(const Instruction &I, Found Add) const;
+  template <typename Entry>
+  void addTable(uint64_t Table, uint64_t Base, Found Add) const;
+
+  const ProgramCode &Code;
+  CodeCache &Cache;
+  std::array<std::deque<uint64_t>, MostDoubt + 1> ByDoubt;
 };
-
-/// What a thread's registers and the top of its stack point at: above all the
-/// places that it will return to.
-std::vector<uint64_t> leadsOfThread(const Registers &R,
-                                    const ProgramCode &Code);
-
-/// Translates about Budget instructions from the leads, and leaves in them what
-/// it did not get to.
-void explore(Leads &Queue, int Budget, const ProgramCode &Code,
-             CodeCache &Cache);
-
-/// The same for the code that a thread is about to run, breadth first and into
-/// calls too. What it does not get to joins \p Later.
-void exploreNext(uint64_t Address, int Budget, const ProgramCode &Code,
-                 CodeCache &Cache, Leads &Later);
 
 } // namespace tma::x86

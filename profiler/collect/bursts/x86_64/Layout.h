@@ -7,6 +7,7 @@
 
 #include "profiler/collect/bursts/BurstTracer.h"
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -39,6 +40,8 @@ template <typename... Gprs> constexpr GprSet setOf(Gprs... Members) {
 struct State {
   /// Tells our memory from whatever the program may have put in its place.
   uint64_t Cookie;
+  /// A thread may be running translated code.
+  uint64_t InUse;
   /// Where the next log record goes, in bytes from LogLimit. Negative until the
   /// log is full.
   int64_t Cursor;
@@ -48,6 +51,19 @@ struct State {
   uint64_t NextTranslated;
   /// The program's values of the registers that translated code has borrowed.
   uint64_t Spills[NoGpr];
+  /// Not 0 once a block has refused to run.
+  uint32_t Declined;
+  /// Sums of the time-stamp counter's low half, from whenever the thread began
+  /// and ceased to run the program's blocks.
+  uint32_t Began, Ceased;
+  /// For the operands of an iret.
+  uint64_t Frame[5];
+
+  // The tracer polls these, so they have a cache line to themselves.
+  /// The thread waits for Next to be translated, until this is 0 again.
+  alignas(64) std::atomic<uint32_t> Wanted;
+  /// Or until this is.
+  std::atomic<uint32_t> Serving;
 };
 
 namespace layout {
@@ -55,6 +71,12 @@ namespace layout {
 constexpr Offset Cursor = offsetof(State, Cursor);
 constexpr Offset Next = offsetof(State, Next);
 constexpr Offset NextTranslated = offsetof(State, NextTranslated);
+constexpr Offset Declined = offsetof(State, Declined);
+constexpr Offset Began = offsetof(State, Began);
+constexpr Offset Ceased = offsetof(State, Ceased);
+constexpr Offset FrameEnd = offsetof(State, Frame) + sizeof(State::Frame);
+constexpr Offset Wanted = offsetof(State, Wanted);
+constexpr Offset Serving = offsetof(State, Serving);
 constexpr Offset spill(Gpr R) {
   return offsetof(State, Spills) + R * sizeof(uint64_t);
 }
@@ -67,7 +89,7 @@ constexpr Offset Log = Table + (sizeof(Offset) << 16);
 constexpr Offset LogLimit = Log + BurstTracer::MaxLength * sizeof(uint64_t);
 /// The last record may start just short of the limit.
 constexpr Offset Code = LogLimit + 2 * Page;
-constexpr Offset Size = 16 << 20;
+constexpr Offset Size = 32 << 20;
 
 } // namespace layout
 

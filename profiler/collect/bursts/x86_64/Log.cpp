@@ -71,10 +71,12 @@ void addBranch(Burst &Into, const RecordFormat &From, uint64_t To) {
 
 std::optional<Burst> decodeLog(ArrayRef<uint64_t> Log,
                                ArrayRef<RecordFormat> Formats,
-                               const LogEnding &Ending) {
+                               const LogEnding &Ending, Burst::Detail Kept,
+                               function_ref<void(uint32_t)> Ran) {
+  const bool KeepsAccesses = Kept == Burst::Detail::Accesses;
   Burst Result;
   Result.End = Ending.Pc;
-  Result.Accesses.reserve(Log.size());
+  Result.Accesses.reserve(KeepsAccesses ? Log.size() : 0);
   AccessDecoder Decoder(Ending, Result.Accesses);
   const RecordFormat *Previous = nullptr;
   while (!Log.empty()) {
@@ -82,6 +84,8 @@ std::optional<Burst> decodeLog(ArrayRef<uint64_t> Log,
     if (Number >= Formats.size() || Formats[Number].Slots > Log.size())
       return std::nullopt;
     const RecordFormat &Format = Formats[Number];
+    if (Ran)
+      Ran(Number);
     if (Previous)
       addBranch(Result, *Previous, Format.Start);
     else
@@ -90,7 +94,7 @@ std::optional<Burst> decodeLog(ArrayRef<uint64_t> Log,
     const uint8_t Completed =
         Log.size() == Format.Slots ? Ending.Completed : WholeBlock;
     for (const LoggedOperand &O : Format.Operands)
-      if (O.Position < Completed)
+      if (KeepsAccesses && O.Position < Completed)
         Decoder.decode(O, &Log[O.Slot]);
     Log = Log.drop_front(Format.Slots);
     Previous = &Format;

@@ -43,6 +43,8 @@ struct RecordFormat {
   uint64_t Start = 0;
   uint64_t LastInstruction = 0;
   uint64_t End = 0;
+  /// Of a direct branch; otherwise 0.
+  uint64_t Target = 0;
   Flow Kind = Flow::Straight;
   uint16_t Slots = 1;
   std::vector<LoggedOperand> Operands;
@@ -61,9 +63,11 @@ struct LogEnding {
   uint64_t GsBase = 0;
 };
 
-/// Nothing if the log is empty, or if the program has scribbled over it.
-std::optional<Burst> decodeLog(llvm::ArrayRef<uint64_t> Log,
-                               llvm::ArrayRef<RecordFormat> Formats,
-                               const LogEnding &Ending);
+/// Nothing if the log is empty, or if the program has scribbled over it. Ran is
+/// given the number of each record's block.
+std::optional<Burst>
+decodeLog(llvm::ArrayRef<uint64_t> Log, llvm::ArrayRef<RecordFormat> Formats,
+          const LogEnding &Ending, Burst::Detail Kept = Burst::Detail::Accesses,
+          llvm::function_ref<void(uint32_t)> Ran = nullptr);
 
 } // namespace tma::x86

@@ -12,12 +12,6 @@ using namespace llvm;
 namespace tma::x86 {
 namespace {
 
-const Mapping *mappingAt(ArrayRef<Mapping> Mappings, uint64_t Address) {
-  const auto *Found = partition_point(
-      Mappings, [&](const Mapping &M) { return M.End <= Address; });
-  return Found != Mappings.end() && Found->contains(Address) ? Found : nullptr;
-}
-
 bool isAmong(ArrayRef<Mapping> Mappings, const Mapping &M) {
   const Mapping *Found = mappingAt(Mappings, M.Start);
   return Found && *Found == M;
@@ -31,6 +25,18 @@ bool isFromFile(const Mapping &M) {
 /// runs.
 bool isFixedCode(const Mapping &M) {
   return isFromFile(M) && M.Executable && !M.Writable;
+}
+
+/// Of a file that we cannot read, as after an upgrade under a running service:
+/// the two mappings that come last, which the loader has relocated.
+std::vector<AddressRange> dataBeside(const Mapping &Code,
+                                     ArrayRef<Mapping> Mappings) {
+  std::vector<AddressRange> Places;
+  for (const Mapping &M : reverse(Mappings))
+    if (M.Inode != 0 && M.Inode == Code.Inode && M.Start >= Code.End &&
+        isFromFile(M) && Places.size() < 2)
+      Places.emplace_back(M.Start, M.End);
+  return Places;
 }
 
 } // namespace
@@ -49,10 +55,12 @@ ProgramCode::Change ProgramCode::refresh(pid_t Thread) {
           [&](const Mapping &M) { return !isAmong(Before, M); });
   erase_if(Descriptors,
            [&](const auto &Entry) { return !isAmong(Code, Entry.first); });
-  for (const Mapping &M : Result.Added)
-    if (const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M))
-      for (const AddressRange &Place : File->locateData("__rseq_cs"))
-        Descriptors.emplace_back(M, Place);
+  for (const Mapping &M : Result.Added) {
+    const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M);
+    for (const AddressRange &Place :
+         File ? File->locateData("__rseq_cs") : dataBeside(M, Mappings))
+      Descriptors.emplace_back(M, Place);
+  }
 
   // Read each time, since the loader may not have relocated them yet.
   const AddressRanges SectionsBefore =

@@ -21,6 +21,8 @@ public:
 
   pid_t process() const { return Process; }
   llvm::ArrayRef<Mapping> mappings() const { return Mappings; }
+  /// Those of the mappings that hold code which may be translated.
+  llvm::ArrayRef<Mapping> code() const { return Code; }
   bool isTranslatable(uint64_t Address) const;
 
   /// Up to Count aligned values, valid until the next refresh. Only the

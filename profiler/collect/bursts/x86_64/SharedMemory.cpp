@@ -49,6 +49,15 @@ void giveToOwnerOf(pid_t Thread, int Id) {
   shmctl(Id, IPC_SET, &Segment);
 }
 
+/// The address of a whole segment that looks like ours, and whose id fits.
+uint64_t findSegment(ArrayRef<Mapping> Mappings, function_ref<bool(int)> Fits) {
+  const auto *Found = find_if(Mappings, [&](const Mapping &M) {
+    return M.Path.starts_with("/SYSV") && M.End - M.Start == layout::Size &&
+           M.Writable && M.Executable && Fits(static_cast<int>(M.Inode));
+  });
+  return Found == Mappings.end() ? 0 : Found->Start;
+}
+
 } // namespace
 
 Expected<std::unique_ptr<SharedMemory>> SharedMemory::create() {
@@ -105,20 +114,37 @@ Error SharedMemory::mapInto(StoppedThread &Thread, ArrayRef<Mapping> Mappings) {
   return Error::success();
 }
 
+bool SharedMemory::unmap(StoppedThread &Thread, uint64_t Address,
+                         ArrayRef<Mapping> Mappings) {
+  // Unlike munmap, this cannot hit anything of the program's.
+  return SyscallInjector(Thread, Mappings)
+      .call({SYS_shmdt, {Address}})
+      .has_value();
+}
+
 void SharedMemory::unmapFrom(StoppedThread &Thread,
                              ArrayRef<Mapping> Mappings) {
-  // Unlike munmap, this cannot hit anything of the program's.
-  if (SyscallInjector(Thread, Mappings).call({SYS_shmdt, {Remote}}))
+  if (unmap(Thread, Remote, Mappings))
     Remote = 0;
 }
 
 void SharedMemory::findAmong(ArrayRef<Mapping> Mappings) {
-  const auto *Found = find_if(Mappings, [&](const Mapping &M) {
-    return M.Path.starts_with("/SYSV") &&
-           M.Inode == static_cast<uint64_t>(Id) &&
-           M.End - M.Start == layout::Size && M.Writable && M.Executable;
+  Remote = findSegment(Mappings, [&](int Found) { return Found == Id; });
+}
+
+uint64_t SharedMemory::leftBy(pid_t Profiler, ArrayRef<Mapping> Mappings) {
+  return findSegment(Mappings, [&](int Id) {
+    shmid_ds Segment = {};
+    return shmctl(Id, IPC_STAT, &Segment) == 0 && Segment.shm_cpid == Profiler;
   });
-  Remote = Found == Mappings.end() ? 0 : Found->Start;
+}
+
+void SharedMemory::setInUse(bool InUse) {
+  reinterpret_cast<State *>(Local)->InUse = InUse;
+}
+
+bool SharedMemory::isInUse(pid_t Thread, uint64_t Address) {
+  return readValue<uint64_t>(Thread, Address + offsetof(State, InUse)) != 0U;
 }
 
 bool SharedMemory::isVisibleTo(pid_t Thread) const {

@@ -28,6 +28,15 @@ public:
   void findAmong(llvm::ArrayRef<Mapping> Mappings);
   /// A quick test that it is still there.
   bool isVisibleTo(pid_t Thread) const;
+  /// For those who clean up after us.
+  void setInUse(bool InUse);
+
+  /// The address of memory that this profiler made, or 0 if there is none.
+  static uint64_t leftBy(pid_t Profiler, llvm::ArrayRef<Mapping> Mappings);
+  static bool isInUse(pid_t Thread, uint64_t Address);
+  /// False if a signal came first.
+  static bool unmap(StoppedThread &Thread, uint64_t Address,
+                    llvm::ArrayRef<Mapping> Mappings);
 
 private:
   SharedMemory(int Id, uint8_t *Local);

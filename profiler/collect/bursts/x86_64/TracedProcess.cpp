@@ -1,7 +1,8 @@
 // A burst holds the thread from one ptrace stop to the next: the first points
 // it at translated code, and the second puts it back. All else happens before
 // or after, while the program runs: reading /proc, translating ahead, and
-// decoding the log.
+// decoding the log. Only code that the thread meets untranslated is translated
+// in between.
 #include "profiler/collect/bursts/x86_64/TracedProcess.h"
 
 #include "profiler/collect/process/Hazards.h"
@@ -14,43 +15,32 @@
 #include <sys/resource.h>
 
 using namespace llvm;
+using namespace std::chrono;
 using namespace tma::x86;
 
 namespace tma {
 namespace {
 
-// Instructions to translate while the thread waits, and once it runs again.
-constexpr int BudgetWhileHeld = 24;
+// Instructions to translate while the thread is stopped, and once it runs
+// again.
+constexpr int BudgetWhileStopped = 24;
 constexpr int BudgetAfterFullBurst = 200;
 constexpr int BudgetOfRound = 2000;
 constexpr unsigned RoundsAfterShortBurst = 4;
+// In spare time it is done in slices, and only while bursts meet new code.
+constexpr int BudgetOfSlice = 200;
+constexpr int AppetitePerMiss = 1000;
+constexpr int AppetitePerKnownBlock = 8;
+constexpr int MostAppetite = 1 << 20;
 
-// A pause costs about as much as a burst. The first bursts get many, so that
-// they are whole; a program that never warms up gets a few each.
-constexpr unsigned FirstPauses = 32;
-constexpr unsigned PausesPerBurst = 3;
-
-/// Times a hold. On a busy machine, or in a transfer that blocks, most of it
-/// may be waiting that the thread would have done anyway, so waits are capped.
-class Stopwatch {
-public:
-  std::chrono::nanoseconds cost(unsigned Stops) const {
-    constexpr std::chrono::microseconds LongestWait(60);
-    return std::min(now(CLOCK_MONOTONIC) - Wall,
-                    now(CLOCK_THREAD_CPUTIME_ID) - Cpu + Stops * LongestWait);
-  }
-
-private:
-  static std::chrono::nanoseconds now(clockid_t Clock) {
-    timespec Time = {};
-    clock_gettime(Clock, &Time);
-    return std::chrono::seconds(Time.tv_sec) +
-           std::chrono::nanoseconds(Time.tv_nsec);
-  }
-
-  std::chrono::nanoseconds Cpu = now(CLOCK_THREAD_CPUTIME_ID);
-  std::chrono::nanoseconds Wall = now(CLOCK_MONOTONIC);
-};
+// What it costs to meet untranslated code, in about microseconds. The first
+// burst may do so often, so that it is whole. So may a later one, if those
+// before it had no need; a program that never warms up gets a little for each.
+constexpr int PriceOfWait = 4;
+constexpr int PriceOfStop = 40;
+constexpr int FirstPatience = 5000;
+constexpr int MostPatience = 1000;
+constexpr int PatiencePerBurst = 120;
 
 std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
   if (hasOwnSeccompFilter(Status))
@@ -63,24 +53,34 @@ std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
   return std::nullopt;
 }
 
-/// Whether the total and the writable size, which all but the rarest changes
-/// alter, are still those of the mappings. Far quicker than reading them again.
-bool areCurrent(ArrayRef<Mapping> Mappings, pid_t Thread) {
-  constexpr uint64_t PageBytes = 4096;
+/// Tells whether the total and the writable size, which all but the rarest
+/// changes alter, are still those of the mappings. Far quicker than reading
+/// them again.
+class SizeCheck {
+public:
+  SizeCheck(ArrayRef<Mapping> Mappings, pid_t Thread) : Sizes(Thread, "statm") {
+    constexpr uint64_t PageBytes = 4096;
+    for (const Mapping &M : Mappings) {
+      const uint64_t Pages =
+          M.Path == "[vsyscall]" ? 0 : (M.End - M.Start) / PageBytes;
+      Total += Pages;
+      Writable += M.Writable && !M.Shared ? Pages : 0;
+    }
+  }
+
+  bool holds() const {
+    const std::string Now = Sizes.read();
+    SmallVector<StringRef, 7> Fields;
+    SplitString(Now, Fields);
+    return Fields.size() > 5 && Fields[0] == utostr(Total) &&
+           Fields[5] == utostr(Writable);
+  }
+
+private:
+  OpenProcFile Sizes;
   uint64_t Total = 0;
   uint64_t Writable = 0;
-  for (const Mapping &M : Mappings) {
-    const uint64_t Pages =
-        M.Path == "[vsyscall]" ? 0 : (M.End - M.Start) / PageBytes;
-    Total += Pages;
-    Writable += M.Writable && !M.Shared ? Pages : 0;
-  }
-  const std::string Sizes = readProcFile(procPath(Thread, "statm"));
-  SmallVector<StringRef, 7> Fields;
-  SplitString(Sizes, Fields);
-  return Fields.size() > 5 && Fields[0] == utostr(Total) &&
-         Fields[5] == utostr(Writable);
-}
+};
 
 long preemptions() {
   rusage Usage = {};
@@ -95,17 +95,15 @@ bool hasAddressSpaceLimit(pid_t Thread) {
 }
 
 bool mayWatchItsMemory(const MappedFile &Program) {
-  return Program.uses({"mlockall", "prlimit", "prlimit64", "setrlimit",
-                       "setrlimit64"}) ||
+  return Program.uses({"mlockall", "prlimit", "prlimit64"}) ||
+         Program.mayPass({"setrlimit", "setrlimit64"}, RLIMIT_AS) ||
          Program.mentions({"/maps", "/smaps"});
 }
 
 /// It is the program's turn, in user code, and it is not debugging itself.
 bool canRedirect(const StoppedThread &Thread) {
-  constexpr uint64_t TrapFlag = 1 << 8, AlignmentCheck = 1 << 18;
   const Registers &R = Thread.registers();
-  return Thread.isIdle() && R.is64Bit() && !R.inSystemCall() &&
-         !(R.eflags & (TrapFlag | AlignmentCheck));
+  return Thread.isIdle() && R.is64Bit() && !R.inSystemCall() && !R.isChecked();
 }
 
 /// Running the instruction again would raise it again.
@@ -135,26 +133,32 @@ void dropFault(StoppedThread &Thread) {
 } // namespace
 
 TracedProcess::TracedProcess(pid_t Process, std::string Program,
-                             std::chrono::nanoseconds &Held)
-    : Process(Process), Program(std::move(Program)), Held(Held),
-      Pauses(FirstPauses) {}
+                             BurstTracer::Common &Shared)
+    : Process(Process), Program(std::move(Program)), Shared(Shared),
+      Patience(FirstPatience) {}
 
-std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length) {
+std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length,
+                                          Burst::Detail Kept) {
   // The first visit only finds out what to translate.
   if (!IsWarm) {
-    visit(Thread, Length);
+    visit(Thread, Length, Kept);
     if (!IsWarm)
       return std::nullopt;
   }
-  return visit(Thread, Length);
+  return visit(Thread, Length, Kept);
 }
 
-std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
+std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length,
+                                          Burst::Detail Kept) {
   if (Refusal || !prepare(Thread))
     return std::nullopt;
-  const std::optional<LogEnding> Ending = hold(Thread, Length);
-  std::optional<Burst> Result = Ending ? Cache->readLog(*Ending) : std::nullopt;
-  translateAhead(Result);
+  std::optional<Burst> Result;
+  if (const std::optional<LogEnding> Ending = hold(Thread, Length))
+    Result = Cache->readLog(*Ending, Kept, [&](uint64_t Address) {
+      Ahead->addLead(Address);
+      remember(Address);
+    });
+  catchUp(Result);
   if (Result) {
     Result->Process = Process;
     Result->Thread = Thread;
@@ -162,15 +166,54 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length) {
   return Result;
 }
 
-void TracedProcess::translateAhead(const std::optional<Burst> &Latest) {
-  if (Latest && Latest->Full && !std::exchange(HasPaused, false))
-    return explore(Ahead, BudgetAfterFullBurst, Code, *Cache);
+/// The translating that is done even if no CPU is to spare.
+void TracedProcess::catchUp(const std::optional<Burst> &Latest) {
+  if (Latest && Latest->Full) {
+    Ahead->explore(BudgetAfterFullBurst);
+    return;
+  }
   // Once something else wants this CPU, more would be at the program's cost.
   const long Before = preemptions();
   unsigned Rounds = Latest ? RoundsAfterShortBurst : 1;
   do
-    explore(Ahead, BudgetOfRound, Code, *Cache);
-  while (--Rounds > 0 && preemptions() == Before);
+    Appetite -= Ahead->explore(std::min(BudgetOfRound, Appetite));
+  while (--Rounds > 0 && Appetite > 0 && preemptions() == Before);
+  Appetite = std::max(Appetite, 0);
+}
+
+bool TracedProcess::translateAhead() {
+  if (!Ahead || Refusal || IsStale || Appetite <= 0)
+    return false;
+  const int Done = Ahead->explore(BudgetOfSlice);
+  Appetite -= Done;
+  return Done > 0;
+}
+
+void TracedProcess::expect(uint64_t Address, ArrayRef<uint8_t> Stack) {
+  if (!Ahead || Refusal)
+    return;
+  Ahead->addLead(Address);
+  Ahead->addStack(Stack);
+}
+
+/// The files take turns, since each has its best blocks first.
+void TracedProcess::recall(ArrayRef<Mapping> Mappings) {
+  constexpr size_t Turn = 256;
+  for (size_t First = 0; First < KnownCode::MostBlocks; First += Turn)
+    for (const Mapping &M : Mappings)
+      if (const KnownCode::Blocks *Blocks = KnownAt.lookup(M.Start);
+          Blocks && First < Blocks->offsets().size())
+        for (const uint32_t Offset :
+             Blocks->offsets().drop_front(First).take_front(Turn)) {
+          Ahead->addLead(M.Start - M.FileOffset + Offset, /*Doubt=*/1);
+          Appetite = std::min(Appetite + AppetitePerKnownBlock, MostAppetite);
+        }
+}
+
+void TracedProcess::remember(uint64_t Address) {
+  if (const Mapping *M = mappingAt(Code.code(), Address))
+    if (KnownCode::Blocks *Blocks = KnownAt.lookup(M->Start))
+      Blocks->add(Address - M->Start + M->FileOffset);
 }
 
 /// Catches up with the process, and says whether to stop the thread now.
@@ -187,8 +230,13 @@ bool TracedProcess::prepare(pid_t Thread) {
     }
   }
   Memory->findAmong(Code.mappings());
-  if (std::exchange(IsStale, false) || !Cache || !Cache->hasRoom())
-    Cache.emplace(Memory->local());
+  if (std::exchange(IsStale, false) || !Cache || !Cache->hasRoom()) {
+    Ahead.emplace(Code, Cache.emplace(Memory->local()));
+    Appetite = std::max(Appetite, BudgetOfRound);
+    recall(Code.code());
+  } else {
+    recall(Change.Added);
+  }
 
   // Last, so that the thread has no time to fall asleep.
   const ProcFields Status = ProcFields::status(Thread);
@@ -201,17 +249,23 @@ bool TracedProcess::prepare(pid_t Thread) {
 void TracedProcess::inspect(pid_t Thread, ArrayRef<Mapping> NewCode) {
   Refusal = whyNotToStop(Thread, NewCode);
   WatchesItsMemory |= hasAddressSpaceLimit(Thread);
-  for (const Mapping &M : NewCode)
-    if (const auto File = StringRef(Program).starts_with(M.Path)
-                              ? MappedFile::open(Thread, M)
-                              : nullptr)
-      WatchesItsMemory |= mayWatchItsMemory(*File);
+  for (const Mapping &M : NewCode) {
+    const std::unique_ptr<MappedFile> File = MappedFile::open(Thread, M);
+    KnownAt[M.Start] = File ? &Shared.Known.of(File->identity()) : nullptr;
+    if (!File || !File->isProgram())
+      continue;
+    const auto [Verdict, IsNew] =
+        Shared.WatchesItsMemory.try_emplace(File->identity());
+    if (IsNew)
+      Verdict->second = mayWatchItsMemory(*File);
+    WatchesItsMemory |= Verdict->second;
+  }
 }
 
 /// All that happens while the thread is attached.
 std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
   Cache->startLog(Length);
-  const Stopwatch Watch;
+  const SizeCheck SameMappings(Code.mappings(), Id);
   const auto Stopped = StoppedThread::stop(Process, Id);
   if (!Stopped) {
     if (Stopped.getError() != std::errc::no_such_process)
@@ -219,18 +273,25 @@ std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
     return std::nullopt;
   }
   StoppedThread &Thread = **Stopped;
-  const scope_exit Account([&] { Held += Watch.cost(Thread.stopsSoFar()); });
+  // To map memory that is locked keeps the thread busy for long.
+  const scope_exit Account([&, Began = steady_clock::now()] {
+    Shared.Held += WatchesItsMemory ? steady_clock::now() - Began
+                                    : Thread.cost(Cache->timeInBlocks());
+  });
   if (!canRedirect(Thread) || !Code.isTranslatable(Thread.registers().pc()) ||
-      !areCurrent(Code.mappings(), Id))
+      !SameMappings.holds())
     return std::nullopt;
   if (!std::exchange(IsWarm, true)) {
-    Ahead.addAll(leadsOfThread(Thread.registers(), Code));
+    Ahead->addThread(Thread.registers());
+    Appetite = std::max(Appetite, BudgetOfRound);
     return std::nullopt;
   }
   if (!mapMemory(Thread))
     return std::nullopt;
 
+  Memory->setInUse(true);
   const LogEnding Ending = runBurst(Thread);
+  Memory->setInUse(false);
   if (Thread.reason() == StoppedThread::Reason::Gone)
     return std::nullopt;
   if (WatchesItsMemory && !whyNotToRedirect(ProcFields::status(Id)))
@@ -255,34 +316,50 @@ bool TracedProcess::mapMemory(StoppedThread &Thread) {
 }
 
 LogEnding TracedProcess::runBurst(StoppedThread &Thread) {
-  Pauses = std::min(Pauses + PausesPerBurst, FirstPauses);
   LogEnding Ending = {Thread.registers().pc()};
-  while (const std::optional<Offset> Entry = translateNow(Ending.Pc)) {
-    Ending = runTranslation(Thread, *Entry);
-    if (Thread.reason() != StoppedThread::Reason::SystemCall ||
+  bool GoesOn =
+      translateNow(Ending.Pc, Thread.isElsewhere() ? 1 : BudgetWhileStopped);
+  while (GoesOn) {
+    Ending = runTranslation(Thread);
+    IsStale = Cache->isStale();
+    if (Thread.reason() != StoppedThread::Reason::SystemCall || IsStale ||
         Cache->isLogFull())
       break;
-    // The only other reason to leave at the start of a translated block.
-    IsStale = Cache->entryFor(Ending.Pc).has_value();
-    if (IsStale)
-      break;
-    HasPaused = true;
-    if (Pauses == 0)
-      break;
-    --Pauses;
+    GoesOn = translateMiss(Ending.Pc, BudgetWhileStopped, PriceOfStop);
   }
   if (!Cache->isLogFull())
-    Ahead.addAll(leadsOfThread(Thread.registers(), Code));
+    Ahead->addThread(Thread.registers());
+  Patience = std::min(Patience + PatiencePerBurst, MostPatience);
   return Ending;
 }
 
+bool TracedProcess::translateMiss(uint64_t Address, int Budget, int Price) {
+  const bool IsAffordable = Patience >= Price;
+  const bool IsDone = IsAffordable && translateNow(Address, Budget);
+  if (IsDone)
+    Patience -= Price;
+  if (IsDone || !IsAffordable)
+    Appetite = std::min(Appetite + AppetitePerMiss, MostAppetite);
+  return IsDone;
+}
+
+/// Translates the block for which the thread is waiting, if there is one.
+bool TracedProcess::serve() {
+  const std::optional<uint64_t> Wanted = Cache->request();
+  if (!Wanted)
+    return false;
+  Cache->answer(translateMiss(*Wanted, 1, PriceOfWait));
+  return true;
+}
+
 /// Leaves the thread stopped, and back in the original code.
-LogEnding TracedProcess::runTranslation(StoppedThread &Thread, Offset Entry) {
+LogEnding TracedProcess::runTranslation(StoppedThread &Thread) {
   Registers R = Thread.registers();
-  const uint64_t Start = Memory->remote() + Entry;
+  const uint64_t Start =
+      Memory->remote() + Cache->admit(R.pc(), Thread.isElsewhere());
   R.jumpTo(Start);
   Thread.setRegisters(R);
-  Thread.runUpToSystemCall();
+  Thread.runUpToSystemCall([this] { return serve(); });
   // A fault at the very start is the program's own from before, unless it is
   // about our memory, which another thread may have unmapped.
   const auto IsAboutOurMemory = [&] {
@@ -298,10 +375,10 @@ LogEnding TracedProcess::runTranslation(StoppedThread &Thread, Offset Entry) {
   return Ending;
 }
 
-std::optional<Offset> TracedProcess::translateNow(uint64_t Address) {
-  if (Code.isTranslatable(Address))
-    exploreNext(Address, BudgetWhileHeld, Code, *Cache, Ahead);
-  return Cache->entryFor(Address);
+bool TracedProcess::translateNow(uint64_t Address, int Budget) {
+  if (Code.isTranslatable(Address) && !Cache->entryFor(Address))
+    Ahead->exploreFrom(Address, Budget);
+  return Cache->entryFor(Address).has_value();
 }
 
 } // namespace tma

@@ -10,35 +10,42 @@ namespace tma {
 
 class TracedProcess {
 public:
-  /// Adds to Held whenever it holds a thread.
   TracedProcess(pid_t Process, std::string Program,
-                std::chrono::nanoseconds &Held);
+                BurstTracer::Common &Shared);
 
   const std::string &program() const { return Program; }
 
-  std::optional<Burst> trace(pid_t Thread, unsigned Length);
-  void expect(uint64_t Address) { Ahead.add({Address}); }
+  std::optional<Burst> trace(pid_t Thread, unsigned Length, Burst::Detail Kept);
+  void expect(uint64_t Address, llvm::ArrayRef<uint8_t> Stack);
+  bool translateAhead();
   /// Why it will never be traced, if so.
   const std::optional<std::string> &refusal() const { return Refusal; }
 
 private:
   bool prepare(pid_t Thread);
   void inspect(pid_t Thread, llvm::ArrayRef<Mapping> NewCode);
+  void recall(llvm::ArrayRef<Mapping> Mappings);
+  void remember(uint64_t Address);
 
-  std::optional<Burst> visit(pid_t Thread, unsigned Length);
+  std::optional<Burst> visit(pid_t Thread, unsigned Length, Burst::Detail Kept);
   std::optional<x86::LogEnding> hold(pid_t Id, unsigned Length);
   bool mapMemory(StoppedThread &Thread);
   x86::LogEnding runBurst(StoppedThread &Thread);
-  x86::LogEnding runTranslation(StoppedThread &Thread, x86::Offset Entry);
-  std::optional<x86::Offset> translateNow(uint64_t Address);
-  void translateAhead(const std::optional<Burst> &Latest);
+  x86::LogEnding runTranslation(StoppedThread &Thread);
+  bool serve();
+  bool translateMiss(uint64_t Address, int Budget, int Price);
+  bool translateNow(uint64_t Address, int Budget);
+  void catchUp(const std::optional<Burst> &Latest);
 
   pid_t Process;
   std::string Program;
-  std::chrono::nanoseconds &Held;
+  BurstTracer::Common &Shared;
   x86::ProgramCode Code;
+  /// By the start of each mapping of a file's code.
+  llvm::DenseMap<uint64_t, KnownCode::Blocks *> KnownAt;
   std::unique_ptr<x86::SharedMemory> Memory;
   std::optional<x86::CodeCache> Cache;
+  std::optional<x86::Explorer> Ahead;
   std::optional<std::string> Refusal;
 
   /// It would notice our memory, so that is mapped for one burst at a time.
@@ -47,12 +54,10 @@ private:
   bool IsWarm = false;
   /// Some of the code that was translated has changed or gone.
   bool IsStale = false;
-  /// A burst has met untranslated code since the last whole one.
-  bool HasPaused = false;
-  /// Where to translate on, once the thread is running again.
-  x86::Leads Ahead;
-  /// How many more times a burst may pause for untranslated code.
-  unsigned Pauses;
+  /// How long bursts may still wait for untranslated code.
+  int Patience;
+  /// How many instructions it seems worth translating ahead.
+  int Appetite = 0;
 };
 
 } // namespace tma

@@ -70,7 +70,8 @@ unsigned slotsOf(const LoggedOperand &O) {
 
 RecordFormat formatOf(const SourceBlock &Source) {
   const Instruction &Last = Source.Instructions.back();
-  RecordFormat Format = {Source.start(), Last.Address, Source.end(), Last.Kind};
+  RecordFormat Format = {Source.start(), Last.Address, Source.end(),
+                         Last.target().value_or(0), Last.Kind};
   for (const auto &[Position, I] : enumerate(Source.Instructions)) {
     for (const auto &[Number, O] : enumerate(I.dataOperands())) {
       LoggedOperand &Logged = Format.Operands.emplace_back(describe(I, *O));
@@ -87,12 +88,15 @@ RecordFormat formatOf(const SourceBlock &Source) {
 
 Translator::Translator(uint8_t *Memory) : Out(Memory, layout::Code) {
   writeLeave();
+  Out.land(writeWait());
+  Enter = Out.here();
+  writeClock(layout::Began);
   writeDispatch();
 }
 
-bool Translator::hasRoom() const {
+bool Translator::hasRoom(bool ForGuess) const {
   constexpr Offset LongestBlock = 2 * layout::Page;
-  return Out.here() + LongestBlock < layout::Size;
+  return Out.here() + LongestBlock < layout::Size / 4 * (ForGuess ? 3 : 4);
 }
 
 void Translator::mark(uint64_t Pc, GprSet Borrowed, uint8_t Completed) {
@@ -104,6 +108,18 @@ const ResumePoint *Translator::resumePointAt(uint64_t At) const {
     return nullptr;
   return &*std::prev(partition_point(
       Points, [&](const ResumePoint &P) { return P.From <= At; }));
+}
+
+void Translator::writeClock(Offset Sum) {
+  constexpr GprSet Borrowed = setOf(Rax, Rdx);
+  mark(ResumePoint::InNext);
+  Out.spill(Borrowed);
+  mark(ResumePoint::InNext, Borrowed);
+  Out.readTimeStamp();
+  Out.load32(Rdx, shared(Sum));
+  Out.lea(Rax, {Rax, 0, Rdx});
+  Out.storeLow(shared(Sum), Rax);
+  Out.unspill(Borrowed);
 }
 
 // Ends the burst at State::Next. The system call only calls for the tracer,
@@ -118,6 +134,44 @@ void Translator::writeLeave() {
   Out.syscall();
   Out.unspill(Clobbered);
   Out.jumpThrough(shared(layout::Next));
+}
+
+// Asks for State::Next to be translated, and spins while the tracer does that
+// on another CPU: a few microseconds, where a stop would take tens. If no
+// answer comes, it leaves. Otherwise it takes the jump that is returned.
+Assembler::Forward Translator::writeWait() {
+  constexpr GprSet Borrowed = setOf(Rcx, Rdx, Rsp);
+  constexpr uint64_t MostSpins = 4096;
+  Wait = Out.here();
+  writeClock(layout::Ceased);
+  mark(ResumePoint::InNext);
+  Out.spill(Borrowed);
+  mark(ResumePoint::InNext, Borrowed);
+  Out.store32(shared(layout::Wanted), 1);
+  Out.set(Rdx, MostSpins);
+
+  const Offset Spin = Out.here();
+  Out.load32(Rcx, shared(layout::Serving));
+  const Assembler::Forward Refused = Out.jumpForwardIfRcxIsZero();
+  Out.load32(Rcx, shared(layout::Wanted));
+  const Assembler::Forward Served = Out.jumpForwardIfRcxIsZero();
+  Out.pause();
+  Out.lea(Rdx, {Rdx, -1});
+  Out.lea(Rcx, {Rdx});
+  const Assembler::Forward Tired = Out.jumpForwardIfRcxIsZero();
+  Out.jump(Spin);
+
+  Out.land(Refused);
+  Out.land(Tired);
+  Out.unspill(Borrowed);
+  Out.jump(Leave);
+
+  // Intel and AMD demand this before running code that another CPU wrote.
+  Out.land(Served);
+  Out.lea(Rsp, shared(layout::FrameEnd));
+  Out.serializeWithRcx(shared(layout::spill(Rsp)));
+  Out.unspill(Borrowed);
+  return Out.jumpForward();
 }
 
 // Goes to the translation of State::Next, by way of its chain of landing pads.
@@ -144,7 +198,7 @@ void Translator::writeDispatch() {
 
   Out.land(Missing);
   Out.unspill(Borrowed);
-  Out.jump(Leave);
+  Out.jump(Wait);
 
   Out.land(Found);
   Out.lea(Rdx, {Rdx, sizeof(LandingPad)});
@@ -153,13 +207,30 @@ void Translator::writeDispatch() {
   Out.jumpThrough(shared(layout::NextTranslated));
 }
 
+// Ends the burst before a block whose address is in State::Next. Blocks that
+// borrow the same registers share this.
+Offset Translator::declineFor(const SourceBlock &Source) {
+  Offset &Decline = Declines[Source.Scratch][Source.Record];
+  if (Decline)
+    return Decline;
+  const GprSet Borrowed = setOf(Source.Scratch, Source.Record, Rcx);
+  Decline = Out.here();
+  mark(ResumePoint::InNext, Borrowed);
+  Out.store32(shared(layout::Declined), 1);
+  Out.unspill(Borrowed);
+  writeClock(layout::Ceased);
+  mark(ResumePoint::InNext);
+  Out.jump(Leave);
+  return Decline;
+}
+
 Translation Translator::translate(const SourceBlock &Source, uint32_t Number,
-                                  Offset NextInChain) {
+                                  Offset NextInChain, Lookup EntryOf) {
+  const Offset Decline = declineFor(Source);
   Out.value(LandingPad{-Source.start(), NextInChain});
   Translation Result = {Out.here(), formatOf(Source)};
   const GprSet Borrowed = setOf(Source.Scratch, Source.Record);
-  const Assembler::Forward Declined =
-      writeEntry(Source, Number, Result.Format.Slots);
+  writeEntry(Source, Number, Result.Format.Slots, Decline);
 
   auto Logged = Result.Format.Operands.begin();
   for (const auto &[Position, I] : enumerate(Source.Instructions)) {
@@ -169,19 +240,19 @@ Translation Translator::translate(const SourceBlock &Source, uint32_t Number,
     if (I.Kind == Flow::Straight)
       writeCopy(I, Source.Scratch);
   }
-  writeEnding(Source, Result);
-
-  Out.land(Declined);
-  mark(Source.start(), Borrowed | setOf(Rcx));
-  Out.unspill(Borrowed | setOf(Rcx));
-  writeExit(Source.start());
+  writeEnding(Source, [&](uint64_t Target) {
+    mark(Target);
+    if (const auto Entry = EntryOf ? EntryOf(Target) : std::nullopt)
+      Out.jump(*Entry);
+    else
+      Result.Exits.push_back(writeExit(Target));
+  });
   return Result;
 }
 
-// Leaves Record pointing at the block's new log record, or takes the jump that
-// it returns.
-Assembler::Forward Translator::writeEntry(const SourceBlock &Source,
-                                          uint32_t Number, unsigned Slots) {
+// Leaves Record pointing at the block's new log record, or declines.
+void Translator::writeEntry(const SourceBlock &Source, uint32_t Number,
+                            unsigned Slots, Offset Decline) {
   const GprSet Borrowed = setOf(Source.Scratch, Source.Record, Rcx);
   mark(Source.start());
   Out.spill(Borrowed);
@@ -189,11 +260,12 @@ Assembler::Forward Translator::writeEntry(const SourceBlock &Source,
 
   writeChecksum(Source);
   const Assembler::Forward Unchanged = Out.jumpForwardIfRcxIsZero();
-  const Offset Decline = Out.here();
-  const Assembler::Forward Declined = Out.jumpForward();
+  const Offset Refuse = Out.here();
+  Out.store(shared(layout::Next), Source.Record);
+  Out.jump(Decline);
   Out.land(Unchanged);
   Out.load8(Rcx, shared(layout::Cursor + Word - 1)); // Its sign.
-  Out.jumpIfRcxIsZero(Decline);
+  Out.jumpIfRcxIsZero(Refuse);
 
   Out.load(Rcx, shared(layout::Cursor));
   Out.lea(Source.Record, shared(layout::LogLimit));
@@ -203,23 +275,23 @@ Assembler::Forward Translator::writeEntry(const SourceBlock &Source,
   Out.store(shared(layout::Cursor), Rcx);
   mark(Source.start(), Borrowed, 0);
   Out.unspill(setOf(Rcx));
-  return Declined;
 }
 
-// Makes rcx zero if the block's original bytes are as they were. Each step can
-// be inverted, which gives the value to start from and means that a change to
-// any one word shows. This one check covers dlclose and patched code, whichever
-// thread does it and whenever.
+// Puts the block's address in Record, and makes rcx zero if the block's
+// original bytes are as they were. Each step can be inverted, which gives the
+// value to start from and means that a change to any one word shows. This one
+// check covers dlclose and patched code, whichever thread does it and whenever.
 void Translator::writeChecksum(const SourceBlock &Source) {
   uint64_t Seed = 0;
   for (const uint64_t Expected : reverse(Source.Words))
     Seed = byteswap(Seed) - Expected;
   Out.set(Rcx, Seed);
-  Out.set(Source.Record, alignDown(Source.start(), Word));
+  Out.set(Source.Record, Source.start());
+  const auto Skew = static_cast<int32_t>(Source.start() % Word);
   for (int32_t N = 0; N < std::ssize(Source.Words); ++N) {
     if (N)
       Out.swapBytesOfRcx();
-    Out.load(Source.Scratch, {Source.Record, N * Word});
+    Out.load(Source.Scratch, {Source.Record, N * Word - Skew});
     Out.lea(Rcx, {Rcx, 0, Source.Scratch});
   }
 }
@@ -266,12 +338,12 @@ void Translator::writeCopy(const Instruction &I, Gpr Scratch) {
   Out.bytes(Copy);
 }
 
-void Translator::writeEnding(const SourceBlock &Source, Translation &Result) {
+void Translator::writeEnding(const SourceBlock &Source, Exiting ExitTo) {
   const Instruction &Last = Source.Instructions.back();
   const GprSet Borrowed = setOf(Source.Scratch, Source.Record);
   if (Last.Kind == Flow::Conditional) {
     Out.unspill(Borrowed);
-    writeConditional(Last, Result);
+    writeConditional(Last, ExitTo);
     return;
   }
   writeTransfer(Last, Source.Scratch);
@@ -280,21 +352,21 @@ void Translator::writeEnding(const SourceBlock &Source, Translation &Result) {
   mark(Target.value_or(ResumePoint::InNext), Borrowed);
   Out.unspill(Borrowed);
   if (Target)
-    Result.Exits.push_back(writeExit(*Target));
+    ExitTo(*Target);
   else
     Out.jump(Dispatch);
 }
 
 // The short form of the same jcc, loop or jrcxz, over the first of two exits.
-void Translator::writeConditional(const Instruction &I, Translation &Result) {
+void Translator::writeConditional(const Instruction &I, Exiting ExitTo) {
   if (I.Info.address_width == 32)
     Out.bytes({0x67});
   const bool IsLong = I.Info.opcode_map == ZYDIS_OPCODE_MAP_0F;
   const Assembler::Forward Taken =
       Out.shortJumpForward(IsLong ? I.Info.opcode - 0x10 : I.Info.opcode);
-  Result.Exits.push_back(writeExit(I.end()));
+  ExitTo(I.end());
   Out.land(Taken);
-  Result.Exits.push_back(writeExit(*I.target()));
+  ExitTo(*I.target());
 }
 
 // All that a jump, call or return does, but for going there. The stack pointer
@@ -332,10 +404,9 @@ void Translator::writeIndirectTarget(const Instruction &I, Gpr Scratch) {
 
 Exit Translator::writeExit(uint64_t Target) {
   const Exit Written = {Out.here(), Target};
-  mark(Target);
   Out.store32(shared(layout::Next), Lo_32(Target));
   Out.store32(shared(layout::Next + sizeof(uint32_t)), Hi_32(Target));
-  Out.jump(Leave);
+  Out.jump(Wait);
   return Written;
 }
 

@@ -20,7 +20,8 @@ protected:
       if (Now < Pacer.due())
         continue;
       ++Attempts;
-      Pacer.noteAttempt(Now, Held += Cost, Traceable ? &Seen : nullptr);
+      Held += Cost;
+      Pacer.noteAttempt(Now, Cost, Traceable ? &Seen : nullptr);
     }
     return Attempts;
   }

@@ -1,0 +1,31 @@
+#include "profiler/collect/Subject.h"
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using namespace std::chrono;
+
+namespace tma {
+
+Subject::Subject(pid_t Process)
+    : Process(Process),
+      PidDescriptor(static_cast<int>(syscall(SYS_pidfd_open, Process, 0))) {}
+
+Subject::~Subject() {
+  close(PidDescriptor);
+  for (const auto &[Signal, Action] : OldActions)
+    sigaction(Signal, &Action, nullptr);
+}
+
+void Subject::handle(int Signal, const struct sigaction &Action) {
+  sigaction(Signal, &Action, &OldActions[Signal]);
+}
+
+bool Subject::awaitExit(nanoseconds Time) const {
+  pollfd Exit = {.fd = PidDescriptor, .events = POLLIN};
+  const timespec Limit = {Time / 1s, Time % 1s / 1ns};
+  return ppoll(&Exit, 1, &Limit, nullptr) > 0;
+}
+
+} // namespace tma
