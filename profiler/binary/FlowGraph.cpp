@@ -19,6 +19,8 @@ struct Decoded {
   bool IsPadding = false;
   /// The offset that it jumps to, if that is in the function.
   std::optional<uint32_t> Target;
+  std::optional<bool> JumpsIfEqual;
+  std::optional<int32_t> Distance;
 };
 
 Flow flowOf(const ZydisDecodedInstruction &I) {
@@ -55,6 +57,10 @@ std::vector<Decoded> decode(ArrayRef<uint8_t> Code) {
     Offset += I.length;
     D.Leaves = flowOf(I);
     D.IsPadding = I.mnemonic == ZYDIS_MNEMONIC_NOP;
+    if (I.mnemonic == ZYDIS_MNEMONIC_JZ || I.mnemonic == ZYDIS_MNEMONIC_JNZ)
+      D.JumpsIfEqual = I.mnemonic == ZYDIS_MNEMONIC_JZ;
+    if (I.raw.imm[0].is_relative)
+      D.Distance = static_cast<int32_t>(I.raw.imm[0].value.s);
     if (const uint64_t Target = Offset + I.raw.imm[0].value.s;
         I.raw.imm[0].is_relative && D.Leaves != Flow::Call &&
         Target < Code.size())
@@ -118,7 +124,8 @@ FlowGraph::FlowGraph(uint64_t Start, ArrayRef<uint8_t> Code)
     const bool IsDead =
         D.IsPadding && !fallsThrough(Before) && !IsTarget[D.Offset];
     Before = IsDead ? Flow::Trap : D.Leaves;
-    Steps.push_back({D.Offset, uint32_t(Blocks.size() - 1), Before});
+    Steps.push_back({D.Offset, uint32_t(Blocks.size() - 1), Before,
+                     D.JumpsIfEqual, D.Distance});
   }
   const Successors Graph = linkBlocks(*this, Instructions);
   nest(findLoops(Graph));

@@ -25,6 +25,10 @@ public:
     uint32_t Offset; ///< From the start of the function.
     uint32_t Block;
     Flow Leaves;
+    /// For a branch on equality, whether it jumps if the operands are equal.
+    std::optional<bool> JumpsIfEqual;
+    /// Of a direct jump or call: from the next instruction to its target.
+    std::optional<int32_t> Distance;
   };
   struct Block {
     uint32_t LastStep = 0;
@@ -59,6 +63,10 @@ public:
   /// One past the last step gives the end of the function.
   uint64_t addressOf(uint32_t Step) const {
     return Start + (Step < Steps.size() ? Steps[Step].Offset : Size);
+  }
+  /// Where a direct jump or call leads, in this function or not.
+  uint64_t targetOf(uint32_t Step) const {
+    return addressOf(Step + 1) + *Steps[Step].Distance;
   }
 
 private:

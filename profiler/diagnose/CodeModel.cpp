@@ -8,6 +8,12 @@ using namespace llvm;
 
 namespace tma {
 
+std::vector<int64_t> CodeModel::Function::traced() const {
+  std::vector<int64_t> Traced(TracedChange.size());
+  std::partial_sum(TracedChange.begin(), TracedChange.end(), Traced.begin());
+  return Traced;
+}
+
 CodeModel::CodeModel(Profile &P) : P(P), Tables(P) {}
 CodeModel::~CodeModel() = default;
 
@@ -88,9 +94,7 @@ Instruction &CodeModel::instruction(uint32_t Number) {
 
 void CodeModel::finish() {
   for (Function &F : Functions) {
-    std::vector<int64_t> Traced(F.TracedChange.size());
-    std::partial_sum(F.TracedChange.begin(), F.TracedChange.end(),
-                     Traced.begin());
+    const std::vector<int64_t> Traced = F.traced();
     auto &Instructions = P.Modules[F.Module].Instructions;
     for (auto I = Instructions.lower_bound(F.Graph.addressOf(0));
          I != Instructions.end() && F.Graph.contains(I->first); ++I) {

@@ -28,6 +28,8 @@ public:
     /// For each step, its traced accesses, until there are enough to keep it.
     std::vector<uint8_t> Accesses;
 
+    /// For each step, its traced executions.
+    std::vector<int64_t> traced() const;
     llvm::ArrayRef<uint8_t> bytesOf(uint32_t Step) const {
       return Code.slice(Graph.steps()[Step].Offset,
                         Graph.addressOf(Step + 1) - Graph.addressOf(Step));
@@ -43,6 +45,8 @@ public:
 
   /// Null where the binary does not say which function this is.
   Function *functionAt(CodeAddress Code);
+  /// Those that have been asked for so far.
+  const std::deque<Function> &functions() const { return Functions; }
   /// These give the instruction an entry, with its source position, if it has
   /// none yet.
   Instruction &instructionAt(CodeAddress Code);
