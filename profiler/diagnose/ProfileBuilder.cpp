@@ -1,5 +1,6 @@
 #include "profiler/diagnose/ProfileBuilder.h"
 
+#include "profiler/diagnose/HotBlocks.h"
 #include "profiler/diagnose/Replay.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -125,6 +126,7 @@ Profile ProfileBuilder::finish() {
   P.Events = Events.store(Code);
   P.Shared = Shared.finish();
   Simulated.finish(P);
+  storeHotBlocks(Code, P);
   Code.finish();
   Events.storeBranchRates(P);
   return std::move(P);

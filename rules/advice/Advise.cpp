@@ -54,20 +54,25 @@ bool isInSharedTemplate(const Site &S, const SourceManager &SM) {
 
 using SiteList = llvm::ArrayRef<std::unique_ptr<Site>>;
 
-std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
+auto hotByText(SiteList Sites, double MinShare) {
   llvm::MapVector<SourceRange, std::vector<const Site *>> ByText;
   for (const auto &S : Sites)
-    if (S->Measured.Share >= Unit.Opts.MinShare)
+    if (S->Measured.Share >= MinShare)
       ByText[S->Node->getSourceRange()].push_back(S.get());
+  return ByText;
+}
 
+std::vector<Finding> runRules(SiteList Sites, const UnitContext &Unit) {
   std::vector<Finding> Found;
   for (const RuleRegistry::entry &Entry : RuleRegistry::entries()) {
     if (!isSelected(Entry.getName(), Unit.Opts.Rules))
       continue;
     const std::unique_ptr<Rule> R = Entry.instantiate();
-    for (const auto &[Text, Instantiations] : ByText) {
+    const auto Own = R->ownSites(Unit);
+    for (const auto &[Text, Instantiations] :
+         hotByText(Own ? SiteList(*Own) : Sites, Unit.Opts.MinShare)) {
       const Site &First = *Instantiations.front();
-      if (!First.isLoop() && !R->checksLooplessSites())
+      if (!Own && !First.isLoop() && !R->checksLooplessSites())
         continue;
       if (std::optional<Finding> F = checkAll(*R, Instantiations, Unit)) {
         F->Rule = Entry.getName();
@@ -130,14 +135,20 @@ std::vector<Finding> advise(ASTContext &Context, const Profile &P,
 void confirm(Finding &F, ASTContext &Other, const Profile &P,
              const Options &Opts) {
   const auto Sites = findSites(Other, P);
-  const bool IsInstantiated = llvm::any_of(Sites, [&](const auto &S) {
-    return positionOf(S->Node->getBeginLoc(), Other.getSourceManager()) ==
-           F.Where;
-  });
+  const UnitContext Unit = contextOf(Other, P, Opts, Sites);
+  std::optional<std::vector<std::unique_ptr<Site>>> Own;
+  for (const RuleRegistry::entry &Entry : RuleRegistry::entries())
+    if (Entry.getName() == F.Rule)
+      Own = Entry.instantiate()->ownSites(Unit);
+  const bool IsInstantiated =
+      llvm::any_of(Own ? *Own : Sites, [&](const auto &S) {
+        return positionOf(S->Node->getBeginLoc(), Other.getSourceManager()) ==
+               F.Where;
+      });
   if (!IsInstantiated)
     return;
   std::optional<Finding> Same;
-  for (Finding &Theirs : bestFindings(Sites, contextOf(Other, P, Opts, Sites)))
+  for (Finding &Theirs : bestFindings(Sites, Unit))
     if (Theirs.Rule == F.Rule && Theirs.Where == F.Where)
       Same = std::move(Theirs);
   keepCommonFixes(F, Same);

@@ -52,7 +52,6 @@ struct BranchTarget {
   double Share = 0;
 };
 
-/// Takes one pass over the profile to set up, so keep it for a whole check().
 class Branches {
 public:
   /// \p Function holds all the text that will be asked about.
@@ -63,6 +62,9 @@ public:
   /// `||` or `!` in one. Nothing if the machine code does not tell, as when the
   /// compiler used no branch for it.
   std::optional<Outcomes> outcomesOf(const clang::Expr &Condition) const;
+
+  /// The jumps that the condition's branches took, by how it came out.
+  Outcomes jumpsOf(const clang::Expr &Condition) const;
 
   /// For a statement, an arm, a case label or a condition.
   std::optional<double> runsOf(const clang::Stmt &Text) const;
@@ -83,6 +85,19 @@ public:
 private:
   class Reader;
   std::unique_ptr<Reader> Read;
+};
+
+/// Setting up takes a pass over the profile, so a rule that checks many sites
+/// of one function keeps one of these.
+class BranchesByFunction {
+public:
+  const Branches &at(const Site &Where, const UnitContext &Unit) {
+    return Known.try_emplace(Where.Function, Unit, *Where.Function)
+        .first->second;
+  }
+
+private:
+  std::map<const clang::FunctionDecl *, Branches> Known;
 };
 
 /// For Rule::ownSites(): the statements that \p IsWanted, in each instantiation
