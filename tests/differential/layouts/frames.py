@@ -7,6 +7,7 @@ from functools import partial
 
 from ..generator.dice import Dice
 from .case import Case, Piece, choose_pieces
+from .containers import containers
 from .storage import Storage
 
 NUMBERS = ["int", "long", "float", "double"]
@@ -307,4 +308,5 @@ FAMILIES = {
     "arrays": Family(arrays, "scattered", ("array-merge",)),
     "grids": Family(grids, "columns", ("transpose-layout",)),
     "threads": Family(threads, "shared", ("false-sharing",)),
+    "containers": Family(containers, "columns", ("avoid-copy", "reserve")),
 }
