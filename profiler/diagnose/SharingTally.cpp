@@ -82,13 +82,15 @@ class ByteCounts {
 public:
   void add(ByteMask Bytes) {
     for (ByteMask &Level : AtLeast)
-      Bytes &= std::exchange(Level, Level | Bytes);
+      if (Bytes &= std::exchange(Level, Level | Bytes); Bytes == 0)
+        break;
   }
   ByteMask ever() const { return AtLeast.front(); }
   ByteMask often() const { return AtLeast.back(); }
 
 private:
-  std::array<ByteMask, 4> AtLeast{};
+  /// To make, sum and free an array touches its bytes several times.
+  std::array<ByteMask, 16> AtLeast{};
 };
 
 /// One thread's stay on one line.
