@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.debian import ROOT
 
-MARKER = re.compile(r"/[/*] Hot (loop|nest)")
+MARKER = re.compile(r"/[/*] Hot (loop|nest|test|copy)")
 
 
 @dataclass(frozen=True)
