@@ -36,7 +36,14 @@ struct CheckResult {
   bool Passed = false;
   /// Its stdout and stderr together.
   std::string Output;
+  /// Every file that it executed.
+  std::vector<std::string> Executed;
 };
+
+/// Runs a shell command, the user's `--check`, on the programs that are there.
+llvm::Expected<CheckResult>
+checkAsItIs(View &Files, llvm::StringRef Command, const std::string &Directory,
+            std::optional<std::chrono::duration<double>> Timeout);
 
 class Rebuilder {
 public:
@@ -59,6 +66,11 @@ public:
 
   /// An error here, after a good baseline, means that the edit does not build.
   llvm::Expected<Variant> rebuild(const FileContents &Edits);
+
+  /// Compiles \p Units again, after \p Prepare has had the view.
+  llvm::Expected<Variant>
+  recompile(llvm::ArrayRef<std::string> Units,
+            llvm::function_ref<llvm::Error(View &)> Prepare);
 
   /// Runs a shell command, the user's `--check`, in a branch of the variant's
   /// view, having rebuilt the programs that it runs.

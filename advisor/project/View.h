@@ -58,6 +58,9 @@ public:
   /// processes are traced, so they cannot be profiled or debugged.
   llvm::Expected<Outcome> run(const Invocation &Command);
 
+  /// A NAME=value setting for the commands in this view, but not its branches.
+  void define(std::string Setting) { Settings.push_back(std::move(Setting)); }
+
   /// These make the directories that \p Path lacks.
   llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents);
   /// Copies a real file, link or empty directory, with its mode and times.
@@ -77,6 +80,7 @@ public:
 private:
   explicit View(std::shared_ptr<Overlay> Files);
   std::shared_ptr<Overlay> Files;
+  std::vector<std::string> Settings;
 };
 
 } // namespace tma

@@ -11,17 +11,6 @@ Verdict outOfTime(size_t Fix) {
   return {.Fix = Fix, .Detail = "the time ran out; --budget gives more"};
 }
 
-Verdict verdictOn(size_t Fix, const PairedRuns &Timed) {
-  Verdict Result{Timed.result(), Fix, Timed.speedup()};
-  if (Result.Result == Verdict::Kind::NotTried)
-    return outOfTime(Fix);
-  if (Result.Result == Verdict::Kind::Unstable)
-    Result.Detail = formatv("some runs of one binary take {0:f1} times as long "
-                            "as others",
-                            Timed.spread());
-  return Result;
-}
-
 class Referee {
 public:
   Referee(const Version &Rival, Trials &Runs, Deadlines Until,
@@ -120,6 +109,17 @@ private:
 };
 
 } // namespace
+
+Verdict verdictOn(size_t Fix, const PairedRuns &Timed) {
+  Verdict Result{Timed.result(), Fix, Timed.speedup()};
+  if (Result.Result == Verdict::Kind::NotTried)
+    return outOfTime(Fix);
+  if (Result.Result == Verdict::Kind::Unstable)
+    Result.Detail = formatv("some runs of one binary take {0:f1} times as long "
+                            "as others",
+                            Timed.spread());
+  return Result;
+}
 
 Expected<Contest> holdContest(ArrayRef<CandidateFix> Candidates,
                               const Version &Rival, Trials &Runs,

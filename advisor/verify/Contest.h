@@ -19,6 +19,8 @@ struct Contest {
   std::shared_ptr<Version> Winner;
 };
 
+Verdict verdictOn(size_t Fix, const PairedRuns &Timed);
+
 /// \p Candidates come most promising first, and are measured against \p Rival.
 llvm::Expected<Contest> holdContest(llvm::ArrayRef<CandidateFix> Candidates,
                                     const Version &Rival, Trials &Runs,

@@ -5,6 +5,9 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <csignal>
+#include <filesystem>
+
 using namespace llvm;
 using namespace std::chrono_literals;
 
@@ -15,9 +18,6 @@ namespace {
 // all to show it too, and more if they take little time.
 constexpr size_t RunsToLearn = 5, MaxQuickRuns = 12;
 constexpr auto TimeForQuickRuns = 500ms;
-
-/// Generous, since the machine may be busy.
-Seconds patienceFor(Seconds Usual) { return 5 * Usual + 3s; }
 
 Error wrong(const Twine &Detail) {
   return make_error<Rejection>(Verdict::Kind::Wrong, Detail);
@@ -35,6 +35,37 @@ std::string lastLines(StringRef Output) {
 
 } // namespace
 
+Seconds patienceFor(Seconds Usual) { return 5 * Usual + 3s; }
+
+Error tryRerunning() {
+  if (Error Failure = StartingState::capture([] {}).takeError())
+    return Failure;
+  Expected<View> Scratch = View::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  return Scratch->run({.Arguments = {"true"}, .Directory = "/"}).takeError();
+}
+
+Error checkRepeatable(const Run &First) {
+  constexpr int KilledBySignal = 128;
+  if (First.AttachedTo != 0)
+    return createStringError(
+        "the profile is of a process that was already running, so there is no "
+        "run to repeat; record a command that ends by itself");
+  if (is_contained({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL},
+                   First.ExitStatus - KilledBySignal))
+    return createStringError("the program was stopped from outside; verifying "
+                             "takes a run that ends by itself");
+  for (const std::string &Word : drop_begin(First.Command)) {
+    std::error_code Failed;
+    if (is_fifo(std::filesystem::path(First.Directory) / Word, Failed) &&
+        Word != "/dev/stdin" && Word != "/dev/stdout" && Word != "/dev/stderr")
+      return createStringError(Word + " is a pipe, which a rerun cannot read "
+                                      "again; use a file or stdin");
+  }
+  return Error::success();
+}
+
 Expected<std::unique_ptr<Trials>>
 Trials::create(ArrayRef<std::string> Files, const Project &P, const Run &First,
                const StartingState &Start, const VerifyOptions &Options) {
@@ -44,10 +75,23 @@ Trials::create(ArrayRef<std::string> Files, const Project &P, const Run &First,
     return Builder.takeError();
   std::unique_ptr<Trials> T(
       new Trials(std::move(*Builder), First, Start, Options));
-  Expected<Variant> Build = T->Builder.baseline(Files);
+  Expected<Variant> Build = T->Builder->baseline(Files);
   if (!Build)
     return Build.takeError();
   if (Error Failure = T->versionOf(std::move(*Build)).moveInto(T->Baseline))
+    return Failure;
+  return T;
+}
+
+Expected<std::unique_ptr<Trials>> Trials::create(const Run &First,
+                                                 const StartingState &Start,
+                                                 const VerifyOptions &Options) {
+  Expected<View> AsOnDisk = View::create();
+  if (!AsOnDisk)
+    return AsOnDisk.takeError();
+  std::unique_ptr<Trials> T(new Trials(std::nullopt, First, Start, Options));
+  if (Error Failure =
+          T->versionOf({std::move(*AsOnDisk)}).moveInto(T->Baseline))
     return Failure;
   return T;
 }
@@ -62,7 +106,7 @@ Expected<std::shared_ptr<Version>> Trials::versionOf(Variant Build) const {
 
 Expected<std::shared_ptr<Version>> Trials::build(const FileContents &Sources,
                                                  const Version &Rival) {
-  Expected<Variant> Build = Builder.rebuild(Sources);
+  Expected<Variant> Build = Builder->rebuild(Sources);
   if (!Build)
     return make_error<Rejection>(Verdict::Kind::DoesNotBuild,
                                  toString(Build.takeError()));
@@ -93,7 +137,7 @@ Error Trials::meetOriginal() {
     return createStringError(formatv(
         "{0} without any edit, the program exits with status {1}, not {2} as "
         "it did at first{3}",
-        Builder.reproducesBinaries() ? "run again" : "rebuilt and run again",
+        baselineIsUsersCode() ? "run again" : "rebuilt and run again",
         Seen->Ended.ExitStatus, First.ExitStatus,
         lastLines(Complaint ? (*Complaint)->getBuffer() : "")));
   }
@@ -122,7 +166,7 @@ Error Trials::meetOriginal() {
 }
 
 Error Trials::compareWithUsersBinary() {
-  if (Builder.reproducesBinaries())
+  if (baselineIsUsersCode())
     return Error::success();
   Expected<View> AsOnDisk = View::create();
   if (!AsOnDisk)
@@ -162,7 +206,10 @@ Expected<CheckResult> Trials::runCheck(const Version &V,
   Expected<Observation> Seen = V.Program.run(timeout());
   if (!Seen)
     return Seen.takeError();
-  return Builder.check(
+  if (!Builder)
+    return checkAsItIs(Seen->Files, Options.CheckCommand, First.Directory,
+                       Timeout);
+  return Builder->check(
       {std::move(Seen->Files), V.Build.Binaries, V.Build.Edits},
       Options.CheckCommand, Timeout);
 }
@@ -249,7 +296,7 @@ Expected<double> Trials::cost(const Version &V) {
 }
 
 Expected<bool> Trials::baselineIsFaithful() {
-  if (!Builder.reproducesBinaries())
+  if (!baselineIsUsersCode())
     if (Error Failure = meetOriginal())
       return Failure;
   return BaselineIsFaithful;

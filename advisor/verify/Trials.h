@@ -23,6 +23,14 @@ struct Version {
   Rerunner Program;
 };
 
+/// How long to wait for a run. Generous, since the machine may be busy.
+Seconds patienceFor(Seconds Usual);
+
+/// Finds out whether this machine allows reruns.
+llvm::Error tryRerunning();
+/// Finds what rules out running the command of \p First again.
+llvm::Error checkRepeatable(const Run &First);
+
 class Trials {
 public:
   /// Builds the baseline for edits of \p Files. Nothing is run until it has to
@@ -30,6 +38,14 @@ public:
   static llvm::Expected<std::unique_ptr<Trials>>
   create(llvm::ArrayRef<std::string> Files, const Project &P, const Run &First,
          const StartingState &Start, const VerifyOptions &Options);
+
+  /// For versions that are made elsewhere. The baseline is the program as it is
+  /// on disk, and build() must not be called.
+  static llvm::Expected<std::unique_ptr<Trials>>
+  create(const Run &First, const StartingState &Start,
+         const VerifyOptions &Options);
+
+  llvm::Expected<std::shared_ptr<Version>> versionOf(Variant Build) const;
 
   /// The original, rebuilt.
   const std::shared_ptr<Version> &baseline() const { return Baseline; }
@@ -54,12 +70,14 @@ public:
   std::vector<std::string> takeNotes() { return std::move(Notes); }
 
 private:
-  Trials(Rebuilder Builder, const Run &First, const StartingState &Start,
-         const VerifyOptions &Options)
+  Trials(std::optional<Rebuilder> Builder, const Run &First,
+         const StartingState &Start, const VerifyOptions &Options)
       : Builder(std::move(Builder)), First(First), Start(Start),
         Options(Options) {}
 
-  llvm::Expected<std::shared_ptr<Version>> versionOf(Variant Build) const;
+  bool baselineIsUsersCode() const {
+    return !Builder || Builder->reproducesBinaries();
+  }
   llvm::Error meetOriginal();
   llvm::Error compareWithUsersBinary();
   llvm::Error checkBaseline();
@@ -71,7 +89,7 @@ private:
   difference(const Observation &Seen);
   std::optional<double> costOf(const Observation &Seen) const;
 
-  Rebuilder Builder;
+  std::optional<Rebuilder> Builder;
   const Run &First;
   const StartingState &Start;
   const VerifyOptions &Options;

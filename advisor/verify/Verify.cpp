@@ -12,8 +12,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
-#include <csignal>
-#include <filesystem>
 #include <set>
 
 using namespace llvm;
@@ -21,8 +19,6 @@ using namespace std::chrono_literals;
 
 namespace tma {
 namespace {
-
-constexpr int KilledBySignal = 128;
 
 /// Time for a search on a quick program, and for at least one verdict on a
 /// program that is slow to run or to build.
@@ -32,21 +28,6 @@ Seconds defaultBudget(Seconds Run, Seconds Build) {
 
 Clock::time_point after(Clock::time_point Start, Seconds Time) {
   return Start + std::chrono::duration_cast<Clock::duration>(Time);
-}
-
-Error checkRepeatable(const Run &First) {
-  if (is_contained({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL},
-                   First.ExitStatus - KilledBySignal))
-    return createStringError("the program was stopped from outside; verifying "
-                             "takes a run that ends by itself");
-  for (const std::string &Word : drop_begin(First.Command)) {
-    std::error_code Failed;
-    if (is_fifo(std::filesystem::path(First.Directory) / Word, Failed) &&
-        Word != "/dev/stdin" && Word != "/dev/stdout" && Word != "/dev/stderr")
-      return createStringError(Word + " is a pipe, which a rerun cannot read "
-                                      "again; use a file or stdin");
-  }
-  return Error::success();
 }
 
 class Search {
@@ -249,10 +230,6 @@ private:
         reprofile(Current->Build, Current->Program, Runs->timeout());
     if (!Recorded)
       return Recorded.takeError();
-    // The recorder outlives Ctrl-C, but the user meant all of this to stop.
-    if (const int Signal = Recorded->Recorded.ExitStatus - KilledBySignal;
-        Signal == SIGINT || Signal == SIGTERM)
-      raise(Signal);
     auto Findings = Options.Advise(*Recorded, Current->Build.Edits);
     if (const int Status = Recorded->Recorded.ExitStatus;
         Findings && Findings->empty() &&

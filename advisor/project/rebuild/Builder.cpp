@@ -115,14 +115,19 @@ bool Builder::isAffectedBy(const FileContents &Edits) const {
 }
 
 llvm::Expected<Variant> Builder::build(const Method &How,
-                                       const FileContents &Changed) {
+                                       const FileContents &Changed,
+                                       const std::set<std::string> &Affected,
+                                       Preparation Prepare) {
   llvm::Expected<View> Files = viewOf(P);
   if (!Files)
     return Files.takeError();
+  if (Prepare)
+    if (llvm::Error Failed = Prepare(*Files))
+      return Failed;
   for (const auto &[Path, Text] : Changed)
     if (llvm::Error Failed = Files->write(Path, Text))
       return Failed;
-  if (llvm::Error Failed = How(*Files, affectedUnits(Changed)))
+  if (llvm::Error Failed = How(*Files, Affected))
     return Failed;
 
   std::vector<std::string> Binaries = pathsOfBinaries(P);
@@ -205,6 +210,17 @@ llvm::Expected<Variant> Builder::rebuild(const FileContents &Edits) {
   if (Built)
     Built->Edits = Edits;
   return Built;
+}
+
+llvm::Expected<Variant> Builder::recompile(llvm::ArrayRef<std::string> Units,
+                                           Preparation Prepare) {
+  FileContents Unchanged;
+  for (const std::string &File : Units)
+    Unchanged[File] = contentsOf(File);
+  if (llvm::Error Failed = chooseFor(Unchanged))
+    return Failed;
+  // To ask which units include each of them would take quadratic time.
+  return build(Chosen, Unchanged, {Units.begin(), Units.end()}, Prepare);
 }
 
 llvm::Error Builder::update(View &Files, const FileContents &Edits) {

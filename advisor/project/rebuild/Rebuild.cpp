@@ -87,6 +87,12 @@ llvm::Expected<Variant> Rebuilder::rebuild(const FileContents &Edits) {
   return Impl->Main.rebuild(Edits);
 }
 
+llvm::Expected<Variant>
+Rebuilder::recompile(llvm::ArrayRef<std::string> Units,
+                     llvm::function_ref<llvm::Error(View &)> Prepare) {
+  return Impl->Main.recompile(Units, Prepare);
+}
+
 // Only running a check tells which programs it runs. When it meets one that
 // lacks the edits, it starts over.
 llvm::Expected<CheckResult>
@@ -97,15 +103,24 @@ Rebuilder::check(const Variant &V, llvm::StringRef Command,
     return Files.takeError();
   if (llvm::Error Failed = Impl->updatePrograms(*Files, V.Edits))
     return Failed;
+  llvm::Expected<CheckResult> Ran =
+      checkAsItIs(*Files, Command, Impl->Directory, Timeout);
+  if (Ran && Impl->notePrograms(Ran->Executed, V.Edits))
+    return check(V, Command, Timeout);
+  return Ran;
+}
+
+llvm::Expected<CheckResult>
+checkAsItIs(View &Files, llvm::StringRef Command, const std::string &Directory,
+            std::optional<std::chrono::duration<double>> Timeout) {
   llvm::Expected<Transcript> Ran =
-      runCaptured(*Files, {.Arguments = {"/bin/sh", "-c", Command.str()},
-                           .Directory = Impl->Directory,
-                           .Timeout = Timeout});
+      runCaptured(Files, {.Arguments = {"/bin/sh", "-c", Command.str()},
+                          .Directory = Directory,
+                          .Timeout = Timeout});
   if (!Ran)
     return Ran.takeError();
-  if (Impl->notePrograms(Ran->Ended.Executed, V.Edits))
-    return check(V, Command, Timeout);
-  return CheckResult{Ran->Ended.ExitStatus == 0, std::move(Ran->Output)};
+  return CheckResult{Ran->Ended.ExitStatus == 0, std::move(Ran->Output),
+                     std::move(Ran->Ended.Executed)};
 }
 
 bool sameMachineCode(const Variant &A, const Variant &B) {

@@ -62,7 +62,9 @@ llvm::Expected<View> View::branch() const {
 }
 
 llvm::Expected<Outcome> View::run(const Invocation &Command) {
-  return supervise(Command, *Files);
+  Invocation Whole = Command;
+  llvm::append_range(Whole.Environment, Settings);
+  return supervise(Whole, *Files);
 }
 
 llvm::Error View::write(llvm::StringRef Path, llvm::StringRef Contents) {

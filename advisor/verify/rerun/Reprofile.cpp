@@ -12,6 +12,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
+#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <set>
@@ -87,10 +88,7 @@ Expected<std::vector<std::string>> commandFor(Variant &Build,
     return Outside.takeError();
   std::vector<std::string> Command = First.Command;
   const auto Program = find_if(Command, [&](const std::string &Word) {
-    const ErrorOr<std::string> Found = sys::findProgramByName(Word);
-    return Found &&
-           sys::fs::equivalent((fs::path(First.Directory) / *Found).native(),
-                               Build.Binaries.front());
+    return namesProgram(Word, First.Directory, Build.Binaries.front());
   });
   if (!Outside->Executable.empty()) {
     if (Program == Command.end())
@@ -104,6 +102,15 @@ Expected<std::vector<std::string>> commandFor(Variant &Build,
 }
 
 } // namespace
+
+bool namesProgram(StringRef Word, const std::string &Directory,
+                  StringRef Binary) {
+  if (Word.empty())
+    return false;
+  const ErrorOr<std::string> Found = sys::findProgramByName(Word);
+  return Found &&
+         sys::fs::equivalent((fs::path(Directory) / *Found).native(), Binary);
+}
 
 Expected<Profile> reprofile(Variant &Build, const Rerunner &Program,
                             Seconds Timeout) {
@@ -140,6 +147,10 @@ Expected<Profile> reprofile(Variant &Build, const Rerunner &Program,
     return Recorded->takeError();
 
   Profile &P = **Recorded;
+  // The recorder outlives Ctrl-C, but the user meant all of this to stop.
+  for (const int Signal : {SIGINT, SIGTERM})
+    if (P.Recorded.ExitStatus == 128 + Signal)
+      raise(Signal);
   for (SourceFile &File : P.Files)
     if (const auto Edited = Build.Edits.find(File.Path);
         Edited != Build.Edits.end())
