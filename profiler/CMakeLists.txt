@@ -1,4 +1,5 @@
 tma_library(tma_profile PCH Support FOLDERS profile)
+tma_library(tma_merge PCH Support FOLDERS merge LINKS tma_profile)
 tma_library(tma_process PCH Support FOLDERS collect/process LINKS Threads::Threads)
 tma_library(tma_binary PCH Support FOLDERS binary LINKS tma_profile ${ZYDIS_LIBRARY})
 tma_library(tma_diagnose PCH Support FOLDERS diagnose LINKS tma_binary Threads::Threads)

@@ -17,6 +17,7 @@ endfunction()
 
 tma_unit_tests(profiler/profile PCH Support LINKS tma_profile)
 tma_unit_tests(profiler/binary PCH Support LINKS tma_binary)
+tma_unit_tests(profiler/merge PCH Support LINKS tma_merge)
 tma_unit_tests(profiler/diagnose PCH Support LINKS tma_collect)
 tma_unit_tests(profiler/collect/recorder PCH Support LINKS tma_collect)
 tma_unit_tests(profiler/collect/counters PCH Support LINKS tma_collect)

@@ -75,7 +75,9 @@ private:
       locateSources(Variant, Proj);
       return analyze(Variant, Proj, Again).Findings;
     };
-    return verify(R.Findings, Proj, S.Recorded.Recorded, S.Start, Options);
+    Run Typical = S.Recorded.Recorded;
+    Typical.WallSeconds /= static_cast<double>(std::max(Typical.Runs, 1UL));
+    return verify(R.Findings, Proj, Typical, S.Start, Options);
   }
 
   /// The report is whole without the stored copy, so a failure is passed over.

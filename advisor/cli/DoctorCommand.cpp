@@ -1,10 +1,11 @@
 // Every answer comes from trying the real thing, not from reading settings.
 #include "advisor/cli/Commands.h"
 #include "advisor/cli/Console.h"
-#include "advisor/project/View.h"
 #include "advisor/report/Names.h"
+#include "advisor/verify/Trials.h"
 #include "profiler/collect/Permissions.h"
 #include "profiler/collect/counters/Counters.h"
+#include "profiler/export/Tools.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,17 +14,8 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-Error tryRerunning() {
-  if (Error Failure = StartingState::capture([] {}).takeError())
-    return Failure;
-  Expected<View> Scratch = View::create();
-  if (!Scratch)
-    return Scratch.takeError();
-  return Scratch->run({.Arguments = {"true"}, .Directory = "/"}).takeError();
-}
-
-std::optional<Refusal> probeReruns() {
-  if (Error Failure = tryRerunning())
+std::optional<Refusal> refusalOf(Error Failure) {
+  if (Failure)
     return Refusal{.Cause = toString(std::move(Failure))};
   return std::nullopt;
 }
@@ -73,7 +65,13 @@ Expected<int> doctorCommand() {
   writeAbility("ptrace", "traces, which tell why code is slow", NoTracing);
   const CounterSupport Pmu = probeCounters();
   writeCounters(Pmu);
-  writeAbility("private reruns", "--verify and --fix", probeReruns());
+  writeAbility("private reruns", "--verify, --fix and optimize",
+               refusalOf(tryRerunning()));
+  writeAbility("llvm-bolt", "optimize, and export --to bolt",
+               refusalOf(findLlvmTool("llvm-bolt").takeError()));
+  writeAbility("llvm-profgen",
+               "optimize --pgo with Clang, and export --to clang",
+               refusalOf(findLlvmTool("llvm-profgen").takeError()));
 
   raw_ostream &Out = standardOutput();
   if (NoEvents && NoTracing) {

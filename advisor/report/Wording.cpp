@@ -122,11 +122,17 @@ std::string describeRun(const Run &Recorded, ArrayRef<SampledEvent> Events) {
   std::string Text = Recorded.Command.empty()
                          ? "an unnamed program"
                          : clipped(shellLine(Recorded.Command), CommandColumns);
-  Text = Recorded.WallSeconds > 0
-             ? Text + " ran for " + duration(Recorded.WallSeconds)
-             : "a run of " + Text;
+  const bool IsMerged = Recorded.Runs > 1;
+  if (IsMerged)
+    Text = counted(Recorded.Runs, "run") + ", such as " + Text + ",";
+  if (Recorded.WallSeconds > 0)
+    Text += " ran for " + duration(Recorded.WallSeconds) +
+            (IsMerged ? " in all" : "");
+  else
+    Text = IsMerged ? Text + " were merged" : "a run of " + Text;
   if (Recorded.ExitStatus != 0)
-    Text += formatv(" and ended with status {0}", Recorded.ExitStatus);
+    Text += formatv(" and {0}ended with status {1}", IsMerged ? "some " : "",
+                    Recorded.ExitStatus);
   const std::vector<SampledEvent> Sampled = eventsOf(Recorded, Events);
   if (Sampled.empty())
     return Text;

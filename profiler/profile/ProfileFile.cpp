@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
@@ -83,6 +84,14 @@ Error storeProfile(const Profile &P, StringRef Path) {
     return createStringError(formatv("cannot write the profile '{0}': {1}",
                                      Path, Failure.message()));
   return Error::success();
+}
+
+bool looksLikeProfile(StringRef Path) {
+  // One that is still being written will appear under its own name.
+  if (!sys::fs::is_regular_file(Path) || Path.ends_with(".tmp"))
+    return false;
+  const auto Start = MemoryBuffer::getFileSlice(Path, Magic.size(), 0);
+  return !Start || (*Start)->getBuffer() == Magic || Path.ends_with(".profile");
 }
 
 Expected<Profile> loadProfile(StringRef Path) {

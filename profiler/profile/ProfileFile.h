@@ -15,4 +15,7 @@ llvm::Error storeProfile(const Profile &P, llvm::StringRef Path);
 /// the file, the cause and the cure.
 llvm::Expected<Profile> loadProfile(llvm::StringRef Path);
 
+/// Tells profiles, damaged ones too, from the other files in a directory.
+bool looksLikeProfile(llvm::StringRef Path);
+
 } // namespace tma

@@ -1,0 +1,300 @@
+// The drafts, from the most promising down:
+//
+//   --pgo:  training run ─► recompile ─► record again ─► BOLT    "PGO and BOLT"
+//                                 └──────────────────────────    "PGO"
+//   and:    training run ──────────────────────────────► BOLT    "BOLT"
+//
+// Each is tried in the place of the user's binary, among files that are
+// otherwise as the training run found them. The first that behaves the same and
+// is not slower is written. The later ones are made only if they are needed.
+#include "advisor/optimize/Optimizer.h"
+
+#include "advisor/optimize/Preflight.h"
+#include "advisor/optimize/Recompiler.h"
+#include "advisor/project/Files.h"
+#include "advisor/verify/Contest.h"
+#include "advisor/verify/rerun/Reprofile.h"
+#include "profiler/collect/Permissions.h"
+#include "profiler/profile/ReplaceFile.h"
+#include "profiler/profile/UserCode.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <csignal>
+
+using namespace llvm;
+using namespace std::chrono_literals;
+
+namespace tma {
+namespace {
+
+/// After this, timing goes on only until there is an interval at all.
+constexpr auto TimeToMeasure = 30s;
+
+uint64_t samplesIn(const Module &M) {
+  uint64_t Samples = 0;
+  for (const Instruction &I : make_second_range(M.Instructions))
+    Samples += I.Samples;
+  return Samples;
+}
+
+} // namespace
+
+class Optimizer::Pipeline {
+public:
+  explicit Pipeline(const OptimizeOptions &Options) : Options(Options) {}
+
+  Error prepare() {
+    if (Error Failure = validate(Options.Verifying))
+      return Failure;
+    if (Error Failure = checkTarget(Options).moveInto(Original.Path))
+      return Failure;
+    if (Options.UseBolt)
+      if (Error Failure = Bolt::find(Options.BoltCommand).moveInto(Rewriter))
+        return Failure;
+    if (const std::optional<Refusal> Refused = probePtrace())
+      return createStringError("training needs ptrace: " + sentence(*Refused));
+    if (Error Failure = tryRerunning())
+      return Failure;
+    if (Options.Pgo) {
+      progress("checking that the program can be rebuilt");
+      Expected<Recompiler> Made = Recompiler::create(Original.Path, Options);
+      if (!Made)
+        return Made.takeError();
+      Compiler.emplace(std::move(*Made));
+    }
+    return Options.Training ? learnFrom(*Options.Training, Original)
+                            : Error::success();
+  }
+
+  Expected<Optimized> run(const Profile &First, const StartingState &Start) {
+    if (Error Failure = checkRepeatable(First.Recorded))
+      return Failure;
+    if (is_contained({SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE},
+                     First.Recorded.ExitStatus - 128))
+      return createStringError("the program crashed; train it on a run that "
+                               "ends well");
+    if (Error Failure = Trials::create(First.Recorded, Start, Options.Verifying)
+                            .moveInto(Runs))
+      return Failure;
+    Expected<std::vector<Candidate>> Candidates = plan(First);
+    if (!Candidates)
+      return Candidates.takeError();
+
+    std::optional<Verdict> Slower;
+    for (const Candidate &C : *Candidates) {
+      Expected<Draft> Made = C.Make();
+      Expected<Verdict> Judged = Made ? judge(*Made) : Made.takeError();
+      if (Judged && Judged->Result != Verdict::Kind::Slower)
+        return write(*Made, {C.Means, *Judged});
+      if (Judged) {
+        Slower = *Judged;
+        warn(
+            formatv("with {0} the program is slower, at {1:F2} times the speed",
+                    C.Means, Judged->Measured->Estimate));
+      } else if (Error Failure = giveUp(C, Judged.takeError(),
+                                        !Slower && &C == &Candidates->back())) {
+        return Failure;
+      }
+    }
+    return write(Original, {"", *Slower});
+  }
+
+private:
+  struct Candidate {
+    std::string Means;
+    std::function<Expected<Draft>()> Make;
+  };
+
+  void progress(StringRef What) const {
+    if (Options.Verifying.Progress)
+      Options.Verifying.Progress(What);
+  }
+  void warn(const std::string &What) {
+    if (Warned.insert(What).second)
+      Options.Warn(What);
+  }
+
+  /// Makes the file that the first stage reads.
+  Error learnFrom(const Profile &P, const Draft &Recorded) {
+    progress("converting the profile");
+    const ExportFormat To = Compiler ? Compiler->format() : ExportFormat::Bolt;
+    if (Error Failure = exportProfile(P, To, Recorded.Path).moveInto(Lesson))
+      return Failure;
+    for (const std::string &Warning : Lesson->Warnings)
+      warn(Warning);
+    return Error::success();
+  }
+
+  Error train(const Profile &First) {
+    if (none_of(First.Modules, [&](const Module &M) {
+          return sys::fs::equivalent(M.Path, Original.Path);
+        }))
+      return failure("the command was not seen to run {0}; give one that keeps "
+                     "it busy for a second or more",
+                     Original.Path);
+    if (Options.Training)
+      return Error::success();
+    warnOfBusierModules(First);
+    if (!Compiler || !Compiler->wantsTrainingBuild())
+      return learnFrom(First, Original);
+    progress("recompiling to train");
+    Expected<Draft> Built = Compiler->forTraining();
+    if (!Built)
+      return Built.takeError();
+    Expected<Profile> Again = record(*Built);
+    return Again ? learnFrom(*Again, *Built) : Again.takeError();
+  }
+
+  Expected<std::vector<Candidate>> plan(const Profile &First) {
+    if (Error Failure = train(First))
+      return Failure;
+    if (!Compiler)
+      return std::vector<Candidate>{
+          {"BOLT", [this] { return bolt(Original, *Lesson); }}};
+
+    progress("recompiling with the profile");
+    Expected<Draft> Recompiled = Compiler->withProfile(*Lesson);
+    if (!Recompiled)
+      return Recompiled.takeError();
+
+    std::vector<Candidate> All;
+    if (Rewriter)
+      All.push_back({"PGO and BOLT", [this, Input = *Recompiled] {
+                       Expected<Profile> Again = record(Input);
+                       return Again ? bolt(Input, *Again) : Again.takeError();
+                     }});
+    All.push_back({"PGO", [Input = *Recompiled] { return Input; }});
+    if (Rewriter && keepsRelocations(Original.Path))
+      All.push_back({"BOLT", [&] {
+                       return bolt(Original, Options.Training
+                                                 ? *Options.Training
+                                                 : First);
+                     }});
+    return All;
+  }
+
+  void warnOfBusierModules(const Profile &P) {
+    for (const Module &M : P.Modules)
+      if (2 * samplesIn(M) > P.totalSamples() && !isSystemPath(M.Path) &&
+          !sys::fs::equivalent(M.Path, Original.Path))
+        warn("most of the time is in " + M.Path +
+             "; to optimise that, name it with --binary");
+  }
+
+  Expected<Draft> bolt(const Draft &Input, const Profile &P) {
+    Expected<Exported> Made = exportProfile(P, ExportFormat::Bolt, Input.Path);
+    return Made ? bolt(Input, *Made) : Made.takeError();
+  }
+  Expected<Draft> bolt(const Draft &Input, const Exported &Data) {
+    progress("running BOLT");
+    return Rewriter->run(Input, Data,
+                         [this](StringRef What) { warn(What.str()); });
+  }
+
+  /// Nothing else of a rebuild comes along, since nothing else will be shipped.
+  Expected<std::shared_ptr<Version>> install(const Draft &D) const {
+    Expected<View> Files = View::create();
+    if (!Files)
+      return Files.takeError();
+    if (Error Failure = Files->copyIn(Original.Path, D.Path))
+      return Failure;
+    return Runs->versionOf({std::move(*Files), {Original.Path}});
+  }
+
+  Expected<Profile> record(const Draft &D) {
+    progress("recording the new build");
+    Expected<std::shared_ptr<Version>> V = install(D);
+    if (!V)
+      return V.takeError();
+    const Run &First = (*V)->Program.first();
+    Expected<Profile> P = reprofile((*V)->Build, (*V)->Program,
+                                    patienceFor(Seconds(First.WallSeconds)));
+    if (P && P->Recorded.ExitStatus != First.ExitStatus)
+      warn(
+          formatv("recorded again with its changes to files held back, the "
+                  "program exits with status {0}, so the profile may miss some "
+                  "of its work",
+                  P->Recorded.ExitStatus));
+    return P;
+  }
+
+  Expected<Verdict> judge(const Draft &D) {
+    progress("checking and timing the result");
+    Expected<std::shared_ptr<Version>> V = install(D);
+    if (!V)
+      return V.takeError();
+    const Clock::time_point Began = Clock::now();
+    Deadlines Until = {Began + TimeToMeasure, Clock::time_point::max()};
+    if (const auto &Budget = Options.Verifying.Budget)
+      Until.Soft = Until.Hard =
+          Began + std::chrono::duration_cast<Clock::duration>(*Budget);
+    // Behaviour is checked, however small the budget.
+    if (Error Failure = Runs->cost(**V).takeError())
+      return Failure;
+    if (Error Failure = Runs->check(**V))
+      return Failure;
+    Expected<PairedRuns> Timed =
+        compareSpeed([&] { return Runs->cost(*Runs->baseline()); },
+                     [&] { return Runs->cost(**V); }, Until, Random);
+    if (!Timed)
+      return Timed.takeError();
+    return verdictOn(0, *Timed);
+  }
+
+  Error giveUp(const Candidate &C, Error Failure, bool IsLastHope) {
+    const std::string Why =
+        (Failure.isA<Rejection>()
+             ? "with " + C.Means + " the program behaves differently: "
+             : "");
+    const std::string Message = Why + toString(std::move(Failure));
+    if (IsLastHope)
+      return createStringError(Message);
+    warn(C.Means + " was given up: " + Message);
+    return Error::success();
+  }
+
+  Expected<Optimized> write(const Draft &D, Optimized Result) {
+    if (Error Failure = Runs->checkIsEmpty().moveInto(Result.EmptyCheck))
+      return Failure;
+    for (const std::string &Note : Runs->takeNotes())
+      warn(Note);
+    const auto Bytes = MemoryBuffer::getFile(D.Path);
+    const ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(Original.Path);
+    if (const std::error_code Failure =
+            !Bytes  ? Bytes.getError()
+            : !Mode ? Mode.getError()
+                    : replaceFile(Options.Output, (*Bytes)->getBuffer(),
+                                  *Mode & sys::fs::all_all))
+      return failure("cannot write {0}: {1}", Options.Output,
+                     Failure.message());
+    return Result;
+  }
+
+  const OptimizeOptions &Options;
+  Draft Original;
+  std::optional<Bolt> Rewriter;
+  std::optional<Recompiler> Compiler;
+  std::optional<Exported> Lesson;
+  std::unique_ptr<Trials> Runs;
+  std::set<std::string> Warned;
+  std::mt19937 Random{std::random_device()()};
+};
+
+Optimizer::Optimizer(std::unique_ptr<Pipeline> Impl) : Impl(std::move(Impl)) {}
+Optimizer::Optimizer(Optimizer &&) noexcept = default;
+Optimizer::~Optimizer() = default;
+
+Expected<Optimizer> Optimizer::prepare(const OptimizeOptions &Options) {
+  auto Made = std::make_unique<Pipeline>(Options);
+  if (Error Failure = Made->prepare())
+    return Failure;
+  return Optimizer(std::move(Made));
+}
+
+Expected<Optimized> Optimizer::run(const Profile &First,
+                                   const StartingState &Start) {
+  return Impl->run(First, Start);
+}
+
+} // namespace tma

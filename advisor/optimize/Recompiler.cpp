@@ -1,0 +1,180 @@
+// There is no one way to give a build more flags: a makefile may override
+// CFLAGS, CMake would have to configure again, and a script may do anything.
+// But every build ends in a compiler's driver, and both drivers can be told to
+// add flags to whatever they are asked: Clang by an environment variable, and
+// GCC by a `specs` file in its own directory, which here exists only in the
+// view. That also reaches a compiler behind ccache, libtool or mpicc.
+#include "advisor/optimize/Recompiler.h"
+
+#include "advisor/project/Files.h"
+#include "advisor/project/discover/BuildTree.h"
+#include "advisor/project/discover/GuessCommand.h"
+#include "advisor/project/rebuild/Step.h"
+#include "profiler/export/Tools.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+constexpr auto ProfilePath = "/tma-advise/samples.profile";
+
+/// They change the debug info and the names of symbols, but not the code.
+const Words ClangTrainingFlags = {"-fdebug-info-for-profiling",
+                                  "-funique-internal-linkage-names"};
+
+Error tellClang(View &Files, Words Flags, const Words &LinkerFlags) {
+  Flags.emplace_back("-Qunused-arguments");
+  for (const std::string &Flag : LinkerFlags)
+    Flags.push_back("-Wl," + Flag);
+  // '#' has it say nothing, and '+' appends a flag.
+  const char *Earlier = std::getenv("CCC_OVERRIDE_OPTIONS");
+  Files.define(formatv("CCC_OVERRIDE_OPTIONS=#{0} +{1}",
+                       StringRef(Earlier).ltrim('#'), join(Flags, " +")));
+  return Error::success();
+}
+
+Expected<std::string> ask(View &Files, const std::string &Gcc,
+                          const std::string &Question) {
+  Expected<Transcript> Ran =
+      runCaptured(Files, {{Gcc, Question}, "/", /*Environment=*/{"LC_ALL=C"}});
+  if (!Ran)
+    return Ran.takeError();
+  if (Ran->Ended.ExitStatus != 0)
+    return failure("`{0} {1}` failed", Gcc, Question);
+  return Ran->Output;
+}
+
+Error tellGcc(View &Files, const std::string &Gcc, const Words &Flags,
+              const Words &LinkerFlags) {
+  std::string Directories;
+  if (Error Failure =
+          ask(Files, Gcc, "-print-search-dirs").moveInto(Directories))
+    return Failure;
+  const std::string Path = canonicalPath(
+      StringRef(Directories).split("install: ").second.split('\n').first,
+      "specs");
+  // The file takes the place of the built-in specs, so it must repeat them.
+  std::string Specs = contentsOf(Path);
+  if (Specs.empty())
+    if (Error Failure = ask(Files, Gcc, "-dumpspecs").moveInto(Specs))
+      return Failure;
+  return Files.write(Path,
+                     formatv("{0}\n\n*self_spec:\n+ {1}\n\n*link:\n+ {2}\n\n",
+                             StringRef(Specs).rtrim(), join(Flags, " "),
+                             join(LinkerFlags, " "))
+                         .str());
+}
+
+/// Only GCC says in the debug info how it optimised.
+bool isUnoptimised(const UnitInfo &Unit) {
+  const StringRef Level = StringRef(Unit.Producer).rsplit(" -O").second;
+  return StringRef(Unit.Producer).contains(" -g") &&
+         (Level.empty() || Level.starts_with("0"));
+}
+
+bool isByGcc(const UnitInfo &Unit) { return !gccVersionOf(Unit).empty(); }
+bool isByClang(const UnitInfo &Unit) {
+  return StringRef(Unit.Producer).contains("clang version");
+}
+
+} // namespace
+
+Expected<Recompiler> Recompiler::create(const std::string &Target,
+                                        const OptimizeOptions &Options) {
+  Expected<Project> P = Project::discover(Target, Options.BuildDirectory);
+  if (!P)
+    return P.takeError();
+  if (P->binaries().empty() || P->binaries().front().Path != Target)
+    return failure("--pgo cannot find the sources of {0}; run from within its "
+                   "source tree, or name the build directory with -p",
+                   Target);
+  const std::string &BuildCommand = Options.Verifying.BuildCommand;
+  Expected<Rebuilder> Builder =
+      Rebuilder::create(*P, canonicalPath("."), BuildCommand);
+  if (!Builder)
+    return Builder.takeError();
+  Recompiler R(std::move(*Builder), Target, Options.UseBolt);
+
+  const std::vector<UnitInfo> &All = P->binaries().front().Units;
+  R.IsGcc = count_if(All, isByGcc) > count_if(All, isByClang);
+  std::vector<const UnitInfo *> Own;
+  for (const UnitInfo &Unit : All)
+    if (R.IsGcc ? isByGcc(Unit) : isByClang(Unit)) {
+      Own.push_back(&Unit);
+      R.Units.push_back(Unit.Main.Path);
+    }
+  if (Own.empty())
+    return failure("--pgo needs Clang or GCC, and {0} was compiled by {1}",
+                   Target, All.front().Producer);
+  if (R.IsGcc && all_of(make_pointee_range(Own), isUnoptimised))
+    return failure("{0} was compiled without optimisation, where a profile "
+                   "changes nothing; add -O2",
+                   Target);
+  if (!R.IsGcc)
+    if (Error Failure = findLlvmTool("llvm-profgen").takeError())
+      return Failure;
+  Expected<CompileCommand> Command = P->commandFor(R.Units.front());
+  if (!Command)
+    return Command.takeError();
+  R.Compiler = StringRef(Command->Compiler).contains('/')
+                   ? joinPath(Command->Directory, Command->Compiler)
+                   : Command->Compiler;
+  R.HasTrainingFlags = any_of(Command->Flags, [](StringRef Flag) {
+    return Flag.ends_with("-for-profiling");
+  });
+
+  // Where the build is known, one unit shows that it works. A guess must give
+  // back the user's whole binary: a lost -D or -rdynamic may break a release in
+  // ways that the training run does not show.
+  const bool IsKnown =
+      !BuildCommand.empty() || P->buildTree().Runs != BuildTree::Tool::None;
+  if (Error Failure = R.Builder
+                          .baseline(ArrayRef(R.Units).take_front(
+                              IsKnown ? 1 : R.Units.size()))
+                          .takeError())
+    return Failure;
+  if (!IsKnown && !R.Builder.reproducesBinaries())
+    return failure("{0} was built with flags that cannot be inferred; give the "
+                   "command that builds it with --build",
+                   Target);
+  return R;
+}
+
+Expected<Draft> Recompiler::forTraining() {
+  return build(ClangTrainingFlags, {}, "");
+}
+
+Expected<Draft> Recompiler::withProfile(const Exported &Profile) {
+  Words Flags = Profile.Flags, LinkerFlags;
+  Flags.push_back(
+      std::string(IsGcc ? "-fauto-profile=" : "-fprofile-sample-use=") +
+      ProfilePath);
+  if (ForBolt) {
+    LinkerFlags.emplace_back("--emit-relocs");
+    // BOLT does best with whole functions, and garbles GCC's DWARF 5.
+    if (IsGcc)
+      append_values(Flags, "-fno-reorder-blocks-and-partition", "-gdwarf-4");
+  }
+  return build(Flags, LinkerFlags, Profile.Bytes);
+}
+
+Expected<Draft> Recompiler::build(Words Flags, const Words &LinkerFlags,
+                                  StringRef Profile) {
+  // Other inlining brings other warnings, which -Werror would make fatal.
+  Flags.emplace_back("-w");
+  Expected<Variant> Built = Builder.recompile(Units, [&](View &Files) -> Error {
+    if (Error Failure = Files.write(ProfilePath, Profile))
+      return Failure;
+    return IsGcc ? tellGcc(Files, Compiler, Flags, LinkerFlags)
+                 : tellClang(Files, Flags, LinkerFlags);
+  });
+  if (!Built)
+    return failure("cannot rebuild {0} with {1}: {2}", Target, join(Flags, " "),
+                   toString(Built.takeError()));
+  std::string Path = Built->Files.storageOf(Target);
+  return Draft{std::make_shared<View>(std::move(Built->Files)),
+               std::move(Path)};
+}
+
+} // namespace tma

@@ -1,0 +1,43 @@
+// Builds the program again, the user's way but for some more compiler flags.
+#pragma once
+
+#include "advisor/optimize/Bolt.h"
+#include "advisor/optimize/Optimizer.h"
+#include "advisor/project/Rebuild.h"
+
+namespace tma {
+
+class Recompiler {
+public:
+  /// Fails unless it is sure of how \p Target was built.
+  static llvm::Expected<Recompiler> create(const std::string &Target,
+                                           const OptimizeOptions &Options);
+
+  ExportFormat format() const {
+    return IsGcc ? ExportFormat::Gcc : ExportFormat::Clang;
+  }
+
+  /// Whether a profile of forTraining() would tell more than one of the target.
+  bool wantsTrainingBuild() const { return !IsGcc && !HasTrainingFlags; }
+  llvm::Expected<Draft> forTraining();
+
+  llvm::Expected<Draft> withProfile(const Exported &Profile);
+
+private:
+  Recompiler(Rebuilder Builder, std::string Target, bool ForBolt)
+      : Builder(std::move(Builder)), Target(std::move(Target)),
+        ForBolt(ForBolt) {}
+
+  llvm::Expected<Draft> build(Words Flags, const Words &LinkerFlags,
+                              llvm::StringRef Profile);
+
+  Rebuilder Builder;
+  std::string Target;
+  bool ForBolt;
+  bool IsGcc = false;
+  std::string Compiler;
+  std::vector<std::string> Units;
+  bool HasTrainingFlags = false;
+};
+
+} // namespace tma
