@@ -16,6 +16,8 @@ add_subdirectory(profiler)
 add_subdirectory(rules)
 add_subdirectory(advisor)
 
+include(cmake/Install.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
