@@ -13,14 +13,18 @@ class BranchPacer {
 public:
   using Duration = std::chrono::nanoseconds;
 
+  explicit BranchPacer(bool ForTraining) : ForTraining(ForTraining) {}
+
   /// For bursts of any kind, and for attempts that gave none.
   void noteAttempt(Duration Now, Duration Cost);
   Duration due() const { return Due; }
 
 private:
+  bool ForTraining;
   /// Spent, and not yet made up for by a pause.
   Duration Debt{};
   Duration Due{};
+  uint64_t Attempts = 0;
   std::minstd_rand Dice{std::random_device()()};
 };
 

@@ -14,9 +14,9 @@ constexpr unsigned LengthForBranches = 2 * BurstTracer::DefaultLength;
 } // namespace
 
 BurstTaker::BurstTaker(ProfileBuilder &Builder, AddressSpaces &Spaces,
-                       const Elbowroom &Room, Run &Totals)
+                       const Elbowroom &Room, Run &Totals, bool ForTraining)
     : Builder(Builder), Spaces(Spaces), Room(Room), Totals(Totals),
-      Tracer(cachePath("code")) {}
+      Tracer(cachePath("code")), ForBranches(ForTraining) {}
 
 nanoseconds BurstTaker::elapsed() const { return steady_clock::now() - Began; }
 

@@ -16,7 +16,7 @@ class BurstTaker {
 public:
   /// The program has just started. Bursts are counted in Totals.
   BurstTaker(ProfileBuilder &Builder, AddressSpaces &Spaces,
-             const Elbowroom &Room, Run &Totals);
+             const Elbowroom &Room, Run &Totals, bool ForTraining);
 
   /// Code is where the timer's sample fell.
   void noteSample(const Sample &S, CodeAddress Code);

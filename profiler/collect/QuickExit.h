@@ -1,13 +1,11 @@
-// The user waits for our exit, and most of that is the kernel freeing our heap
-// page by page. These tune malloc, for the rest of the process's life, so that
-// the heap is a few huge pages.
+// The user waits for our exit, and most of that is the kernel freeing our
+// memory page by page.
 #pragma once
 
 namespace tma {
 
-/// Before there is a second thread, which would get a heap of its own.
-void shareOneHeap();
-/// After the program was started, which need not wait for the first such page.
-void growHeapInHugePages();
+/// Starts a process that shares our memory, does nothing, and ends just after
+/// us. The kernel then frees the memory on its account, while nobody waits.
+void leaveMemoryToAnHeir();
 
 } // namespace tma

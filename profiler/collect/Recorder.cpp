@@ -220,10 +220,8 @@ private:
     const pid_t Root = Program->id();
     Room.emplace();
     Room->leave(stateOf({Root, Root}).Cpu);
-    if (Options.LeaveMemory)
-      growHeapInHugePages();
     if (Options.Source != EvidenceSource::Timer)
-      Bursts.emplace(Builder, Spaces, *Room, Totals);
+      Bursts.emplace(Builder, Spaces, *Room, Totals, Options.ForTraining);
     Waits.emplace(Root, Options.Pid != 0, Builder, [this](const Sample &S) {
       Timer->refresh({S.Process, S.Thread});
       const auto Stack = Stacks.unwind(S, Spaces.of(S.Process, S.Thread));
@@ -298,10 +296,13 @@ private:
     std::promise<void> Placed;
     std::jthread Helper([this, Go = Placed.get_future()] {
       Go.wait();
-      Timer.reset();
       if (Bursts)
         Bursts->tracer().storeKnownCode();
-      Bursts.reset();
+      Timer.reset();
+      if (Options.LeaveMemory)
+        leaveMemoryToAnHeir();
+      else
+        Bursts.reset();
     });
     Room->sendBack(Helper.native_handle());
     Placed.set_value();
@@ -368,8 +369,6 @@ private:
 
 Expected<Profile> record(const RecordOptions &Options) {
   reserveDescriptors();
-  if (Options.LeaveMemory)
-    shareOneHeap();
   const bool WantsBursts = Options.Source != EvidenceSource::Timer;
   std::unique_ptr<Service> Running;
   std::unique_ptr<Janitor> Tidier;

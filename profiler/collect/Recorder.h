@@ -27,8 +27,10 @@ struct RecordOptions {
   EvidenceSource Source = EvidenceSource::Auto;
   /// Further events to count and sample, by their names in libpfm4.
   std::vector<std::string> Events;
+  /// The profile is for PGO or BOLT, so more time goes to counting branches.
+  bool ForTraining = false;
   /// The caller is about to exit, so the recorder's memory is not worth the
-  /// milliseconds that it takes to free. This also tunes malloc for good.
+  /// milliseconds that it takes to free.
   bool LeaveMemory = false;
 };
 

@@ -23,6 +23,9 @@ bool isUserAddress(uint64_t Address) {
 
 CodeCache::CodeCache(uint8_t *Memory) : Memory(Memory), Writer(Memory) {
   std::fill(Memory + layout::Table, Memory + layout::Log, 0);
+  // Only addresses are reserved. To grow would take long while a thread waits.
+  constexpr size_t UsualBlockBytes = 192;
+  Formats.reserve(layout::Size / UsualBlockBytes);
 }
 
 const CodeCache::Block *CodeCache::blockAt(uint64_t Address) const {
@@ -63,9 +66,12 @@ const RecordFormat &CodeCache::add(const SourceBlock &Source, unsigned Doubt) {
   for (const Exit &Out : New.Exits)
     if (isUserAddress(Out.Target))
       UnlinkedExits[Out.Target].push_back(Out.At);
-  for (const Offset At : UnlinkedExits.lookup(Start))
-    link(At, New.Entry);
-  UnlinkedExits.erase(Start);
+  if (const auto Waiting = UnlinkedExits.find(Start);
+      Waiting != UnlinkedExits.end()) {
+    for (const Offset At : Waiting->second)
+      link(At, New.Entry);
+    UnlinkedExits.erase(Waiting);
+  }
   return Formats.emplace_back(std::move(New.Format));
 }
 
@@ -75,6 +81,11 @@ void CodeCache::startLog(unsigned Length) {
   LogStart = layout::LogLimit - Bytes;
   state().Cursor = -static_cast<int64_t>(Bytes);
   state().Declined = state().Began = state().Ceased = 0;
+  // A waiting thread should not wait for page faults too.
+  for (Offset At = Writer.end();
+       At < std::min(Writer.end() + 4 * layout::Page, layout::Size);
+       At += layout::Page)
+    Memory[At] = 0;
 }
 
 Offset CodeCache::admit(uint64_t Address, bool Serves) {

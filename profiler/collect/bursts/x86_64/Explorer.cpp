@@ -110,7 +110,7 @@ int Explorer::follow(uint64_t Lead, unsigned Doubt, Found Add) {
   const auto Words = Code.read<uint64_t>(alignDown(Lead, sizeof(uint64_t)),
                                          SourceBlock::MostWords);
   const SourceBlock Source(Lead, Words, [&](uint64_t Address) {
-    return !Code.isTranslatable(Address) || Cache.entryFor(Address);
+    return !Code.isTranslatable(Address);
   });
   if (Source.Instructions.empty())
     return 1;

@@ -124,20 +124,21 @@ Gpr gprOf(ZydisRegister R) {
              : NoGpr;
 }
 
-std::optional<Instruction> Instruction::decode(uint64_t Address,
-                                               ArrayRef<uint8_t> Bytes) {
-  Instruction I;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder(), Bytes.data(),
-                                           Bytes.size(), &I.Info, I.Operands)))
-    return std::nullopt;
-  I.Address = Address;
-  I.Bytes = Bytes.data();
-  I.Kind = flowOf(I.Info);
-  if (isSpecial(I.Info) || (I.Kind != Flow::Straight && isOddBranch(I)) ||
-      !all_of(I.operands(),
-              [&](const ZydisDecodedOperand &O) { return isMovable(I, O); }))
-    return std::nullopt;
-  return I;
+bool Instruction::decode(uint64_t At, ArrayRef<uint8_t> Code) {
+  ZydisDecoderContext Context;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+          &decoder(), &Context, Code.data(), Code.size(), &Info)) ||
+      (Info.operand_count &&
+       !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder(), &Context, &Info,
+                                                Operands, Info.operand_count))))
+    return false;
+  Address = At;
+  Bytes = Code.data();
+  Kind = flowOf(Info);
+  return !isSpecial(Info) && (Kind == Flow::Straight || !isOddBranch(*this)) &&
+         all_of(operands(), [&](const ZydisDecodedOperand &O) {
+           return isMovable(*this, O);
+         });
 }
 
 GprSet Instruction::usedRegisters() const {

@@ -17,9 +17,9 @@ enum class Flow : uint8_t { Straight, Conditional, Jump, Call, Return };
 Gpr gprOf(ZydisRegister R);
 
 struct Instruction {
-  /// Nothing if the bytes are no instruction, or one that must run natively.
-  static std::optional<Instruction> decode(uint64_t Address,
-                                           llvm::ArrayRef<uint8_t> Bytes);
+  /// False if the code is no instruction, or one that must run natively. In
+  /// place, since this is a kilobyte.
+  bool decode(uint64_t At, llvm::ArrayRef<uint8_t> Code);
 
   uint64_t end() const { return Address + Info.length; }
   llvm::ArrayRef<ZydisDecodedOperand> operands() const {

@@ -44,6 +44,7 @@ std::vector<AddressRange> dataBeside(const Mapping &Code,
 ProgramCode::Change ProgramCode::refresh(pid_t Thread) {
   Process = Thread; // The leader's id is of no use once it has exited.
   Chunks.clear();
+  Copies.Reset();
   Mappings = readMappings(Thread);
   if (Mappings.empty())
     return {};
@@ -93,18 +94,21 @@ bool ProgramCode::isTranslatable(uint64_t Address) const {
   return mappingAt(Code, Address) && !CriticalSections.contains(Address);
 }
 
-ArrayRef<uint8_t> ProgramCode::bytesAt(uint64_t Address) const {
-  // Chunks overlap, so that each address has at least this much after it.
-  constexpr uint64_t Stride = 2048;
+ArrayRef<uint8_t> ProgramCode::bytesAt(uint64_t Address, size_t Wanted) const {
+  constexpr uint64_t Stride = 512, Overlap = 256;
   const Mapping *M = mappingAt(Mappings, Address);
   if (!M || !isFromFile(*M))
     return {};
   const uint64_t Start = alignDown(Address, Stride);
-  std::vector<uint8_t> &Chunk = Chunks[Start];
-  if (Chunk.empty())
-    Chunk = readArray<uint8_t>(Process, Start,
-                               std::min(2 * Stride, M->End - Start));
-  return ArrayRef(Chunk).drop_front(std::min(Address - Start, Chunk.size()));
+  const uint64_t Size =
+      std::min(Stride + std::max(Wanted, Overlap), M->End - Start);
+  ArrayRef<uint8_t> &Chunk = Chunks[Start];
+  if (Chunk.size() < Size) {
+    auto *Copy =
+        static_cast<uint8_t *>(Copies.Allocate(Size, sizeof(uint64_t)));
+    Chunk = {Copy, readMemory(Process, Start, {Copy, Size})};
+  }
+  return Chunk.drop_front(std::min(Address - Start, Chunk.size()));
 }
 
 } // namespace tma::x86

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/Allocator.h"
 
 namespace tma::x86 {
 
@@ -30,13 +31,14 @@ public:
   template <typename T>
   llvm::ArrayRef<T> read(uint64_t Address, size_t Count) const {
     const llvm::ArrayRef<uint8_t> Bytes =
-        Address % sizeof(T) ? llvm::ArrayRef<uint8_t>() : bytesAt(Address);
+        Address % sizeof(T) ? llvm::ArrayRef<uint8_t>()
+                            : bytesAt(Address, Count * sizeof(T));
     return {reinterpret_cast<const T *>(Bytes.data()),
             std::min(Count, Bytes.size() / sizeof(T))};
   }
 
 private:
-  llvm::ArrayRef<uint8_t> bytesAt(uint64_t Address) const;
+  llvm::ArrayRef<uint8_t> bytesAt(uint64_t Address, size_t Wanted) const;
   llvm::AddressRanges findCriticalSections() const;
 
   pid_t Process = 0;
@@ -47,7 +49,8 @@ private:
   std::vector<std::pair<Mapping, llvm::AddressRange>> Descriptors;
   llvm::AddressRanges CriticalSections;
   /// Copies of what has been read, by the address at which each begins.
-  mutable llvm::DenseMap<uint64_t, std::vector<uint8_t>> Chunks;
+  mutable llvm::DenseMap<uint64_t, llvm::ArrayRef<uint8_t>> Chunks;
+  mutable llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 64 << 10> Copies;
 };
 
 } // namespace tma::x86

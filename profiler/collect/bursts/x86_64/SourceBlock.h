@@ -5,8 +5,6 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-#include <vector>
-
 namespace tma::x86 {
 
 struct SourceBlock {
@@ -24,7 +22,7 @@ struct SourceBlock {
   uint64_t start() const { return Instructions.front().Address; }
   uint64_t end() const { return Instructions.back().end(); }
 
-  std::vector<Instruction> Instructions;
+  llvm::SmallVector<Instruction, MostInstructions> Instructions;
   /// The aligned words that hold them. Reading these crosses into no other
   /// page.
   llvm::ArrayRef<uint64_t> Words;

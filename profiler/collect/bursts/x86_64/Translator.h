@@ -5,6 +5,8 @@
 #include "profiler/collect/bursts/x86_64/Log.h"
 #include "profiler/collect/bursts/x86_64/SourceBlock.h"
 
+#include <deque>
+
 namespace tma::x86 {
 
 /// From this offset up to the next point, a thread that stops is in the same
@@ -46,6 +48,8 @@ public:
   using Lookup = llvm::function_ref<std::optional<Offset>(uint64_t)>;
   Translation translate(const SourceBlock &Source, uint32_t Number,
                         Offset NextInChain, Lookup EntryOf = nullptr);
+  /// Where the next block goes.
+  Offset end() const { return Out.here(); }
   /// Where a thread is sent to run the translation of State::Next.
   Offset entrance() const { return Enter; }
   /// Null if there is no code at that offset.
@@ -73,7 +77,7 @@ private:
   Exit writeExit(uint64_t Target);
 
   Assembler Out;
-  std::vector<ResumePoint> Points;
+  std::deque<ResumePoint> Points;
   Offset Leave = 0;
   Offset Wait = 0;
   Offset Enter = 0;
