@@ -69,7 +69,8 @@ def statement(lines: list[str], first: int) -> range:
 
 def select(words: list[str]) -> list[Example]:
     """The examples with these names or rules; all of them if there are no words."""
-    paths = sorted(ROOT.glob("examples/*/*"))
+    # examples/release shows the CMake package, not a rule.
+    paths = sorted(set(ROOT.glob("examples/*/*")) - set(ROOT.glob("examples/release/*")))
     examples = [Example(path) for path in paths if path.is_dir() or path.suffix in (".c", ".cpp")]
     for word in words:
         if not any(word in (example.name, example.rule) for example in examples):
