@@ -7,38 +7,42 @@
 
 namespace tma {
 
-/// Says how many executions of the whole run one execution in a burst stands
-/// for. Bursts start by time, so slow code gets more than its share of them. A
-/// burst that took twice as long therefore counts half.
-class BurstWeigher {
+/// Shares the sampled CPU time out among the bursts, whose rate varies.
+class BurstShares {
 public:
-  void noteSample(uint64_t Milliseconds) { Unclaimed += double(Milliseconds); }
-  double weigh(const Trace &Burst);
+  using Duration = std::chrono::duration<double, std::milli>;
+
+  void noteSample(uint64_t Milliseconds) {
+    Unclaimed += Duration(Milliseconds);
+  }
+  /// The time that the latest burst stands for.
+  Duration claim();
 
 private:
-  /// The CPU time that no burst stands for yet, in milliseconds.
-  double Unclaimed = 0;
+  Duration Unclaimed{};
   uint64_t Bursts = 0;
 };
 
 class FlowTally {
 public:
-  /// Each execution in the trace stands for Weight of them.
-  void add(const Trace &T, double Weight);
+  /// Each execution in the record stands for Weight of them.
+  void addRecord(const Trace &T, double Weight);
+  void addBurst(const Trace &T, BurstShares::Duration StandsFor);
   /// Sets Module::Flow.
   void store(Profile &P) const;
 
 private:
+  /// A module, and a leg of it.
+  using Key = std::tuple<uint32_t, uint64_t, uint64_t, uint64_t>;
   struct Count {
     double Executions = 0;
-    uint32_t Records = 0;
-    uint32_t LastRecord = 0;
+    uint64_t Records = 0;
   };
-  void count(uint32_t Module, FlowLeg Leg, double Weight);
+  void cut(const Trace &T);
+  void addLatest(double Weight);
 
-  llvm::DenseMap<std::tuple<uint32_t, uint64_t, uint64_t, uint64_t>, Count>
-      Legs;
-  uint32_t Records = 0;
+  llvm::DenseMap<Key, uint32_t> Latest;
+  llvm::DenseMap<Key, Count> Legs;
 };
 
 } // namespace tma

@@ -31,14 +31,14 @@ uint32_t ProfileBuilder::addModule(std::string Path,
 
 void ProfileBuilder::addSample(ArrayRef<CodeAddress> Stack, uint64_t Weight) {
   Stacks.add(Stack, Weight);
-  Weigher.noteSample(Weight);
+  Shares.noteSample(Weight);
 }
 
 void ProfileBuilder::addTrace(Trace T) {
   ++WaitingTraces;
-  const double Weight = Weigher.weigh(T);
-  Worker.async([this, Weight, T = std::make_shared<Trace>(std::move(T))] {
-    Legs.add(*T, Weight);
+  Worker.async([this, Share = Shares.claim(),
+                T = std::make_shared<Trace>(std::move(T))] {
+    Legs.addBurst(*T, Share);
     Simulated.addPath(replay(*T, Code, Tally));
     Shared.addTrace(T);
     --WaitingTraces;
@@ -46,8 +46,9 @@ void ProfileBuilder::addTrace(Trace T) {
 }
 
 void ProfileBuilder::addBranchBurst(Trace T) {
-  const double Weight = Weigher.weigh(T);
-  Worker.async([this, Weight, T = std::move(T)] { Legs.add(T, Weight); });
+  Worker.async([this, Share = Shares.claim(), T = std::move(T)] {
+    Legs.addBurst(T, Share);
+  });
 }
 
 std::shared_future<void> ProfileBuilder::startBatch() {
@@ -73,7 +74,7 @@ void ProfileBuilder::addToBatch(unique_function<void()> Task) {
 void ProfileBuilder::addBranchTrace(Trace T, double Weight) {
   addToBatch([this, Weight, T = std::move(T)] {
     if (Weight > 0)
-      Legs.add(T, Weight);
+      Legs.addRecord(T, Weight);
     replay(T, Code, Tally);
   });
 }

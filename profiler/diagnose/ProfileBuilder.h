@@ -69,7 +69,7 @@ private:
   model::Model Simulated{Code};
 
   StackTree Stacks;
-  BurstWeigher Weigher;
+  BurstShares Shares;
   EventTally Events;
   std::shared_future<void> LastFullBatch;
   std::vector<llvm::unique_function<void()>> Batch;
