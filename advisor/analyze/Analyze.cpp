@@ -190,7 +190,9 @@ Report analyze(const Profile &P, const Project &Proj,
                 .Warnings = caveatsOf(P, Opts.Directory),
                 .Directory = Opts.Directory,
                 .Root = Proj.root()};
-  if (isLongEnough(P) && regimeOf(P.Recorded) != Regime::Waiting)
+  // The timer does not see the kernel, so a long run there has few samples.
+  if (const Regime Where = regimeOf(P.Recorded);
+      Where == Regime::Kernel || (Where == Regime::Cpu && isLongEnough(P)))
     Analyzer(P, Proj, Opts, Result).run();
   for (Finding &F : Result.Findings)
     F.Share *= 1 - Result.Time.Lost;

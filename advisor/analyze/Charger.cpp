@@ -2,6 +2,7 @@
 
 #include "advisor/report/Names.h"
 #include "profiler/profile/Slices.h"
+#include "profiler/profile/Symbols.h"
 #include "profiler/profile/UserCode.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -20,11 +21,21 @@ Charger::Charger(const Profile &P) : P(P) {
       if (const Frame *Own = userFrame(P, Code))
         InLoop.insert({Index, Code.Loop, Own->Function});
     }
+  const std::vector<FunctionName> Names = functionNamesOf(P);
+  for (const auto &[Function, Seen] : Lines)
+    if (Function != NoIndex && Names[Function].isUnwritten() &&
+        Seen.size() == 1)
+      Generated.insert(Function);
 }
 
 bool Charger::isUsers(const Frame &F) const {
   return F.File != NoIndex && F.Line != 0 &&
-         !isSystemPath(P.Files[F.File].Path);
+         !isSystemPath(P.Files[F.File].Path) && !Generated.contains(F.Function);
+}
+
+const Frame *Charger::ownFrame(const Instruction &Code) const {
+  const auto Own = find_if(Code.Frames, [&](auto &F) { return isUsers(F); });
+  return Own == Code.Frames.end() ? nullptr : &*Own;
 }
 
 const Frame *Charger::choose(CodeAddress Address) const {
@@ -33,7 +44,7 @@ const Frame *Charger::choose(CodeAddress Address) const {
   const Instruction *Code = IsNew ? P.instructionAt(Address) : nullptr;
   if (!Code || isSystemPath(P.Modules[Address.Module].Path))
     return Choice;
-  Choice = userFrame(P, *Code);
+  Choice = ownFrame(*Code);
   // One line, inlined into a loop where its caller has code too, is an
   // accessor. One line with a loop to itself is not.
   for (const Frame *F = Choice; F && F != &Code->Frames.back(); ++F) {
@@ -54,7 +65,7 @@ StringRef Charger::symbolOf(uint32_t Function) const {
 // more than the helper that it calls in turn.
 StringRef Charger::calleeOf(CodeAddress Call, CodeAddress Target) const {
   const Instruction &Code = *P.instructionAt(Call);
-  const Frame *Own = userFrame(P, Code);
+  const Frame *Own = ownFrame(Code);
   StringRef Symbol =
       Own == Code.Frames.data() ? "" : symbolOf(Own[-1].Function);
   if (Symbol.empty())

@@ -38,6 +38,7 @@ private:
   /// Of an instruction's inline stack. Null if no frame is the user's.
   const Frame *choose(CodeAddress Address) const;
   bool isUsers(const Frame &F) const;
+  const Frame *ownFrame(const Instruction &Code) const;
   llvm::StringRef symbolOf(uint32_t Function) const;
   llvm::StringRef calleeOf(CodeAddress Call, CodeAddress Target) const;
   std::optional<CodeAddress> latchOf(CodeAddress Code) const;
@@ -45,6 +46,9 @@ private:
   const Profile &P;
   /// The lines that were seen of each function.
   std::map<uint32_t, std::set<uint32_t>> Lines;
+  /// Copy constructors and their like that the compiler wrote. Their one line
+  /// is that of the class.
+  std::set<uint32_t> Generated;
   /// Module, loop, and a function that has code of its own in that loop.
   std::set<std::tuple<uint32_t, uint32_t, uint32_t>> InLoop;
   /// What choose() said: a caller is asked about again and again.

@@ -46,6 +46,28 @@ const char *staleness(const SourceFile &File, const FileContents &Overrides) {
   return nullptr;
 }
 
+/// The larger of each key's share of the samples, and of its share of the CPU
+/// time if all the kernel's went to page faults.
+std::map<uint32_t, double>
+sharesOf(const Profile &P,
+         function_ref<SmallVector<uint32_t>(CodeAddress)> KeysOf) {
+  const Run &R = P.Recorded;
+  std::map<uint32_t, double> Shares = inclusiveShares(P, KeysOf), Faulting;
+  double Faults = 0;
+  for (const KernelEntry &Entry : R.Waits.Faults) {
+    Faults += double(Entry.Count);
+    if (!Entry.Stack.empty())
+      for (const uint32_t Key : KeysOf(Entry.Stack.front()))
+        Faulting[Key] += double(Entry.Count);
+  }
+  for (const auto &[Key, Count] : Faulting)
+    if (Count > 0 && R.SystemSeconds > 0)
+      Shares[Key] =
+          std::max(Shares[Key], Count / Faults * R.SystemSeconds /
+                                    (R.UserSeconds + R.SystemSeconds));
+  return Shares;
+}
+
 /// The keys that have at least \p MinShare, hottest first.
 std::vector<uint32_t> hottest(const std::map<uint32_t, double> &Shares,
                               double MinShare) {
@@ -72,7 +94,7 @@ HotUnits findHotUnits(const Profile &P, double MinShare,
   const auto FilesAt = [&](CodeAddress Code) { return userFilesAt(P, Code); };
   std::set<uint32_t> Fresh;
   std::map<std::string, std::vector<std::string>> StaleByCause;
-  for (const uint32_t File : hottest(inclusiveShares(P, FilesAt), MinShare)) {
+  for (const uint32_t File : hottest(sharesOf(P, FilesAt), MinShare)) {
     if (const char *Cause = staleness(P.Files[File], Overrides))
       StaleByCause[Cause].push_back(pathFrom(Directory, P.Files[File].Path));
     else
@@ -91,7 +113,7 @@ HotUnits findHotUnits(const Profile &P, double MinShare,
       return {};
     return {P.Units[Unit].File};
   };
-  for (const uint32_t File : hottest(inclusiveShares(P, MainFilesAt), MinShare))
+  for (const uint32_t File : hottest(sharesOf(P, MainFilesAt), MinShare))
     Hot.MainFiles.push_back(P.Files[File].Path);
   return Hot;
 }

@@ -218,8 +218,14 @@ private:
     std::vector<KernelSite> Sites;
     for (const KernelEntry &Entry : Entries) {
       Sites.push_back({Entry});
-      if (!Entry.Stack.empty() && Entry.Stack.front().Module != NoIndex)
-        Sites.back().Where = whereIs(Charges.charge(Entry.Stack.front()));
+      Whereabouts &Where = Sites.back().Where;
+      for (const CodeAddress &Code : Entry.Stack) {
+        if (Code.Module == NoIndex || !Where.File.empty())
+          break;
+        if (const Account A = Charges.charge(Code);
+            !A.File.empty() || &Code == Entry.Stack.data())
+          Where = whereIs(A);
+      }
     }
     return Sites;
   }
