@@ -1,6 +1,5 @@
 #include "profiler/profile/Symbols.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
@@ -13,14 +12,37 @@ std::string taken(char *Text) {
   return Text ? Text : "";
 }
 
+/// GCC gives what has no linkage only its scopes and its name:
+/// "ns::X<int>::~X".
+FunctionName parsePlain(StringRef Symbol) {
+  const size_t Operator = Symbol.rfind("::operator");
+  if (Operator != StringRef::npos &&
+      !Symbol.substr(Operator + 2).contains("::"))
+    return {Symbol.substr(Operator + 2).str(), Symbol.ends_with("::operator=")
+                                                   ? FunctionName::Copier
+                                                   : FunctionName::Ordinary};
+  std::string Bare;
+  int Depth = 0;
+  for (const char C : Symbol) {
+    Depth += C == '<';
+    if (Depth == 0)
+      Bare += C;
+    Depth -= C == '>' && Depth > 0;
+  }
+  const auto [Scope, Base] = StringRef(Bare).rsplit("::");
+  return {(Base.empty() ? Scope : Base).str(),
+          Base.starts_with("~") ? FunctionName::Destructor
+          : Scope == Base ||
+                  (!Base.empty() && Scope.rsplit("::").second == Base)
+              ? FunctionName::Constructor
+              : FunctionName::Ordinary};
+}
+
 FunctionName parse(StringRef Symbol) {
   const std::string Whole = Symbol.take_front(Symbol.find_first_of(".@")).str();
   ItaniumPartialDemangler Parts;
   if (Parts.partialDemangle(Whole.c_str()) || !Parts.isFunction())
-    return {StringRef(Whole).split('<').first.str(),
-            Symbol.starts_with("~") ? FunctionName::Destructor
-            : Symbol == "operator=" ? FunctionName::Copier
-                                    : FunctionName::Ordinary};
+    return Whole.empty() ? FunctionName() : parsePlain(Whole);
   FunctionName Name{taken(Parts.getFunctionBaseName(nullptr, nullptr))};
   if (Parts.isCtorOrDtor())
     Name.Role = Name.Base.starts_with("~") ? FunctionName::Destructor
@@ -42,24 +64,23 @@ FunctionName parse(StringRef Symbol) {
 
 std::vector<FunctionName> functionNamesOf(const Profile &P) {
   std::vector<FunctionName> Names;
-  StringSet<> Classes;
   for (const std::string &Symbol : P.Functions)
-    if (Names.emplace_back(parse(Symbol)).Role == FunctionName::Destructor)
-      Classes.insert(Names.back().Base.substr(1));
+    Names.push_back(parse(Symbol));
 
-  // GCC leaves the members of a class without linkage unmangled. There, a
-  // constructor that has only one line is taken for the compiler's own.
+  // Where the parameters are not known, a constructor that has only one line is
+  // taken for the compiler's own.
   std::map<uint32_t, std::optional<uint32_t>> OnlyLine;
   for (const Module &M : P.Modules)
     for (const auto &[Address, Code] : M.Instructions)
       for (const Frame &F : Code.Frames)
         if (F.Function != NoIndex && F.Line != 0 &&
-            Classes.contains(P.Functions[F.Function]) &&
+            Names[F.Function].Role == FunctionName::Constructor &&
+            !P.Functions[F.Function].starts_with("_Z") &&
             OnlyLine.try_emplace(F.Function, F.Line).first->second != F.Line)
           OnlyLine[F.Function].reset();
   for (const auto &[Function, Line] : OnlyLine)
-    Names[Function].Role =
-        Line ? FunctionName::Copier : FunctionName::Constructor;
+    if (Line)
+      Names[Function].Role = FunctionName::Copier;
   return Names;
 }
 

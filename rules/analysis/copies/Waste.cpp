@@ -307,11 +307,11 @@ std::optional<Finding> WasteRule::check(const Site &Hot,
   std::vector<Subject> Subjects;
   for (const Priced *Each : Real) {
     Subjects.emplace_back(*Each->Seen.Subject);
-    Note Remark = Code.noteAt(Each->Seen.At,
-                              (Real.size() > 1 ? Each->Seen.What + ": " : "") +
-                                  describe(Each->Items));
+    const bool IsNew = Each->Seen.What != F.Message;
     if (F.Evidence.size() < MaxNotes)
-      F.Evidence.push_back(std::move(Remark));
+      F.Evidence.push_back(
+          Code.noteAt(Each->Seen.At, (IsNew ? Each->Seen.What + ": " : "") +
+                                         describe(Each->Items)));
   }
 
   const bool IsShared =

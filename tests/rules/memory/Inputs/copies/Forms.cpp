@@ -81,7 +81,7 @@ static void parameters(Words words, const Scorer &scorer) {
   smooth(a, b); // copies
   see(b[2] + depth(a, 0) + depth(words, 0));
   // CHECK: [[@LINE+1]]: proven: pass 'a' to 'shorter' by reference; pass 'b'
-  std::stable_sort(words.begin(), words.end(), shorter); // copies
+  std::sort(words.begin(), words.end(), shorter); // copies
   // FIXED: [](const std::string &word)
   const auto isLong = [](std::string word) { return word.size() > 3; };
   // CHECK: [[@LINE+1]]: proven: pass 'word' to the lambda by reference

@@ -22,9 +22,8 @@ static void counted(int n, int from, unsigned w, unsigned h) {
   // FIXED: if (n > from)
   for (int i = n; i >= from; i -= 2)
     b.emplace_back(i); // grows
-  // CHECK: [[@LINE+3]]: proven
-  // FIXED: c.reserve(static_cast<std::size_t>(h) *
-  // static_cast<std::size_t>(w));
+  // CHECK: [[@LINE+2]]: proven
+  // FIXED: c.reserve(static_cast<std::size_t>(h) * static_cast<
   for (unsigned y = 0; y < h; ++y)
     for (unsigned x = 0; x < w; ++x)
       c.push_back(1); // grows
