@@ -45,6 +45,21 @@ LoopPasses::Track &LoopPasses::Pass::touch(const Access &A) {
   return T;
 }
 
+// Lanes that are active from the start have their tracks side by side.
+std::vector<Lanes> LoopPasses::Pass::gathers() const {
+  std::vector<Lanes> Found;
+  for (uint32_t Next = 1; Next < Tracks.size(); ++Next) {
+    const Access &A = Tracks[Next - 1].First, &B = Tracks[Next].First;
+    if (B.Lane != A.Lane + 1 || B.Context != A.Context + 1 ||
+        B.Op.Instruction != A.Op.Instruction)
+      continue;
+    if (Found.empty() || Found.back().back() != Next - 1)
+      Found.push_back({Next - 1});
+    Found.back().push_back(Next);
+  }
+  return Found;
+}
+
 void LoopPasses::enter(uint32_t Call, uint64_t Context) {
   Passes.push_back({.Call = Call, .Context = Context});
 }
@@ -81,8 +96,10 @@ void LoopPasses::unrollInto(Pass &Outer, const Pass &P, const Track &T,
 void LoopPasses::leave() {
   const Pass P = std::move(Passes.back());
   Passes.pop_back();
-  const auto Judgements = judgeStreams(to_vector(
-      map_range(P.Tracks, [](const Track &T) { return &T.Touched; })));
+  const auto Streams =
+      to_vector(map_range(P.Tracks, [](const Track &T) { return &T.Touched; }));
+  auto Judgements = judgeStreams(Streams);
+  judgeUnrolledLanes(P.gathers(), Streams, FewTrips, Judgements);
 
   for (const auto &[T, J] : zip(P.Tracks, Judgements)) {
     const std::optional<Opinion> View = weigh(P, T, J);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profiler/diagnose/AccessTally.h"
-#include "profiler/diagnose/Streams.h"
+#include "profiler/diagnose/Lanes.h"
 
 namespace tma {
 
@@ -18,6 +18,8 @@ public:
     uint32_t Bytes = 0;
     bool Reads = false;
     bool Writes = false;
+    /// It is part of Context too.
+    uint8_t Lane = 0;
   };
 
   explicit LoopPasses(AccessTally &Tally) : Tally(Tally) {}
@@ -49,6 +51,7 @@ private:
     llvm::DenseMap<uint64_t, uint32_t> Index{};
 
     Track &touch(const Access &A);
+    std::vector<Lanes> gathers() const;
   };
 
   std::optional<Opinion> weigh(const Pass &P, const Track &T,

@@ -136,7 +136,8 @@ private:
                    D.Address,
                    D.Bytes,
                    D.Reads,
-                   D.Writes});
+                   D.Writes,
+                   D.Lane});
   }
 
   void leaveBy(Function &F, uint32_t Step) {

@@ -74,7 +74,8 @@ TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
   ASSERT_TRUE(Busiest);
   const MachineLoop &Loop = P.Modules[0].Loops.at(Busiest->Loop);
   EXPECT_NEAR(Loop.Iterations, Busiest->Traced, Loop.Entries);
-  EXPECT_GT(Loop.Iterations, 30 * Loop.Entries);
+  // With AVX-512, an iteration may be 256 of the 4,096.
+  EXPECT_GT(Loop.Iterations, 8 * Loop.Entries);
   EXPECT_EQ(functionOf(P.instructionAt({0, Loop.Latch})), "column");
 
   EXPECT_THAT(patternsOf("column_unrolled"), ElementsAre(Column));
@@ -83,13 +84,19 @@ TEST_P(RealWalks, AreSeenAsTheSourceHasThem) {
               ElementsAre("stride -16384, uses 4, large"));
   EXPECT_THAT(patternsOf("row"), ElementsAre(Row));
   EXPECT_THAT(patternsOf("two_arrays"), ElementsAre(Column));
+  // Wide vectors leave a remainder that is judged by itself.
   EXPECT_THAT(patternsOf("stencil"),
-              ElementsAre("stride 16384, uses 12, large", Column));
-  EXPECT_THAT(
-      patternsOf("nested_vectors"),
-      AllOf(Contains(Rows), Each(AnyOf(MatchesRegex("sequential.*"), Rows))));
+              AllOf(Contains("stride 16384, uses 12, large"), Contains(Column),
+                    Each(MatchesRegex("stride 16384, uses (12|4), .*"))));
+  // They also load most of each vector's header.
+  EXPECT_THAT(patternsOf("nested_vectors"),
+              AllOf(Contains(Rows),
+                    Each(MatchesRegex("sequential.*|stride 4112, uses 4, .*|"
+                                      ".*uses 48, small"))));
+  // If no loop is left, each load of a row's pointer is fixed.
+  const std::string Shuffled = "scattered, uses 4, large";
   EXPECT_THAT(patternsOf("shuffled_rows"),
-              ElementsAre("scattered, uses 4, large", Row));
+              AnyOf(ElementsAre(Shuffled, Row), ElementsAre(Shuffled)));
   EXPECT_THAT(patternsOf("vertical_filter"), ElementsAre(Row));
   EXPECT_THAT(patternsOf("vertical_filter_fixed"), ElementsAre(Row));
   EXPECT_THAT(patternsOf("channels"),
