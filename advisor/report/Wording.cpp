@@ -126,8 +126,8 @@ std::string describeRun(const Run &Recorded, ArrayRef<SampledEvent> Events) {
   if (IsMerged)
     Text = counted(Recorded.Runs, "run") + ", such as " + Text + ",";
   if (Recorded.WallSeconds > 0)
-    Text += " ran for " + duration(Recorded.WallSeconds) +
-            (IsMerged ? " in all" : "");
+    Text += (Recorded.AttachedTo ? " was recorded for " : " ran for ") +
+            duration(Recorded.WallSeconds) + (IsMerged ? " in all" : "");
   else
     Text = IsMerged ? Text + " were merged" : "a run of " + Text;
   if (Recorded.ExitStatus != 0)

@@ -1,10 +1,11 @@
 // Under bursts, programs must behave exactly as they do alone.
-#include "profiler/collect/process/ProcFs.h"
+#include "profiler/collect/process/MappedFile.h"
 #include "tests/profiler/collect/bursts/Harness.h"
 
 #include <fstream>
 #include <gmock/gmock.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -78,6 +79,20 @@ INSTANTIATE_TEST_SUITE_P(Squatter, Undisturbed,
 
 TEST(Hazards, DeathBySignalKeepsItsStatus) {
   expectUndisturbed(build("Processes.c") + " crashes", SIGUSR1);
+}
+
+TEST(Hazards, OnlyALimitOnAddressSpaceCallsForCare) {
+  const auto MayLimitIt = [](const Twine &Flags) {
+    const auto File =
+        MappedFile::open(getpid(), {.Path = build("Limits.c", Flags.str())});
+    return File->mayPass({"setrlimit", "setrlimit64"}, RLIMIT_AS);
+  };
+  for (const StringRef Calls :
+       {"", "-fno-plt", "-fcf-protection -Wl,-z,ibtplt"}) {
+    EXPECT_FALSE(MayLimitIt(Calls + " -DRESOURCE=RLIMIT_STACK")) << Calls.str();
+    EXPECT_TRUE(MayLimitIt(Calls + " -DRESOURCE=RLIMIT_AS")) << Calls.str();
+    EXPECT_TRUE(MayLimitIt(Calls + " -DRESOURCE=count")) << Calls.str();
+  }
 }
 
 TEST(Hazards, StaticBinary) {

@@ -1,4 +1,5 @@
 // What bursts say must be what the program did.
+#include "profiler/collect/process/MappedFile.h"
 #include "tests/profiler/collect/bursts/Harness.h"
 #include "tests/profiler/collect/bursts/RandomProgram.h"
 #include "tests/profiler/collect/bursts/SingleStepper.h"
@@ -156,6 +157,59 @@ TEST(Trace, TheFirstBurstIsAlreadyFull) {
     EXPECT_EQ(First.Process, Subject.id());
     EXPECT_EQ(First.Thread, Subject.id());
   }
+}
+
+TEST(Trace, ABurstOfBranchesHasNoAccesses) {
+  const Program Subject(build("Processes.c") + " compute");
+  Subject.waitUntilBusy();
+  BurstTracer Tracer;
+  std::optional<Burst> Taken;
+  while (!(Taken && Taken->Full) && !Subject.hasExited())
+    Taken = Tracer.trace(Subject.id(), Subject.id(), BurstTracer::DefaultLength,
+                         Burst::Detail::Branches);
+  ASSERT_TRUE(Taken);
+  EXPECT_GT(Taken->Branches.size(), 2000U);
+  EXPECT_TRUE(Taken->Accesses.empty());
+  EXPECT_GT(Taken->Running.count(), 0);
+}
+
+TEST(Trace, LearnsWhereABinaryRunsAndDoesNotTrustIt) {
+  const std::string Folder = scratchPath("known-code");
+  const std::string Binary =
+      build("Periodic.c",
+            "-static tests/profiler/collect/bursts/Inputs/Algorithms.c");
+  Program Subject(Binary);
+  Subject.waitUntilBusy();
+  const std::vector<Step> Steps = stepOnePeriod(Subject.id(), Binary);
+  BurstTracer First(Folder);
+  while (!takeBurst(First, Subject).Full)
+    ;
+  First.storeKnownCode();
+
+  const std::vector<Mapping> Mappings = readMappings(Subject.id());
+  const Mapping &Text = *mappingAt(Mappings, Steps.front().Pc);
+  KnownCode Stored(Folder);
+  KnownCode::Blocks &Blocks =
+      Stored.of(MappedFile::open(Subject.id(), Text)->identity());
+  const auto Ran = [&](uint32_t Offset) {
+    return any_of(Steps, [&](const Step &S) {
+      return S.Pc == Text.Start - Text.FileOffset + Offset;
+    });
+  };
+  EXPECT_GT(count_if(Blocks.offsets(), Ran), 100);
+
+  // Most of these lie within instructions.
+  for (const uint32_t Offset : Blocks.offsets().vec())
+    for (const int Skew : {-1, 1, 2, 1 << 30})
+      Blocks.add(Offset + Skew);
+  Stored.store();
+  BurstTracer Second(Folder);
+  for (unsigned N = 0; N < 5; ++N) {
+    ASSERT_TRUE(isStretchOf(Steps, takeBurst(Second, Subject)));
+    while (Second.translateAhead())
+      ;
+  }
+  EXPECT_EQ(Subject.finish().Output, Program(Binary).finish().Output);
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "profiler/collect/BurstPacer.h"
+#include "profiler/collect/BranchPacer.h"
 
 #include <gtest/gtest.h>
 
@@ -50,6 +51,24 @@ TEST_F(Pacing, CostlyBurstsInEverNewCodeStayWithinTheBudget) {
     spend(30ms, Spot << 12);
   EXPECT_LT(Held, Now * 3 / 1000);
   EXPECT_GT(Held, Now / 1000);
+}
+
+TEST(BranchPacing, CoversTheRunWithinItsShareWhateverBurstsCost) {
+  for (const BranchPacer::Duration Cost : {100us, 900us})
+    for (const auto &[Run, ForTraining, Share] : {std::tuple(1s, false, 0.011),
+                                                  {30s, false, 0.0065},
+                                                  {4s, true, 0.032}}) {
+      BranchPacer Pacer(ForTraining);
+      BranchPacer::Duration Spent{}, LongestGap{};
+      for (BranchPacer::Duration Now{}; Now < Run; Now = Pacer.due()) {
+        Pacer.noteAttempt(Now, Cost);
+        Spent += Cost;
+        LongestGap = std::max(LongestGap, Pacer.due() - Now);
+      }
+      EXPECT_LT(Spent, Run * Share * 1.2 + 8 * Cost);
+      EXPECT_GT(Spent, Run * Share * 0.75);
+      EXPECT_LT(LongestGap, 400 * Cost);
+    }
 }
 
 } // namespace
