@@ -19,6 +19,7 @@ constexpr uint64_t MinExecutions = 16;
 constexpr size_t MaxInstructions = 12'000;
 /// How far the way out of a hot block is followed through colder ones.
 constexpr unsigned ColdBlocks = 3;
+constexpr uint32_t StepsOfColdBlock = 8;
 constexpr size_t MaxTargets = 64;
 constexpr double HotExecutions = 0.99;
 constexpr uint64_t PageBytes = 4096;
@@ -37,7 +38,10 @@ public:
     const FlowGraph &G = F->Graph;
     const uint32_t Block = G.steps()[G.stepAt(At.Address)].Block;
     const uint32_t Last = G.blocks()[Block].LastStep;
-    for (const uint32_t Step : seq_inclusive(G.firstStepOf(Block), Last)) {
+    const uint32_t First = G.firstStepOf(Block);
+    const bool IsCold = Further < ColdBlocks && executionsOf(*F, First) == 0;
+    for (const uint32_t Step : seq_inclusive(
+             First, IsCold ? std::min(Last, First + StepsOfColdBlock) : Last)) {
       const bool IsNew = Kept.insert(F->FirstNumber + Step).second;
       Instruction &I = Code.instructionAt({F->Module, G.addressOf(Step)});
       if (IsNew)
@@ -147,7 +151,8 @@ void storeHotBlocks(CodeModel &Code, Profile &P) {
   std::map<CodeAddress, CodeLine> Lines;
   for (const Function &F : Code.functions()) {
     const FlowGraph &G = F.Graph;
-    for (const auto [Step, Count] : enumerate(F.traced())) {
+    const std::vector<int64_t> Traced = F.traced();
+    for (const auto [Step, Count] : enumerate(Traced)) {
       if (Count <= 0)
         continue;
       const uint64_t Address = G.addressOf(Step);

@@ -16,8 +16,8 @@ bool endsBlock(const Instruction &I) {
   return I.Leaves != Exit::None && I.Leaves != Exit::IndirectCall;
 }
 
-bool isSamePlace(const Instruction &A, const Instruction &B) {
-  return std::ranges::equal(A.Frames, B.Frames, [](Frame X, Frame Y) {
+bool isSamePlace(llvm::ArrayRef<Frame> A, llvm::ArrayRef<Frame> B) {
+  return std::ranges::equal(A, B, [](Frame X, Frame Y) {
     return X.Line == Y.Line && X.Column == Y.Column;
   });
 }
@@ -91,7 +91,7 @@ const Alignment::Node *Alignment::ownerOf(CodeAddress At) const {
 }
 
 Alignment::Lead Alignment::follow(CodeAddress At) const {
-  Lead Met{.Start = At};
+  Lead Met;
   for (unsigned Blocks = 0; Blocks < MaxBlocksToFollow;) {
     const Instruction *I = P.instructionAt(At);
     if (!I)
@@ -99,7 +99,6 @@ Alignment::Lead Alignment::follow(CodeAddress At) const {
     Met.Passed.push_back(nodeOf(At));
     Met.Accesses |= !I->Accesses.empty();
     if (I->Leaves == Exit::Direct && !I->Ways.empty()) {
-      Met.Start = Met.Start == At ? I->Ways.front().To : Met.Start;
       At = I->Ways.front().To;
       ++Blocks;
       continue;
@@ -128,6 +127,17 @@ Alignment::Nodes Alignment::comingAfter(const Node *First) const {
   return Reached;
 }
 
+/// Whether the two are in different inlined copies of the function.
+bool Alignment::isInAnotherCall(const Instruction &A,
+                                const Instruction &B) const {
+  const auto FromOwn = [&](llvm::ArrayRef<Frame> Frames) {
+    return Frames.drop_until([&](Frame F) { return Flow.nodeAt(F).has_value(); });
+  };
+  const auto First = FromOwn(A.Frames), Second = FromOwn(B.Frames);
+  return !First.empty() && !Second.empty() &&
+         !isSamePlace(First.drop_front(), Second.drop_front());
+}
+
 /// A test may take several branches: an inlined function, a range, a NaN. But
 /// the next turn of its loop, unrolled or not, is another evaluation.
 bool Alignment::staysWithin(const Branch &From, const Lead &Next) const {
@@ -138,7 +148,7 @@ bool Alignment::staysWithin(const Branch &From, const Lead &Next) const {
   if (Next.End == From.Code && !IsInlined)
     return false;
   if (Next.End != From.Code && Next.Accesses && !IsInlined &&
-      isSamePlace(*Next.End, *From.Code))
+      isSamePlace(Next.End->Frames, From.Code->Frames))
     return false;
   const Nodes Arm = comingAfter(From.Owner->Next.front());
   return !Arm.contains(From.Owner) ||
@@ -157,20 +167,20 @@ void Alignment::interpret(Branch &B, bool Guesses) {
 
   // Positive for a way that looks like the one on which the test holds.
   std::array<std::optional<int>, 2> Looks;
-  std::array<CodeAddress, 2> Starts;
-  for (const auto [Each, Score, Start] : llvm::zip(B.Code->Ways, Looks, Starts)) {
-    const Lead Met = follow(Each.To);
+  for (const auto [Each, Score] : llvm::zip(B.Code->Ways, Looks)) {
+    Lead Met = follow(Each.To);
+    if (Met.End && isInAnotherCall(*B.Code, *Met.End))
+      Met.Last = Flow.exit();
     if (staysWithin(B, Met))
       continue;
-    Start = Met.Start;
     int Votes = 0;
     for (const Node *N : Met.Passed)
       Votes += N == Test || N == Flow.exit() ? 0 : VoteOf(N);
     Score = WeightOfBranch * VoteOf(Met.Last) +
             std::clamp(Votes, 1 - WeightOfBranch, WeightOfBranch - 1);
     if (Score == 0 && Guesses)
-      Score = int(Arrivals.contains({Start, Test->Next[0]})) -
-              int(Arrivals.contains({Start, Test->Next[1]}));
+      Score = int(Arrivals.contains({Each.To, Test->Next[0]})) -
+              int(Arrivals.contains({Each.To, Test->Next[1]}));
   }
   if (!Looks[0] && !Looks[1])
     return;
@@ -198,7 +208,7 @@ void Alignment::interpret(Branch &B, bool Guesses) {
   for (const unsigned Taken : {0, 1})
     if (Looks[Taken]) {
       B.Means[Taken] = (Sign > 0) == (Taken == 1);
-      Arrivals.emplace(Starts[Taken], Test->Next[*B.Means[Taken] ? 0 : 1]);
+      Arrivals.emplace(B.Code->Ways[Taken].To, Test->Next[*B.Means[Taken] ? 0 : 1]);
     }
 }
 

@@ -43,8 +43,6 @@ public:
 private:
   /// What one way meets, up to and with the next branch.
   struct Lead {
-    /// After any plain jumps.
-    CodeAddress Start;
     llvm::SmallVector<const Node *> Passed;
     const Node *Last = nullptr;
     const Instruction *End = nullptr;
@@ -56,6 +54,7 @@ private:
   const Node *ownerOf(CodeAddress At) const;
   Lead follow(CodeAddress At) const;
   Nodes comingAfter(const Node *First) const;
+  bool isInAnotherCall(const Instruction &A, const Instruction &B) const;
   bool staysWithin(const Branch &From, const Lead &Next) const;
   void interpret(Branch &B, bool Guesses);
 

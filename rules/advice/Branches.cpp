@@ -27,6 +27,11 @@ double allSamplesOf(const Profile &P) {
   return static_cast<double>(std::max<uint64_t>(P.totalSamples(), 1));
 }
 
+/// A sample lands after the instruction to blame, and so often in other text.
+double shareIn(const Evidence &Measured, const Profile &P) {
+  return std::max(Measured.Share, totalOf(Measured.Time) / allSamplesOf(P));
+}
+
 bool isIndirect(const Instruction &I) {
   return I.Leaves == Exit::IndirectJump || I.Leaves == Exit::IndirectCall;
 }
@@ -52,12 +57,9 @@ public:
 
   std::vector<std::unique_ptr<Site>> take() {
     attribute(P, Texts, /*FollowsCalls=*/false);
-    const double AllSamples = allSamplesOf(P);
     std::vector<std::unique_ptr<Site>> Sites;
     for (auto &[Each, Around] : Found) {
-      const Evidence &Measured = Texts[Around];
-      Each.Measured.Share =
-          std::max(Measured.Share, totalOf(Measured.Time) / AllSamples);
+      Each.Measured.Share = shareIn(Texts[Around], P);
       if (Each.Measured.Share > 0)
         Sites.push_back(std::make_unique<Site>(std::move(Each)));
     }
@@ -286,13 +288,13 @@ std::vector<BranchTarget> Branches::targetsOf(const Stmt &Jump) const {
   return Targets;
 }
 
-double Branches::shareOf(const Stmt &Text) const {
-  const std::optional<TextSpan> Span = Read->Spans.of(Text.getSourceRange());
+double Branches::shareOf(SourceRange Text) const {
+  const std::optional<TextSpan> Span = Read->Spans.of(Text);
   if (!Span)
     return 0;
   LoopTexts Texts = {{*Span, {}}};
   attribute(Read->P, Texts, /*FollowsCalls=*/false);
-  return Texts.begin()->second.Share;
+  return shareIn(Texts.begin()->second, Read->P);
 }
 
 std::vector<std::unique_ptr<Site>>

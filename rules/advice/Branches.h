@@ -79,8 +79,11 @@ public:
   /// if it is no indirect branch, or there are only samples of misses.
   std::vector<BranchTarget> targetsOf(const clang::Stmt &Jump) const;
 
-  /// Of all samples, those in the text and in what it calls.
-  double shareOf(const clang::Stmt &Text) const;
+  /// Of the run's time, that in the text and in what it calls.
+  double shareOf(clang::SourceRange Text) const;
+  double shareOf(const clang::Stmt &Text) const {
+    return shareOf(Text.getSourceRange());
+  }
 
 private:
   class Reader;

@@ -177,7 +177,8 @@ private:
     if (const auto *Both = dyn_cast<BinaryOperator>(S);
         Both && Both->isLogicalOp())
       return decision(S, Both, add({.Next = {Next}}), add({.Next = {Next}}));
-    for (const Stmt *Child : llvm::reverse(llvm::to_vector(S->children())))
+    const auto Children = llvm::to_vector(S->children());
+    for (const Stmt *Child : llvm::reverse(Children))
       Next = decisionsIn(Child, Next);
     return Next;
   }

@@ -1,6 +1,6 @@
 // Branches that a test asks for, by comments on the lines where tests start:
 //
-//   // holds 90% 10%        how often each test of the line holds, if it runs
+//   // holds 90% 10%        how often each test of the line holds, with its `!`
 //   // misses 30%           how often its branches and calls are mispredicted
 //   // mispredicts          holds 50% misses 30%; a call has three targets
 //   // targets f 60% g 40%  where a call goes
@@ -67,13 +67,15 @@ public:
     bool IsMarked = false;
     analysis::forEachStmt(D->getBody(), [&](const Stmt *S) {
       IsMarked |= !markOf(S).Figures.empty();
+      if (const auto *Not = dyn_cast<UnaryOperator>(S); Not && Not->getOpcode() == UO_LNot)
+        Negated.insert(coreOf(Not->getSubExpr()));
     });
     if (!IsMarked)
       return true;
-    // This also enters the file in the profile.
-    const Frame Start =
-        at(addInstructionAt(D->getBody()->getBeginLoc(), SM, P)).Frames.front();
-    if (Done.emplace(Start.File, Start.Line).second)
+    // This enters the file in the profile, and ends any block before it.
+    Instruction &Start = at(addInstructionAt(D->getBody()->getBeginLoc(), SM, P));
+    Start.Leaves = Exit::Return;
+    if (Done.emplace(Start.Frames[0].File, Start.Frames[0].Line).second)
       compile(*D);
     return true;
   }
@@ -135,6 +137,8 @@ private:
                              size_t &TestsInLine) const {
     if (N.isCondition()) {
       const double Holds = markOf(N.Text)("holds", TestsInLine++).value_or(0.5);
+      if (Negated.contains(N.Text))
+        return {1 - Holds, Holds};
       return {Holds, 1 - Holds};
     }
     std::vector<double> Parts(N.Next.size(), 1.0 / double(N.Next.size()));
@@ -208,6 +212,7 @@ private:
   llvm::DenseMap<const Node *, std::vector<double>> Odds;
   std::vector<const Node *> Order;
   llvm::DenseSet<const Node *> Sorted;
+  llvm::DenseSet<const Stmt *> Negated;
 };
 
 void addBranches(llvm::ArrayRef<const ASTContext *> Units, MadeUpWalk Kind,

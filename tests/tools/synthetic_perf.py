@@ -5,11 +5,18 @@ PMU would report them, so that the hardware path can be tested on a machine that
 
     synthetic_perf.py app -o perf.data --form pebs --at app.c:11
     synthetic_perf.py app -o perf.data --form ibs --at app.c:11=900 --at app.c:30=100 --hit app.c:9
+    synthetic_perf.py app -o perf.data --form paths --at app.c:11
+
+The form `paths` single-steps the program from the first time that it reaches the line, and so has
+true branch records. It marks none of them as mispredicted.
 """
 
 import argparse
+import ctypes
 import itertools
+import os
 import re
+import signal
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -60,6 +67,7 @@ FORMS = {
     "branch": Form("br_misp_retired.all_branches:pp", 4, 0xC5, 0, of_branches=True),
     "ibs-branch": Form("ibs_op//", 11, 0, RAW, AMD, 0, of_branches=True),
     "lbr": Form("cycles", 0, 0, BRANCHES, precise=0, of_branches=True),
+    "paths": Form("cpu-cycles", 0, 0, BRANCHES, precise=0, of_branches=True),
 }
 
 
@@ -85,11 +93,15 @@ def output(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def instructions_at(binary: Path, place: str) -> list[Instruction]:
-    """Those of FILE:LINE, with what was inlined there."""
+def instructions_of(binary: Path) -> list[Instruction]:
     listing = output("objdump", "-d", "--no-show-raw-insn", binary)
     rows = [(int(a, 16), text) for a, text in re.findall(r"(?m)^ *([0-9a-f]+):\t(.*)$", listing)]
-    code = [Instruction(a, after, text) for (a, text), (after, _) in itertools.pairwise(rows)]
+    return [Instruction(a, after, text) for (a, text), (after, _) in itertools.pairwise(rows)]
+
+
+def instructions_at(binary: Path, place: str) -> list[Instruction]:
+    """Those of FILE:LINE, with what was inlined there."""
+    code = instructions_of(binary)
     stacks = subprocess.run(
         ["llvm-symbolizer-22", "--functions=none", "-e", binary],
         input="".join(f"{i.address:#x}\n" for i in code),
@@ -98,6 +110,60 @@ def instructions_at(binary: Path, place: str) -> list[Instruction]:
         text=True,
     ).stdout.split("\n\n")
     return [i for i, stack in zip(code, stacks) if f"/{place}:" in "/" + stack]
+
+
+def steps_from(binary: Path, starts: list[int]) -> Iterator[int]:
+    """Runs the program up to one of these addresses, and then yields those that it executes."""
+    trace_me, peek_user, poke_user, go_on, step = 0, 3, 6, 7, 9
+    rip = 16 * 8
+    ptrace = ctypes.CDLL(None).ptrace
+    ptrace.argtypes, ptrace.restype = [ctypes.c_long] * 4, ctypes.c_long
+    child = subprocess.Popen(
+        [binary], stdout=subprocess.DEVNULL, preexec_fn=lambda: ptrace(trace_me, 0, 0, 0)
+    )
+
+    def stops_after(request: int) -> bool:
+        ptrace(request, child.pid, 0, 0)
+        return os.WIFSTOPPED(os.waitpid(child.pid, 0)[1])
+
+    try:
+        os.waitpid(child.pid, 0)
+        first_mapping = Path(f"/proc/{child.pid}/maps").read_text().partition("-")[0]
+        base = int(first_mapping, 16) if is_relocated(binary) else 0
+        with open(f"/proc/{child.pid}/mem", "r+b", buffering=0) as memory:
+            saved = {base + at: os.pread(memory.fileno(), 1, base + at) for at in starts}
+            for address in saved:
+                os.pwrite(memory.fileno(), b"\xcc", address)
+            if not stops_after(go_on):
+                raise SystemExit(f"{binary} never reaches that line")
+            for address, byte in saved.items():
+                os.pwrite(memory.fileno(), byte, address)
+        ptrace(poke_user, child.pid, rip, ptrace(peek_user, child.pid, rip, 0) - 1)
+        while stops_after(step):
+            yield ptrace(peek_user, child.pid, rip, 0) - base
+    finally:
+        child.send_signal(signal.SIGKILL)
+        child.wait()
+
+
+def path_samples(binary: Path, request: str, base: int) -> Iterator[bytes]:
+    """Each has the sixteen taken branches up to it. Those within libraries are left out."""
+    place, _, count = request.partition("=")
+    following = {i.address: i.next for i in instructions_of(binary)}
+    steps = steps_from(binary, [i.address for i in instructions_at(binary, place)])
+    taken = (
+        (base + source, base + target)
+        for source, target in itertools.pairwise(steps)
+        if following.get(source) != target and (source in following or target in following)
+    )
+    for serial in range(int(count or 200)):
+        branches = list(itertools.islice(taken, 16))[::-1]
+        body = struct.pack("<QIIQQQ", branches[0][1], PID, PID, 1000 + serial * 10**6, PERIOD, 16)
+        yield record(9, USER, body + b"".join(struct.pack("<3Q", *b, 2) for b in branches))
+
+
+def is_relocated(binary: Path) -> bool:
+    return "DYN (" in output("readelf", "-h", binary)
 
 
 def text(value: str) -> bytes:
@@ -220,14 +286,16 @@ def pick(binary: Path, form: Form, request: str) -> list[Instruction]:
 
 
 def write(binary: Path, form: Form, misses: list[str], hits: list[str], to: Path) -> None:
+    base = BASE if is_relocated(binary) else 0
+    records = list(start_of_process(binary, base))
+    if form is FORMS["paths"]:
+        records += path_samples(binary, misses.pop(), base)
     picks = [
         (at, missed)
         for requests, missed in ((misses, True), (hits, False))
         for request in requests
         for at in pick(binary, form, request)
     ]
-    base = BASE if "DYN (" in output("readelf", "-h", binary) else 0
-    records = list(start_of_process(binary, base))
     if form is FORMS["spe"]:
         records += spe_trace(picks, base)
     else:

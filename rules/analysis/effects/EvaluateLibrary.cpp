@@ -2,7 +2,7 @@
 // vector's pointer, for one, leads to storage that nothing else owns.
 #include "rules/analysis/effects/Evaluator.h"
 
-#include "clang/Basic/Builtins.h"
+#include "rules/analysis/effects/Builtins.h"
 
 using namespace clang;
 
@@ -15,27 +15,10 @@ llvm::StringRef nameOf(const FunctionDecl &Function) {
   return Function.getIdentifier() ? Function.getName() : "";
 }
 
-bool mentionsErrno(const FunctionDecl &Function) {
-  bool Found = false;
-  forEachStmt(Function.getBody(), [&](const Stmt *S) {
-    const auto *Call = dyn_cast<CallExpr>(S);
-    Found |= Call && Call->getDirectCallee() &&
-             nameOf(*Call->getDirectCallee()) == "__errno_location";
-  });
-  return Found;
-}
-
 } // namespace
 
 bool Evaluator::isPure(const FunctionDecl &Callee) const {
-  const unsigned Builtin = Callee.getBuiltinID();
-  const Builtin::Context &Builtins = AST.BuiltinInfo;
-  if (Builtin && Builtins.isConstWithoutErrnoAndExceptions(Builtin))
-    return !mentionsErrno(Function);
-  if (Builtin)
-    return Builtins.isConst(Builtin) ||
-           Builtins.isConstWithoutExceptions(Builtin);
-  return Callee.hasAttr<ConstAttr>() && !Callee.hasBody();
+  return onlyComputes(Callee, Function);
 }
 
 std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {

@@ -1,6 +1,7 @@
 // What generated programs with structs use to show their state.
 #pragma once
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..generator.dice import Dice
+from .branches import chains, rare_arms
 from .case import Case, Piece, choose_pieces
 from .containers import containers
 from .storage import Storage
@@ -309,4 +310,6 @@ FAMILIES = {
     "grids": Family(grids, "columns", ("transpose-layout",)),
     "threads": Family(threads, "shared", ("false-sharing",)),
     "containers": Family(containers, "columns", ("avoid-copy", "reserve")),
+    "chains": Family(chains, "rows", ("branch-reorder",)),
+    "arms": Family(rare_arms, "rows", ("branch-hint", "code-layout")),
 }

@@ -2,6 +2,7 @@
 // loops move their counters, and the values that never differ.
 #include "rules/analysis/arrays/values/Values.h"
 
+#include "rules/analysis/effects/Exits.h"
 #include "rules/analysis/effects/Syntax.h"
 
 using namespace clang;
@@ -9,19 +10,6 @@ using namespace tma::analysis;
 
 namespace tma::arrays {
 namespace {
-
-/// Whether control never gets past it.
-bool leaves(const Stmt *S) {
-  if (const auto *Block = dyn_cast_or_null<CompoundStmt>(S))
-    return !Block->body_empty() && leaves(Block->body_back());
-  if (const auto *E = dyn_cast_or_null<Expr>(S)) {
-    E = bare(bare(E)->IgnoreParenCasts());
-    const std::optional<Call> Made = Call::of(E);
-    return isa<CXXThrowExpr>(E) ||
-           (Made && Made->Callee && Made->Callee->isNoReturn());
-  }
-  return isa_and_nonnull<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(S);
-}
 
 const Expr *testOf(const Stmt *Loop) {
   const auto *For = dyn_cast<ForStmt>(Loop);

@@ -1,0 +1,25 @@
+// What it takes to evaluate a condition, and whether that can be left out.
+#pragma once
+
+#include "rules/advice/Finding.h"
+
+#include "clang/AST/Expr.h"
+
+namespace tma::conditions {
+
+struct Effort {
+  /// A rough guess, in cycles.
+  double Cycles = 0;
+  /// The first thing that it may do besides yielding a value.
+  std::optional<Note> Effect;
+};
+
+/// Follows calls into the user's functions, which may have loops and change
+/// variables of their own. What is not known to be harmless is an effect.
+Effort effortOf(const clang::Expr &Condition,
+                const clang::FunctionDecl &Function);
+
+/// The body that a call is sure to run, if this unit has it.
+const clang::FunctionDecl *definitionCalledBy(const clang::CallExpr &Call);
+
+} // namespace tma::conditions
