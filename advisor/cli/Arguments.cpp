@@ -73,6 +73,8 @@ public:
     addSaving(Record);
     addEvidence(Record);
     addJoining(Record);
+    Record.add_flag("--training", Args.Training,
+                    "Count more branches, for export; costs up to 5%");
 
     CLI::App &Import = add(Subcommand::Import, "import", "[options] FILE...",
                            "Make a profile of perf.data or perf stat output");

@@ -43,6 +43,8 @@ struct Arguments {
   pid_t Pid = 0;
   std::optional<std::chrono::duration<double>> Duration;
 
+  bool Training = false;
+
   /// What `export` writes: bolt, clang, gcc or pprof.
   std::string To;
   bool SkipBad = false;

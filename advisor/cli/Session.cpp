@@ -25,13 +25,15 @@ Expected<Profile> recordProgram(const Arguments &Args) {
   if (Args.Pid && !Args.Duration && standardError().is_displayed())
     tell(Severity::Note,
          "recording process " + Twine(Args.Pid) + "; Ctrl-C ends that alone");
-  Expected<Profile> Recorded =
-      record({.Program = {.Command = Args.Operands},
-              .Pid = Args.Pid,
-              .Duration = Args.Duration.value_or(std::chrono::seconds(0)),
-              .Source = Args.Evidence,
-              .Events = Args.Events,
-              .LeaveMemory = Args.Action == Subcommand::Record});
+  RecordOptions Options{.Program = {.Command = Args.Operands},
+                        .Pid = Args.Pid,
+                        .Duration =
+                            Args.Duration.value_or(std::chrono::seconds(0)),
+                        .Source = Args.Evidence,
+                        .Events = Args.Events,
+                        .LeaveMemory = Args.Action == Subcommand::Record};
+  Options.ForTraining = Args.Training || Args.Action == Subcommand::Optimize;
+  Expected<Profile> Recorded = record(Options);
   // The program's last line may lack its end.
   if (Recorded && standardError().is_displayed())
     standardError() << '\n';

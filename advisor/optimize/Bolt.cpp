@@ -21,6 +21,12 @@ constexpr auto OutputPath = "/tma-advise/bolted";
 
 constexpr uint64_t HugePageBytes = uint64_t{2} << 20;
 
+uint64_t codeBytesOf(const Draft &D) {
+  const std::unique_ptr<ElfImage> Image = ElfImage::open(D.Path);
+  const auto Text = Image ? Image->section(".text") : std::nullopt;
+  return Text ? Text->getSize() : 0;
+}
+
 /// BOLT 22 drops a file that a DWARF 5 line table lists twice, as GCC's do, but
 /// does not renumber the references to those after it.
 bool hasLostSourceFiles(const Draft &Input, const Draft &Output) {
@@ -55,8 +61,7 @@ Expected<Draft> attempt(const Words &Command, const Draft &Input,
   if (KeepDebugInfo)
     Line.emplace_back("-update-debug-sections");
   // Padding to huge pages would make a small program many times as large.
-  if (uint64_t Bytes = 0; !sys::fs::file_size(Input.Path, Bytes) &&
-                          Bytes < HugePageBytes && Command.size() == 1)
+  if (codeBytesOf(Input) < HugePageBytes && Command.size() == 1)
     Line.emplace_back("-no-huge-pages");
   // The last of an option counts.
   append_range(Line, drop_begin(Command));

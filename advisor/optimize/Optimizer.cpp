@@ -2,7 +2,7 @@
 //
 //   --pgo:  training run ─► recompile ─► record again ─► BOLT    "PGO and BOLT"
 //                                 └──────────────────────────    "PGO"
-//   and:    training run ──────────────────────────────► BOLT    "BOLT"
+//   always: a run of the code as it was ───────────────► BOLT    "BOLT"
 //
 // Each is tried in the place of the user's binary, among files that are
 // otherwise as the training run found them. The first that behaves the same and
@@ -14,6 +14,7 @@
 #include "advisor/project/Files.h"
 #include "advisor/verify/Contest.h"
 #include "advisor/verify/rerun/Reprofile.h"
+#include "advisor/verify/rerun/SavedFiles.h"
 #include "profiler/collect/Permissions.h"
 #include "profiler/profile/ReplaceFile.h"
 #include "profiler/profile/UserCode.h"
@@ -36,6 +37,27 @@ uint64_t samplesIn(const Module &M) {
   for (const Instruction &I : make_second_range(M.Instructions))
     Samples += I.Samples;
   return Samples;
+}
+
+/// Whether reruns of the command would put another binary to the test.
+Error checkTraining(const Profile &First, const StartingState &Start,
+                    const std::string &Target) {
+  if (Error Failure = checkRepeatable(First.Recorded))
+    return Failure;
+  if (is_contained({SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE},
+                   First.Recorded.ExitStatus - 128))
+    return createStringError(
+        "the program crashed; train it on a run that ends well");
+  if (Start.Files && Start.Files->earlier(Target))
+    return failure("the command changed {0}; build it first, and train with a "
+                   "command that only runs it",
+                   Target);
+  if (!is_contained(map_range(First.Modules, std::mem_fn(&Module::Path)),
+                    Target))
+    return failure("the command was not seen to run {0}; give one that keeps "
+                   "it busy for a second or more",
+                   Target);
+  return Error::success();
 }
 
 } // namespace
@@ -68,14 +90,13 @@ public:
   }
 
   Expected<Optimized> run(const Profile &First, const StartingState &Start) {
-    if (Error Failure = checkRepeatable(First.Recorded))
+    if (Error Failure = checkTraining(First, Start, Original.Path))
       return Failure;
-    if (is_contained({SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE},
-                     First.Recorded.ExitStatus - 128))
-      return createStringError("the program crashed; train it on a run that "
-                               "ends well");
     if (Error Failure = Trials::create(First.Recorded, Start, Options.Verifying)
                             .moveInto(Runs))
+      return Failure;
+    progress("running the program again");
+    if (Error Failure = Runs->meetOriginal())
       return Failure;
     Expected<std::vector<Candidate>> Candidates = plan(First);
     if (!Candidates)
@@ -127,12 +148,6 @@ private:
   }
 
   Error train(const Profile &First) {
-    if (none_of(First.Modules, [&](const Module &M) {
-          return sys::fs::equivalent(M.Path, Original.Path);
-        }))
-      return failure("the command was not seen to run {0}; give one that keeps "
-                     "it busy for a second or more",
-                     Original.Path);
     if (Options.Training)
       return Error::success();
     warnOfBusierModules(First);
@@ -154,38 +169,49 @@ private:
           {"BOLT", [this] { return bolt(Original, *Lesson); }}};
 
     progress("recompiling with the profile");
-    Expected<Draft> Recompiled = Compiler->withProfile(*Lesson);
-    if (!Recompiled)
-      return Recompiled.takeError();
-
+    Expected<Draft> Recompiled =
+        Compiler->withProfile(*Lesson, Rewriter.has_value());
     std::vector<Candidate> All;
+    if (Recompiled) {
+      if (Rewriter)
+        All.push_back({"PGO and BOLT", [this, Input = *Recompiled] {
+                         return recordAndBolt(Input);
+                       }});
+      All.push_back({"PGO", [Input = *Recompiled] { return Input; }});
+    } else {
+      All.push_back({"PGO", [Why = toString(Recompiled.takeError())] {
+                       return createStringError(Why);
+                     }});
+    }
     if (Rewriter)
-      All.push_back({"PGO and BOLT", [this, Input = *Recompiled] {
-                       Expected<Profile> Again = record(Input);
-                       return Again ? bolt(Input, *Again) : Again.takeError();
-                     }});
-    All.push_back({"PGO", [Input = *Recompiled] { return Input; }});
-    if (Rewriter && keepsRelocations(Original.Path))
-      All.push_back({"BOLT", [&] {
-                       return bolt(Original, Options.Training
-                                                 ? *Options.Training
-                                                 : First);
-                     }});
+      All.push_back({"BOLT", [this] { return boltAlone(); }});
     return All;
   }
 
   void warnOfBusierModules(const Profile &P) {
     for (const Module &M : P.Modules)
       if (2 * samplesIn(M) > P.totalSamples() && !isSystemPath(M.Path) &&
-          !sys::fs::equivalent(M.Path, Original.Path))
+          M.Path != Original.Path)
         warn("most of the time is in " + M.Path +
              "; to optimise that, name it with --binary");
   }
 
-  Expected<Draft> bolt(const Draft &Input, const Profile &P) {
-    Expected<Exported> Made = exportProfile(P, ExportFormat::Bolt, Input.Path);
-    return Made ? bolt(Input, *Made) : Made.takeError();
+  Expected<Draft> boltAlone() {
+    if (!errorToBool(checkLinkedForBolt(Original.Path)))
+      return recordAndBolt(Original);
+    progress("rebuilding for BOLT");
+    Expected<Draft> Relinked = Compiler->forBolt();
+    return Relinked ? recordAndBolt(*Relinked) : Relinked.takeError();
   }
+
+  Expected<Draft> recordAndBolt(const Draft &Input) {
+    Expected<Profile> P = record(Input);
+    if (!P)
+      return P.takeError();
+    Expected<Exported> Data = exportProfile(*P, ExportFormat::Bolt, Input.Path);
+    return Data ? bolt(Input, *Data) : Data.takeError();
+  }
+
   Expected<Draft> bolt(const Draft &Input, const Exported &Data) {
     progress("running BOLT");
     return Rewriter->run(Input, Data,
@@ -207,10 +233,9 @@ private:
     Expected<std::shared_ptr<Version>> V = install(D);
     if (!V)
       return V.takeError();
-    const Run &First = (*V)->Program.first();
-    Expected<Profile> P = reprofile((*V)->Build, (*V)->Program,
-                                    patienceFor(Seconds(First.WallSeconds)));
-    if (P && P->Recorded.ExitStatus != First.ExitStatus)
+    Expected<Profile> P = reprofile((*V)->Build, (*V)->Program, Runs->timeout(),
+                                    /*ForTraining=*/true);
+    if (P && P->Recorded.ExitStatus != (*V)->Program.first().ExitStatus)
       warn(
           formatv("recorded again with its changes to files held back, the "
                   "program exits with status {0}, so the profile may miss some "

@@ -61,11 +61,7 @@ Error checkContents(const std::string &Name, const OptimizeOptions &Options) {
     return failure("{0} has no debug info, which --pgo needs; compile it with "
                    "-g, and do not strip it",
                    Name);
-  if (!Options.Pgo && !keepsRelocations(Name))
-    return failure("{0} has no relocations, so BOLT cannot move its functions; "
-                   "link it with -Wl,--emit-relocs, or use --pgo, which does",
-                   Name);
-  return Error::success();
+  return Options.Pgo ? Error::success() : checkLinkedForBolt(Name);
 }
 
 Error checkDestination(const std::string &Target, const std::string &Output) {
@@ -87,9 +83,20 @@ Error checkDestination(const std::string &Target, const std::string &Output) {
 
 } // namespace
 
-bool keepsRelocations(StringRef Binary) {
+Error checkLinkedForBolt(StringRef Binary) {
   const std::unique_ptr<ElfImage> Image = ElfImage::open(Binary);
-  return Image && Image->section(".rela.text");
+  if (!Image || !Image->section(".rela.text"))
+    return failure("{0} has no relocations, so BOLT cannot move its functions; "
+                   "link it with -Wl,--emit-relocs, or use --pgo, which does",
+                   Binary);
+  // GCC's -static has the program register its unwind tables, which stay the
+  // old ones. A training run that throws nothing would not show that.
+  if (Image->section(".eh_frame") && !Image->section(".eh_frame_hdr"))
+    return failure(
+        "{0} has no .eh_frame_hdr, so after BOLT any exception would "
+        "abort it; link it with -Wl,--eh-frame-hdr",
+        Binary);
+  return Error::success();
 }
 
 Expected<std::string> checkTarget(const OptimizeOptions &Options) {

@@ -9,7 +9,7 @@ namespace tma {
 /// for what the options ask.
 llvm::Expected<std::string> checkTarget(const OptimizeOptions &Options);
 
-/// Whether it was linked with --emit-relocs, so that its functions can move.
-bool keepsRelocations(llvm::StringRef Binary);
+/// Fails unless it was linked so that its functions can move.
+llvm::Error checkLinkedForBolt(llvm::StringRef Binary);
 
 } // namespace tma

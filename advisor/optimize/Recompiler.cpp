@@ -94,7 +94,7 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
       Rebuilder::create(*P, canonicalPath("."), BuildCommand);
   if (!Builder)
     return Builder.takeError();
-  Recompiler R(std::move(*Builder), Target, Options.UseBolt);
+  Recompiler R(std::move(*Builder), Target);
 
   const std::vector<UnitInfo> &All = P->binaries().front().Units;
   R.IsGcc = count_if(All, isByGcc) > count_if(All, isByClang);
@@ -124,43 +124,45 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
     return Flag.ends_with("-for-profiling");
   });
 
-  // Where the build is known, one unit shows that it works. A guess must give
-  // back the user's whole binary: a lost -D or -rdynamic may break a release in
-  // ways that the training run does not show.
+  // A rebuild that does not give back the user's binary has lost a flag, such
+  // as a -D or -rdynamic, and that may break a release in ways that training
+  // does not show. Where the commands are known, one unit is test enough.
   const bool IsKnown =
       !BuildCommand.empty() || P->buildTree().Runs != BuildTree::Tool::None;
-  if (Error Failure = R.Builder
-                          .baseline(ArrayRef(R.Units).take_front(
-                              IsKnown ? 1 : R.Units.size()))
-                          .takeError())
+  const auto Tried = ArrayRef(R.Units).take_front(IsKnown ? 1 : R.Units.size());
+  if (Error Failure = R.Builder.baseline(Tried).takeError())
     return Failure;
-  if (!IsKnown && !R.Builder.reproducesBinaries())
-    return failure("{0} was built with flags that cannot be inferred; give the "
-                   "command that builds it with --build",
-                   Target);
+  if (BuildCommand.empty() && !R.Builder.reproducesBinaries())
+    return failure(
+        "{0} comes out differently when it is rebuilt, so a flag may "
+        "be missing; give the command that builds it with --build",
+        Target);
   return R;
 }
 
 Expected<Draft> Recompiler::forTraining() {
-  return build(ClangTrainingFlags, {}, "");
+  return build(ClangTrainingFlags, /*ForBolt=*/false, "");
 }
 
-Expected<Draft> Recompiler::withProfile(const Exported &Profile) {
-  Words Flags = Profile.Flags, LinkerFlags;
+Expected<Draft> Recompiler::forBolt() {
+  return build({}, /*ForBolt=*/true, "");
+}
+
+Expected<Draft> Recompiler::withProfile(const Exported &Profile, bool ForBolt) {
+  Words Flags = Profile.Flags;
   Flags.push_back(
       std::string(IsGcc ? "-fauto-profile=" : "-fprofile-sample-use=") +
       ProfilePath);
-  if (ForBolt) {
-    LinkerFlags.emplace_back("--emit-relocs");
-    // BOLT does best with whole functions, and garbles GCC's DWARF 5.
-    if (IsGcc)
-      append_values(Flags, "-fno-reorder-blocks-and-partition", "-gdwarf-4");
-  }
-  return build(Flags, LinkerFlags, Profile.Bytes);
+  return build(Flags, ForBolt, Profile.Bytes);
 }
 
-Expected<Draft> Recompiler::build(Words Flags, const Words &LinkerFlags,
+Expected<Draft> Recompiler::build(Words Flags, bool ForBolt,
                                   StringRef Profile) {
+  const Words LinkerFlags =
+      ForBolt ? Words{"--emit-relocs", "--eh-frame-hdr"} : Words{};
+  // BOLT does best with whole functions, and garbles GCC's DWARF 5.
+  if (ForBolt && IsGcc)
+    append_values(Flags, "-fno-reorder-blocks-and-partition", "-gdwarf-4");
   // Other inlining brings other warnings, which -Werror would make fatal.
   Flags.emplace_back("-w");
   Expected<Variant> Built = Builder.recompile(Units, [&](View &Files) -> Error {

@@ -20,20 +20,19 @@ public:
   /// Whether a profile of forTraining() would tell more than one of the target.
   bool wantsTrainingBuild() const { return !IsGcc && !HasTrainingFlags; }
   llvm::Expected<Draft> forTraining();
-
-  llvm::Expected<Draft> withProfile(const Exported &Profile);
+  /// As it is, but linked so that BOLT can work on it.
+  llvm::Expected<Draft> forBolt();
+  llvm::Expected<Draft> withProfile(const Exported &Profile, bool ForBolt);
 
 private:
-  Recompiler(Rebuilder Builder, std::string Target, bool ForBolt)
-      : Builder(std::move(Builder)), Target(std::move(Target)),
-        ForBolt(ForBolt) {}
+  Recompiler(Rebuilder Builder, std::string Target)
+      : Builder(std::move(Builder)), Target(std::move(Target)) {}
 
-  llvm::Expected<Draft> build(Words Flags, const Words &LinkerFlags,
+  llvm::Expected<Draft> build(Words Flags, bool ForBolt,
                               llvm::StringRef Profile);
 
   Rebuilder Builder;
   std::string Target;
-  bool ForBolt;
   bool IsGcc = false;
   std::string Compiler;
   std::vector<std::string> Units;

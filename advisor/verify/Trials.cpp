@@ -19,6 +19,9 @@ namespace {
 constexpr size_t RunsToLearn = 5, MaxQuickRuns = 12;
 constexpr auto TimeForQuickRuns = 500ms;
 
+/// Generous, since the machine may be busy.
+Seconds patienceFor(Seconds Usual) { return 5 * Usual + 3s; }
+
 Error wrong(const Twine &Detail) {
   return make_error<Rejection>(Verdict::Kind::Wrong, Detail);
 }
@@ -34,8 +37,6 @@ std::string lastLines(StringRef Output) {
 }
 
 } // namespace
-
-Seconds patienceFor(Seconds Usual) { return 5 * Usual + 3s; }
 
 Error tryRerunning() {
   if (Error Failure = StartingState::capture([] {}).takeError())

@@ -23,9 +23,6 @@ struct Version {
   Rerunner Program;
 };
 
-/// How long to wait for a run. Generous, since the machine may be busy.
-Seconds patienceFor(Seconds Usual);
-
 /// Finds out whether this machine allows reruns.
 llvm::Error tryRerunning();
 /// Finds what rules out running the command of \p First again.
@@ -54,6 +51,9 @@ public:
   llvm::Expected<std::shared_ptr<Version>> build(const FileContents &Sources,
                                                  const Version &Rival);
 
+  /// Runs the baseline and the check on it, unless that has been done.
+  llvm::Error meetOriginal();
+
   /// Runs it once, and rejects it unless it behaves as the original does.
   llvm::Expected<double> cost(const Version &V);
 
@@ -78,7 +78,6 @@ private:
   bool baselineIsUsersCode() const {
     return !Builder || Builder->reproducesBinaries();
   }
-  llvm::Error meetOriginal();
   llvm::Error compareWithUsersBinary();
   llvm::Error checkBaseline();
   llvm::Expected<CheckResult> runCheck(const Version &V,

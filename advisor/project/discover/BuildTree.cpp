@@ -88,9 +88,23 @@ private:
           add(commandsOfEntry(*Entry.getAsObject(), Tree.Directory));
   }
 
+  bool makesBinary(llvm::StringRef NinjaFile) const {
+    for (const NinjaStep &Step : readNinjaFile(Tree.Directory, NinjaFile))
+      for (const std::string &Output : Step.Outputs)
+        if (Paths.locate(path(Output)) == Binary)
+          return true;
+    return false;
+  }
+
   void readNinja() {
     Tree.Runs = BuildTree::Tool::Ninja;
-    for (const NinjaStep &Step : readNinjaFile(Tree.Directory)) {
+    // CMake's multi-config generator has a file for each configuration.
+    for (const std::string &Name : namesIn(Tree.Directory))
+      if (Name.starts_with("build-") && Name.ends_with(".ninja") && has(Name) &&
+          makesBinary(Name))
+        Tree.NinjaFile = Name;
+    for (const NinjaStep &Step :
+         readNinjaFile(Tree.Directory, Tree.NinjaFile)) {
       add(commandsInShell(Step.Command, Tree.Directory));
       for (const std::string &Output : Step.Outputs)
         Tree.Targets.emplace(Paths.locate(path(Output)), Output);

@@ -13,6 +13,7 @@ struct BuildTree {
   Tool Runs = Tool::None;
   /// Empty if there is no such directory.
   std::string Directory;
+  std::string NinjaFile = "build.ninja";
   /// The top of the sources, where the build system names it.
   std::string SourceDirectory;
   /// By main file. A file has several if it is built more than once.

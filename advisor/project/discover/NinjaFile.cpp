@@ -138,9 +138,10 @@ private:
 
 } // namespace
 
-std::vector<NinjaStep> readNinjaFile(llvm::StringRef Directory) {
+std::vector<NinjaStep> readNinjaFile(llvm::StringRef Directory,
+                                     llvm::StringRef Name) {
   NinjaReader Reader(Directory);
-  Reader.read("build.ninja");
+  Reader.read(Name);
   return std::move(Reader.Steps);
 }
 

@@ -13,7 +13,8 @@ struct NinjaStep {
   std::string Command;
 };
 
-/// The build statements of the build.ninja in \p Directory.
-std::vector<NinjaStep> readNinjaFile(llvm::StringRef Directory);
+/// The build statements of the file \p Name in \p Directory.
+std::vector<NinjaStep> readNinjaFile(llvm::StringRef Directory,
+                                     llvm::StringRef Name = "build.ninja");
 
 } // namespace tma

@@ -123,8 +123,10 @@ Method byCommand(const std::string &Command, const std::string &Directory) {
 }
 
 Method byTargets(const BuildTree &Tree, llvm::ArrayRef<std::string> Wanted) {
-  const Words Tool = {Tree.Runs == BuildTree::Tool::Ninja ? "ninja" : "make",
-                      jobsFlag(), "--"};
+  const Words Tool =
+      Tree.Runs == BuildTree::Tool::Ninja
+          ? Words{"ninja", "-f", Tree.NinjaFile, jobsFlag(), "--"}
+          : Words{"make", jobsFlag(), "--"};
   Words Command = Tool;
   std::map<std::string, std::string> Copies;
   for (const std::string &File : Wanted)

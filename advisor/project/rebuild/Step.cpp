@@ -28,7 +28,8 @@ std::vector<std::string> buildSettings(const std::string &Directory) {
 
 llvm::StringRef firstComplaint(llvm::StringRef Output) {
   static const llvm::Regex Complaint(
-      "error:|undefined reference|cannot find|not found|\\*\\*\\*");
+      "error:|BOLT-ERROR|during [A-Z]+ pass|undefined reference|cannot "
+      "find|not found|\\*\\*\\*");
   for (const llvm::StringRef Line : llvm::split(Output, '\n'))
     if (Complaint.match(Line))
       return Line.trim();

@@ -113,8 +113,9 @@ bool namesProgram(StringRef Word, const std::string &Directory,
 }
 
 Expected<Profile> reprofile(Variant &Build, const Rerunner &Program,
-                            Seconds Timeout) {
+                            Seconds Timeout, bool ForTraining) {
   RecordOptions Options{.Program = {.Directory = Program.first().Directory}};
+  Options.ForTraining = ForTraining;
   if (Error Failure =
           commandFor(Build, Program.first()).moveInto(Options.Program.Command))
     return Failure;

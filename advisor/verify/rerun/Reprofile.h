@@ -13,6 +13,6 @@ bool namesProgram(llvm::StringRef Word, const std::string &Directory,
 /// Records a variant, with no effect on the user's files. The profile describes
 /// the variant's edited sources. \p Program runs \p Build.
 llvm::Expected<Profile> reprofile(Variant &Build, const Rerunner &Program,
-                                  Seconds Timeout);
+                                  Seconds Timeout, bool ForTraining = false);
 
 } // namespace tma
