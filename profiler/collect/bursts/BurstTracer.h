@@ -60,6 +60,8 @@ public:
     /// By the identity of an executable.
     std::map<std::string, bool> WatchesItsMemory;
     std::chrono::nanoseconds Held{};
+    /// Grows as bursts wait for untranslated code, and fades with each burst.
+    int Impatience = 0;
   };
 
 private:

@@ -50,18 +50,22 @@ void Explorer::addLead(uint64_t Address, unsigned Doubt) {
     Peers.pop_front();
 }
 
-void Explorer::addStack(ArrayRef<uint8_t> Stack) {
+std::vector<uint64_t> Explorer::newCodeIn(ArrayRef<uint8_t> Stack) const {
+  std::vector<uint64_t> Places;
   for (; Stack.size() >= sizeof(uint64_t);
        Stack = Stack.drop_front(sizeof(uint64_t)))
     if (const uint64_t Word = support::endian::read64le(Stack.data());
         Code.isTranslatable(Word) && Cache.doubtOf(Word) != 0)
-      addLead(Word);
+      Places.push_back(Word);
+  return Places;
 }
 
 void Explorer::addThread(const Registers &R) {
   constexpr size_t StackBytes = 1024;
   addLead(R.pc());
-  addStack(readArray<uint8_t>(Code.process(), R.stackPointer(), StackBytes));
+  for (const uint64_t Caller : newCodeIn(
+           readArray<uint8_t>(Code.process(), R.stackPointer(), StackBytes)))
+    addLead(Caller);
   for (const uint64_t Value :
        {R.rbx, R.rbp, R.r12, R.r13, R.r14, R.r15, R.rax, R.rcx, R.rdx, R.rsi,
         R.rdi, R.r8, R.r9, R.r10, R.r11})

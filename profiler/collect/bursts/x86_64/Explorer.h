@@ -17,10 +17,10 @@ public:
   /// An address that may be code, or a table that leads to code. Each step of
   /// Doubt about halves the chance that the program goes there.
   void addLead(uint64_t Address, unsigned Doubt = 0);
-  /// The code that a copy of a stack points at: above all, the places that the
-  /// thread will return to.
-  void addStack(llvm::ArrayRef<uint8_t> Stack);
-  /// The same for a stopped thread, and for its registers.
+  /// The code that a copy of a stack points at, unless that is known to run:
+  /// above all, the places that the thread will return to.
+  std::vector<uint64_t> newCodeIn(llvm::ArrayRef<uint8_t> Stack) const;
+  /// Adds those of a stopped thread, and what its registers point at.
   void addThread(const Registers &R);
 
   /// Follows the least doubtful leads for about this much work. Returns the

@@ -53,33 +53,31 @@ std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
   return std::nullopt;
 }
 
-/// Tells whether the total and the writable size, which all but the rarest
-/// changes alter, are still those of the mappings. Far quicker than reading
-/// them again.
+/// Tells whether the size of all but the private, writable memory is still that
+/// of the mappings. A growing heap leaves it alone, and all but the rarest
+/// changes to code, or to our memory, do not. Far quicker than reading them
+/// again.
 class SizeCheck {
 public:
   SizeCheck(ArrayRef<Mapping> Mappings, pid_t Thread) : Sizes(Thread, "statm") {
     constexpr uint64_t PageBytes = 4096;
-    for (const Mapping &M : Mappings) {
-      const uint64_t Pages =
-          M.Path == "[vsyscall]" ? 0 : (M.End - M.Start) / PageBytes;
-      Total += Pages;
-      Writable += M.Writable && !M.Shared ? Pages : 0;
-    }
+    for (const Mapping &M : Mappings)
+      if ((!M.Writable || M.Shared) && M.Path != "[vsyscall]")
+        Pages += (M.End - M.Start) / PageBytes;
   }
 
   bool holds() const {
     const std::string Now = Sizes.read();
     SmallVector<StringRef, 7> Fields;
     SplitString(Now, Fields);
-    return Fields.size() > 5 && Fields[0] == utostr(Total) &&
-           Fields[5] == utostr(Writable);
+    uint64_t Total = 0, Writable = 0;
+    return Fields.size() > 5 && to_integer(Fields[0], Total) &&
+           to_integer(Fields[5], Writable) && Total - Writable == Pages;
   }
 
 private:
   OpenProcFile Sizes;
-  uint64_t Total = 0;
-  uint64_t Writable = 0;
+  uint64_t Pages = 0;
 };
 
 long preemptions() {
@@ -134,8 +132,7 @@ void dropFault(StoppedThread &Thread) {
 
 TracedProcess::TracedProcess(pid_t Process, std::string Program,
                              BurstTracer::Common &Shared)
-    : Process(Process), Program(std::move(Program)), Shared(Shared),
-      Patience(FirstPatience) {}
+    : Process(Process), Program(std::move(Program)), Shared(Shared) {}
 
 std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length,
                                           Burst::Detail Kept) {
@@ -154,10 +151,8 @@ std::optional<Burst> TracedProcess::visit(pid_t Thread, unsigned Length,
     return std::nullopt;
   std::optional<Burst> Result;
   if (const std::optional<LogEnding> Ending = hold(Thread, Length))
-    Result = Cache->readLog(*Ending, Kept, [&](uint64_t Address) {
-      Ahead->addLead(Address);
-      remember(Address);
-    });
+    Result = Cache->readLog(*Ending, Kept,
+                            [&](uint64_t Address) { noteRunning(Address); });
   catchUp(Result);
   if (Result) {
     Result->Process = Process;
@@ -192,8 +187,9 @@ bool TracedProcess::translateAhead() {
 void TracedProcess::expect(uint64_t Address, ArrayRef<uint8_t> Stack) {
   if (!Ahead || Refusal)
     return;
-  Ahead->addLead(Address);
-  Ahead->addStack(Stack);
+  noteRunning(Address);
+  for (const uint64_t Caller : Ahead->newCodeIn(Stack))
+    noteRunning(Caller);
 }
 
 /// The files take turns, since each has its best blocks first.
@@ -210,7 +206,8 @@ void TracedProcess::recall(ArrayRef<Mapping> Mappings) {
         }
 }
 
-void TracedProcess::remember(uint64_t Address) {
+void TracedProcess::noteRunning(uint64_t Address) {
+  Ahead->addLead(Address);
   if (const Mapping *M = mappingAt(Code.code(), Address))
     if (KnownCode::Blocks *Blocks = KnownAt.lookup(M->Start))
       Blocks->add(Address - M->Start + M->FileOffset);
@@ -329,15 +326,16 @@ LogEnding TracedProcess::runBurst(StoppedThread &Thread) {
   }
   if (!Cache->isLogFull())
     Ahead->addThread(Thread.registers());
-  Patience = std::min(Patience + PatiencePerBurst, MostPatience);
+  Shared.Impatience = std::max(Shared.Impatience - PatiencePerBurst,
+                               FirstPatience - MostPatience);
   return Ending;
 }
 
 bool TracedProcess::translateMiss(uint64_t Address, int Budget, int Price) {
-  const bool IsAffordable = Patience >= Price;
+  const bool IsAffordable = Shared.Impatience + Price <= FirstPatience;
   const bool IsDone = IsAffordable && translateNow(Address, Budget);
   if (IsDone)
-    Patience -= Price;
+    Shared.Impatience += Price;
   if (IsDone || !IsAffordable)
     Appetite = std::min(Appetite + AppetitePerMiss, MostAppetite);
   return IsDone;

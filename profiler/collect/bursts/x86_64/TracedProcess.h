@@ -25,7 +25,7 @@ private:
   bool prepare(pid_t Thread);
   void inspect(pid_t Thread, llvm::ArrayRef<Mapping> NewCode);
   void recall(llvm::ArrayRef<Mapping> Mappings);
-  void remember(uint64_t Address);
+  void noteRunning(uint64_t Address);
 
   std::optional<Burst> visit(pid_t Thread, unsigned Length, Burst::Detail Kept);
   std::optional<x86::LogEnding> hold(pid_t Id, unsigned Length);
@@ -54,8 +54,6 @@ private:
   bool IsWarm = false;
   /// Some of the code that was translated has changed or gone.
   bool IsStale = false;
-  /// How long bursts may still wait for untranslated code.
-  int Patience;
   /// How many instructions it seems worth translating ahead.
   int Appetite = 0;
 };
