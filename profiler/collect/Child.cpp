@@ -132,7 +132,7 @@ Expected<std::unique_ptr<Child>> Child::fork(const Launch &Program) {
 // Dispositions change only after the fork, so the program has the original
 // ones.
 Child::Child(const Launch &Program, pid_t Process, int Channel)
-    : Subject(Process), Program(Program), Channel(Channel) {
+    : RecordedProcess(Process), Program(Program), Channel(Channel) {
   Recipient = Process;
   struct sigaction Action = {};
   // If SIGCHLD were ignored, the exit status would be thrown away.

@@ -1,13 +1,13 @@
 // The program as our child process.
 #pragma once
 
-#include "profiler/collect/Subject.h"
+#include "profiler/collect/RecordedProcess.h"
 
 #include <memory>
 
 namespace tma {
 
-class Child final : public Subject {
+class Child final : public RecordedProcess {
 public:
   /// The process waits before its exec, so that events can be attached to it.
   /// From now on the signals that would end us go to it instead.

@@ -347,7 +347,7 @@ private:
   }
 
   const RecordOptions &Options;
-  std::unique_ptr<Subject> Program;
+  std::unique_ptr<RecordedProcess> Program;
   std::optional<ManyDescriptors> Descriptors;
   ProfileBuilder Builder;
   Machine Host;

@@ -63,7 +63,7 @@ Service::join(pid_t Process, duration<double> Duration, bool WantsBursts) {
 }
 
 Service::Service(pid_t Process, duration<double> Duration)
-    : Subject(Process), Duration(Duration) {
+    : RecordedProcess(Process), Duration(Duration) {
   const pid_t Thread = liveThreadOf(Process);
   const std::string Link = programOf(Thread);
   StringRef Path = Link;

@@ -1,13 +1,13 @@
 // A process that was running before we came, and may go on afterwards.
 #pragma once
 
-#include "profiler/collect/Subject.h"
+#include "profiler/collect/RecordedProcess.h"
 
 #include <memory>
 
 namespace tma {
 
-class Service final : public Subject {
+class Service final : public RecordedProcess {
 public:
   /// It is recorded until it exits, Duration has passed unless that is zero, or
   /// we get a signal that would have ended us. It is sent none. Fails unless it

@@ -1,4 +1,4 @@
-#include "profiler/collect/Subject.h"
+#include "profiler/collect/RecordedProcess.h"
 
 #include <poll.h>
 #include <sys/syscall.h>
@@ -8,21 +8,21 @@ using namespace std::chrono;
 
 namespace tma {
 
-Subject::Subject(pid_t Process)
+RecordedProcess::RecordedProcess(pid_t Process)
     : Process(Process),
       PidDescriptor(static_cast<int>(syscall(SYS_pidfd_open, Process, 0))) {}
 
-Subject::~Subject() {
+RecordedProcess::~RecordedProcess() {
   close(PidDescriptor);
   for (const auto &[Signal, Action] : OldActions)
     sigaction(Signal, &Action, nullptr);
 }
 
-void Subject::handle(int Signal, const struct sigaction &Action) {
+void RecordedProcess::handle(int Signal, const struct sigaction &Action) {
   sigaction(Signal, &Action, &OldActions[Signal]);
 }
 
-bool Subject::awaitExit(nanoseconds Time) const {
+bool RecordedProcess::awaitExit(nanoseconds Time) const {
   pollfd Exit = {.fd = PidDescriptor, .events = POLLIN};
   const timespec Limit = {Time / 1s, Time % 1s / 1ns};
   return ppoll(&Exit, 1, &Limit, nullptr) > 0;

@@ -10,11 +10,11 @@
 
 namespace tma {
 
-class Subject {
+class RecordedProcess {
 public:
-  Subject(const Subject &) = delete;
-  Subject &operator=(const Subject &) = delete;
-  virtual ~Subject();
+  RecordedProcess(const RecordedProcess &) = delete;
+  RecordedProcess &operator=(const RecordedProcess &) = delete;
+  virtual ~RecordedProcess();
 
   pid_t id() const { return Process; }
   /// The file that it runs, with no symbolic links.
@@ -27,7 +27,7 @@ public:
   virtual void finish(Run &Into) = 0;
 
 protected:
-  explicit Subject(pid_t Process);
+  explicit RecordedProcess(pid_t Process);
 
   /// Until this object dies.
   void handle(int Signal, const struct sigaction &Action);
