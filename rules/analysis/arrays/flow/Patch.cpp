@@ -246,7 +246,10 @@ bool Patch::prepend(const Stmt *Loop, const std::string &New) {
   const std::optional<analysis::Span> Header = Style.header(Loop);
   if (!Old || !Header)
     return false;
-  const std::string Block = Style.block("x", New + "\n" + quote(*Old));
+  const analysis::Span Remark = Style.commentAfter(Header->End);
+  const std::string Comments = Style.commentsIn({Remark.End, Old->Where.Begin});
+  const std::string Block =
+      Style.block("x", New + "\n" + Comments + quote(*Old), Style[Remark]);
   replace(Old->with({Header->End, Old->Where.End}),
           Style.placed(llvm::StringRef(Block).drop_front(), Header->Begin));
   return true;
