@@ -2,6 +2,8 @@
 
 #include "profiler/collect/process/ProcFs.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 #include <unistd.h>
 
 namespace tma {
@@ -17,6 +19,15 @@ Machine describeHost() {
     Host.L1DataBytes = Bytes;
   if (const long Bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); Bytes > 0)
     Host.L2Bytes = Bytes;
+  const std::string Modes =
+      readProcFile("/sys/kernel/mm/transparent_hugepage/enabled");
+  Host.Transparent =
+      llvm::StringSwitch<HugePages>(
+          llvm::StringRef(Modes).split('[').second.split(']').first)
+          .Case("always", HugePages::Always)
+          .Case("madvise", HugePages::OnAdvice)
+          .Case("never", HugePages::Never)
+          .Default(HugePages::Unknown);
   return Host;
 }
 
