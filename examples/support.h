@@ -17,6 +17,12 @@ static inline int noise(size_t row, size_t column) {
   return (int)((mixed ^ (mixed >> 15)) * 2246822519U >> 24);
 }
 
+// A 32-bit value that looks random and is the same on every run.
+static inline uint32_t scatter(uint64_t index) {
+  const uint64_t mixed = (index + 1) * 0x9e3779b97f4a7c15U;
+  return (uint32_t)((mixed ^ (mixed >> 31)) * 0xbf58476d1ce4e5b9U >> 32);
+}
+
 // Each step can be undone, so a change to any one bit changes the result.
 static inline uint64_t checksum(uint64_t sum, const void *data, size_t size) {
   for (size_t at = 0; at < size; at += sizeof sum) {
