@@ -41,9 +41,11 @@ std::optional<std::string> caveatOnTime(const Profile &P) {
     return "counts alone do not tell which code is slow; import a recording "
            "from `perf record -g` with them";
   if (!isLongEnough(P) && (Cpu > 0 ? Cpu : R.WallSeconds) <= MinSeconds)
-    return formatv("the run was too short to judge ({0}); give the program an "
-                   "input that keeps it busy for a second or more",
-                   counted(P.totalSamples(), "sample"));
+    return formatv(
+        "the run was too short to judge ({0}); {1} for a second or more",
+        counted(P.totalSamples(), "sample"),
+        R.AttachedTo ? "record the process while it is busy"
+                     : "give the program an input that keeps it busy");
   if (!isLongEnough(P) && R.Limitations.empty())
     return formatv("{0} are too few to judge; give the program an input that "
                    "keeps it busy for longer",

@@ -299,9 +299,7 @@ private:
       if (Bursts)
         Bursts->tracer().storeKnownCode();
       Timer.reset();
-      if (Options.LeaveMemory)
-        leaveMemoryToAnHeir();
-      else
+      if (!Options.LeaveMemory)
         Bursts.reset();
     });
     Room->sendBack(Helper.native_handle());
@@ -384,8 +382,10 @@ Expected<Profile> record(const RecordOptions &Options) {
     return Failure;
   R->follow();
   Profile P = R->finish(Tidier.get());
-  if (Options.LeaveMemory)
+  if (Options.LeaveMemory) {
     BuryPointer(std::move(R));
+    leaveMemoryToAnHeir();
+  }
   return P;
 }
 

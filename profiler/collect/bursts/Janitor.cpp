@@ -24,7 +24,11 @@ namespace {
 constexpr auto JustBegun = 3ms;
 constexpr auto Pause = 1ms;
 /// For how long the forked process keeps trying.
-constexpr auto LongestWatch = 1h;
+constexpr auto LongestWatch = 10min;
+constexpr auto ReadingPause = 50ms;
+/// A burst that the profiler did not live to end says so one instruction before
+/// it leaves our memory. This is for that instruction.
+constexpr auto Grace = 250ms;
 
 /// One process that may have the memory.
 class Occupied {
@@ -38,53 +42,60 @@ public:
     const bool LookedJustNow = Now - std::exchange(LastLook, Now) < JustBegun;
     if (Now >= NextReading && !findMemory())
       return true;
-    return any_of(threadsOf(Process), [&](pid_t Thread) {
-      const ThreadId Id = {Process, Thread};
-      const uint64_t Turn = accountOf(Id).value_or(SchedulerAccount{}).Turns;
-      const bool HasJustRun =
-          std::exchange(Turns[Thread], Turn) != Turn && LookedJustNow;
-      const ThreadState State = stateOf(Id);
-      return !State.IsWorker &&
-             (State.Letter == 'R' ||
-              (State.Letter == 'S' && (HasJustRun || sleepsRestartably(Id)))) &&
-             cleanWith(Thread);
-    });
+    if (Now < SafeFrom)
+      return Now > GiveUpOnBurst;
+    for (const pid_t Thread : threadsOf(Process))
+      if (mayStop({Process, Thread}, LookedJustNow) && unmapWith(Thread))
+        return IsForbidden || !findMemory();
+    return false;
   }
 
 private:
   bool findMemory() {
     const pid_t Thread = liveThreadOf(Process);
-    NextReading = steady_clock::now() + 100ms;
     if (!Thread)
       return false;
     Code.refresh(Thread);
     Memory = x86::SharedMemory::leftBy(Profiler, Code.mappings());
-    // A thread of a burst that nobody saw end may yet return to it.
-    return Memory && !x86::SharedMemory::isInUse(Thread, Memory);
+    NextReading = steady_clock::now() + ReadingPause;
+    if (Memory && x86::SharedMemory::isInUse(Thread, Memory))
+      SafeFrom = NextReading + Grace;
+    return Memory != 0;
   }
 
-  bool cleanWith(pid_t Id) {
+  bool mayStop(ThreadId Id, bool LookedJustNow) {
+    const uint64_t Turn = accountOf(Id).value_or(SchedulerAccount{}).Turns;
+    const bool HasJustRun =
+        std::exchange(Turns[Id.Thread], Turn) != Turn && LookedJustNow;
+    const ThreadState State = stateOf(Id);
+    return !State.IsWorker &&
+           (State.Letter == 'R' ||
+            (State.Letter == 'S' && (HasJustRun || sleepsRestartably(Id))));
+  }
+
+  /// False if another thread, or another moment, may do better.
+  bool unmapWith(pid_t Id) {
     const auto Stopped = StoppedThread::stop(Process, Id);
-    if (!Stopped)
-      return Stopped.getError() != std::errc::no_such_process &&
-             !ProcFields::status(Id).number("TracerPid");
-    StoppedThread &Thread = **Stopped;
-    if (hasOwnSeccompFilter(ProcFields::status(Id)))
-      return true;
+    const ProcFields Status = ProcFields::status(Id);
+    IsForbidden = Stopped ? hasOwnSeccompFilter(Status)
+                          : Stopped.getError() != std::errc::no_such_process &&
+                                !Status.number("TracerPid");
+    if (!Stopped || IsForbidden)
+      return IsForbidden;
     // Not in a restartable sequence, nor stepping itself.
-    const Registers &R = Thread.registers();
-    if (R.isChecked() || (!R.inSystemCall() && !Code.isTranslatable(R.pc())))
-      return false;
-    NextReading = {};
-    return x86::SharedMemory::unmap(Thread, Memory, Code.mappings()) &&
-           !findMemory();
+    const Registers &R = (*Stopped)->registers();
+    return !R.isChecked() &&
+           (R.inSystemCall() || Code.isTranslatable(R.pc())) &&
+           x86::SharedMemory::unmap(**Stopped, Memory, Code.mappings());
   }
 
   pid_t Process, Profiler;
   x86::ProgramCode Code;
   uint64_t Memory = 0;
   std::map<pid_t, uint64_t> Turns;
-  steady_clock::time_point LastLook, NextReading;
+  steady_clock::time_point LastLook, NextReading, SafeFrom;
+  steady_clock::time_point GiveUpOnBurst = steady_clock::now() + 20 * Grace;
+  bool IsForbidden = false;
 };
 
 } // namespace
@@ -112,6 +123,12 @@ Janitor::Janitor(pid_t Root) : Profiler(getpid()) {
   sys::RetryAfterSignal(-1, read, STDIN_FILENO, &None, 1);
   std::vector<pid_t> Family = descendantsOf(Root);
   Family.push_back(Root);
+  erase_if(Family, [&](pid_t Process) {
+    return !x86::SharedMemory::leftBy(Profiler,
+                                      readMappings(liveThreadOf(Process)));
+  });
+  if (!Family.empty())
+    std::this_thread::sleep_for(Grace);
   clean(Family, LongestWatch);
   _exit(0);
 }

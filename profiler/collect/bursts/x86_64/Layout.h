@@ -41,7 +41,7 @@ struct State {
   /// Tells our memory from whatever the program may have put in its place.
   uint64_t Cookie;
   /// A thread may be running translated code.
-  uint64_t InUse;
+  uint32_t InUse;
   /// Where the next log record goes, in bytes from LogLimit. Negative until the
   /// log is full.
   int64_t Cursor;
@@ -68,6 +68,7 @@ struct State {
 
 namespace layout {
 
+constexpr Offset InUse = offsetof(State, InUse);
 constexpr Offset Cursor = offsetof(State, Cursor);
 constexpr Offset Next = offsetof(State, Next);
 constexpr Offset NextTranslated = offsetof(State, NextTranslated);

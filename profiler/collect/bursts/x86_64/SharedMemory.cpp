@@ -144,7 +144,7 @@ void SharedMemory::setInUse(bool InUse) {
 }
 
 bool SharedMemory::isInUse(pid_t Thread, uint64_t Address) {
-  return readValue<uint64_t>(Thread, Address + offsetof(State, InUse)) != 0U;
+  return readValue<uint32_t>(Thread, Address + layout::InUse) != 0U;
 }
 
 bool SharedMemory::isVisibleTo(pid_t Thread) const {

@@ -133,6 +133,7 @@ void Translator::writeLeave() {
   Out.set(Rax, SYS_getpid);
   Out.syscall();
   Out.unspill(Clobbered);
+  Out.store32(shared(layout::InUse), 0);
   Out.jumpThrough(shared(layout::Next));
 }
 

@@ -139,7 +139,7 @@ TEST_F(Services, CleansUpEvenIfKilled) {
   if (Profiler == 0)
     _exit(!record(Options));
   ASSERT_TRUE(eventually([&] { return hasOurMemory(); }));
-  // Between bursts, since the memory of one that is cut off must stay.
+  // Between bursts, since at a few moments of one the memory must stay.
   write("nap", "");
   eventually([&] {
     const ProcessLock NoBurst(Options.Pid);
