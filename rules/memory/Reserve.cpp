@@ -12,7 +12,7 @@ namespace {
 
 class Reserve final : public copies::WasteRule {
 public:
-  Reserve() : WasteRule({copies::spotGrowth}) {}
+  Reserve() : WasteRule({copies::spotGrowth, copies::spotExactReserve}) {}
 
 private:
   llvm::StringRef explanation() const override {

@@ -305,10 +305,12 @@ std::optional<Finding> WasteRule::check(const Site &Hot,
   Finding F = findingAt(Hot, Real.front()->Seen.What);
   F.Share = totalOf(Items);
   std::vector<Subject> Subjects;
+  std::set<const Stmt *> Noted;
   for (const Priced *Each : Real) {
     Subjects.emplace_back(*Each->Seen.Subject);
     const bool IsNew = Each->Seen.What != F.Message;
-    if (F.Evidence.size() < MaxNotes)
+    if (F.Evidence.size() < MaxNotes &&
+        Noted.insert(statementAround(Each->Seen.At, Code)).second)
       F.Evidence.push_back(
           Code.noteAt(Each->Seen.At, (IsNew ? Each->Seen.What + ": " : "") +
                                          describe(Each->Items)));

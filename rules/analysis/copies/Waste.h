@@ -73,7 +73,7 @@ using Spotter = void(const Stmt &S, Survey &Facts, std::vector<Waste> &Found);
 
 Spotter spotCopiedVariable, spotCopiedArguments, spotCopiedResult, spotLastCopy,
     spotRebuiltString, spotComparedSubstring, spotFreshContainer,
-    spotFreshBlock, spotGrowth;
+    spotFreshBlock, spotGrowth, spotExactReserve;
 
 /// A rule whose sites are wherever its spotters find time wasted. All the waste
 /// in one nest of loops makes one finding.
@@ -103,6 +103,8 @@ private:
 
 /// What a copy is made of, if \p Initializer makes one of an lvalue.
 const Expr *originalOf(const Expr *Initializer);
+/// The operands of a sum of strings; else just \p Sum.
+std::vector<const Expr *> termsOf(const Expr *Sum);
 /// The kinds of Overhead as which a copy of it would show; none if it is cheap.
 unsigned costOfCopying(QualType Type, const clang::ASTContext &AST);
 /// The innermost that is no expression, or is one that stands alone.

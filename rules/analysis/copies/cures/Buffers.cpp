@@ -2,172 +2,25 @@
 //   std::vector<int> row(n);  ->  for (...) {
 //                                   row.assign(n, 0);
 //
-// Likewise for strings, string streams and blocks from malloc. Where the loop
-// is in a caller, the container becomes one for each thread.
-#include "rules/analysis/copies/Waste.h"
+// Likewise for strings and string streams. Where the loop is in a caller, the
+// container becomes one for each thread.
+#include "rules/analysis/copies/cures/Hoist.h"
 
-#include "rules/analysis/arrays/values/Changes.h"
-#include "rules/analysis/columns/Text.h"
-#include "rules/analysis/effects/Syntax.h"
-
-#include "clang/AST/ASTLambda.h"
+#include "rules/analysis/copies/cures/References.h"
 
 using namespace clang;
-using tma::analysis::columns::countWord;
-using tma::analysis::columns::textOf;
 
 namespace tma::copies {
 namespace {
 
 constexpr unsigned MaxCallers = 6;
 
-const VarDecl *soleLocalOf(const Stmt &S, const arrays::Program &Code) {
-  const auto *Declaration = dyn_cast<DeclStmt>(&S);
-  const auto *Var = Declaration && Declaration->isSingleDecl()
-                        ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
-                        : nullptr;
-  return Var && Var->hasLocalStorage() && Var->hasInit() && !Var->hasAttrs() &&
-                 isa_and_nonnull<CompoundStmt>(Code.parentOf(&S))
-             ? Var
-             : nullptr;
-}
-
 bool isStream(QualType Type) {
   return libraryName(Type).ends_with("stringstream");
 }
 
-/// The outermost loop that one variable can serve: threads need one each.
-const Stmt *hostOf(const Stmt *S, const arrays::Program &Code,
-                   llvm::function_ref<bool(const Stmt *)> Fits) {
-  const Stmt *Host = nullptr;
-  for (; S && !isa<OMPExecutableDirective>(S); S = Code.parentOf(S))
-    if (analysis::bodyOf(S)) {
-      if (isa_and_nonnull<OMPExecutableDirective>(Code.parentOf(S)) || !Fits(S))
-        break;
-      // A `case` further down would jump past the declaration.
-      if (!isa_and_nonnull<SwitchStmt>(Code.parentOf(Code.parentOf(S))) &&
-          !isa<SwitchCase>(Code.parentOf(S)))
-        Host = S;
-    }
-  return Host;
-}
-
-/// Takes a variable out of loops, under a name that is free there.
-class Hoist {
-public:
-  Hoist(Cure &C, const VarDecl &Var, const Stmt &Own)
-      : C(C), Var(Var), Own(Own), AST(Var.getASTContext()),
-        Body(C.Code.functionOf(&Own)->getBody()) {}
-
-  std::string Name, Type;
-  const Stmt *Host = nullptr;
-
-  bool prepare(llvm::function_ref<bool(const Stmt *)> Fits) {
-    if (!spellType())
-      return false;
-    Host = hostOf(&Own, C.Code, [&](const Stmt *Loop) {
-      return !declaresTypeIn(Loop) && Fits(Loop);
-    });
-    if (!Host)
-      return C.refuse(&Own, "it cannot leave the loop, which threads share or "
-                            "which declares its type");
-    if (arrays::hasLabel(Body, C.Code))
-      return C.refuse(&Own, "a goto could jump past it outside the loop");
-    C.claim(Var);
-    Name = Var.getName();
-    const auto All = C.regionOf(C.Code.functionOf(&Own)->getSourceRange(), AST);
-    const auto Scope = C.regionOf(
-        {Own.getBeginLoc(), C.Code.parentOf(&Own)->getEndLoc()}, AST);
-    if (!All || !Scope)
-      return false;
-    if (!isNamedOutside(*All, *Scope))
-      return true;
-    // Each of several namesakes gets its own, whichever of them are hoisted.
-    analysis::SourceText Style = arrays::styleAround(Host, C.Code);
-    const SourceManager &SM = AST.getSourceManager();
-    C.Code.forEach(Body, [&](const Stmt *S) {
-      const VarDecl *Other = soleLocalOf(*S, C.Code);
-      if (Other && Other->getName() == Var.getName() &&
-          !SM.isBeforeInTranslationUnit(Var.getLocation(),
-                                        Other->getLocation()))
-        Name = Style.freshName(Var.getName().str() + "_buffer", All->Where);
-    });
-    for (const Expr *Mention : C.Facts.mentionsOf(&Var)) {
-      const auto Old = C.regionOf(Mention);
-      if (!Old)
-        return false;
-      C.Text.replace(*Old, Name);
-    }
-    C.NeedsPlan = true;
-    return true;
-  }
-
-  /// Puts \p Instead in the place of its declaration.
-  bool finish(const std::string &Before, const std::string &Instead,
-              const std::string &After = "") {
-    const auto Old = C.Text.statement(&Own);
-    if (!Old)
-      return C.Text.blockInMacro(&Own);
-    C.Text.replace(
-        *Old,
-        arrays::styleAround(&Own, C.Code).placed(Instead, Old->Where.Begin));
-    C.Made.Title = "reuse " + quoted(Var) + " in each iteration";
-    return C.surround(Host, Before, After);
-  }
-
-private:
-  bool spellType() {
-    const QualType Written = Var.getTypeSourceInfo()->getType();
-    if (!Written->getContainedDeducedType()) {
-      const auto Head = C.regionOf({Var.getBeginLoc(), Var.getLocation()}, AST);
-      Type = Head ? Head->text().drop_back(Var.getName().size()) : "";
-      return Head.has_value();
-    }
-    if (C.Code.functionOf(&Own)->isTemplateInstantiation())
-      return C.refuse(&Own,
-                      "its type is deduced, and has no name outside the loop");
-    PrintingPolicy Policy = AST.getPrintingPolicy();
-    Policy.SuppressUnwrittenScope = true;
-    Type = Var.getType().getCanonicalType().getUnqualifiedType().getAsString(
-        Policy);
-    Type += Var.getType()->isPointerType() ? "" : " ";
-    C.NeedsPlan = true;
-    return true;
-  }
-
-  bool declaresTypeIn(const Stmt *Loop) const {
-    bool Declares = Type.find("decltype") != std::string::npos;
-    analysis::forEachStmt(Loop, [&](const Stmt *S) {
-      if (const auto *Declaration = dyn_cast<DeclStmt>(S))
-        for (const Decl *D : Declaration->decls())
-          Declares |= isa<UsingDirectiveDecl>(D) ||
-                      (isa<NamedDecl>(D) &&
-                       countWord(Type, cast<NamedDecl>(D)->getNameAsString()));
-    });
-    return Declares;
-  }
-
-  bool isNamedOutside(const arrays::Region &All,
-                      const arrays::Region &Scope) const {
-    return llvm::any_of(
-        arrays::styleAround(Host, C.Code).identifiersIn(All.Where),
-        [&](analysis::Span Word) {
-          const llvm::StringRef Before = All.Buffer.take_front(Word.Begin);
-          return All.with(Word).text() == Name && !Before.ends_with(".") &&
-                 !Before.ends_with("->") &&
-                 (Word.Begin < Scope.Where.Begin ||
-                  Word.Begin >= Scope.Where.End);
-        });
-  }
-
-  Cure &C;
-  const VarDecl &Var;
-  const Stmt &Own;
-  const ASTContext &AST;
-  const Stmt *Body;
-};
-
-/// The construction or the substr() that a container starts from.
+/// The construction, substr() or sum that a container starts from, with all
+/// its operands as the arguments.
 std::optional<Call> startOf(const VarDecl &Var) {
   const Expr *Init = Var.getInit()->IgnoreUnlessSpelledInSource();
   std::optional<Call> Made = Call::of(arrays::bare(Var.getInit()));
@@ -179,6 +32,11 @@ std::optional<Call> startOf(const VarDecl &Var) {
     Made = Call::of(arrays::bare(cast<CastExpr>(Init)->getSubExpr()));
   if (!Made || !Made->IsLibrary)
     return std::nullopt;
+  if (const std::vector<const Expr *> Terms = termsOf(Var.getInit());
+      Terms.size() > 1) {
+    Made->Arguments.assign(Terms.begin(), Terms.end());
+    return Made;
+  }
   const auto *Maker = dyn_cast<CXXConstructorDecl>(Made->Callee);
   if (Maker ? Maker->isMoveConstructor()
             : !Made->is({"substr"}) || !isString(objectType(*Made)) ||
@@ -248,6 +106,12 @@ std::optional<std::string> resetOf(Cure &C, const VarDecl &Var,
                            .str()
                      : "");
   }
+  if (Start.is({"+"})) {
+    if (C.Facts.effectsOf(Var.getInit()).Writes.empty())
+      return Name + " = " + llvm::join(Texts, ";\n" + Name + " += ") + ";";
+    C.refuse(Var.getInit(), "the terms have effects, whose order could change");
+    return std::nullopt;
+  }
   if (Texts.empty())
     return Name + ".clear();";
   if (Texts.size() > 1)
@@ -259,16 +123,14 @@ std::optional<std::string> resetOf(Cure &C, const VarDecl &Var,
              : Name + ".clear();\n" + Name + ".resize(" + All + ");";
 }
 
-bool isReusable(Cure &C, const VarDecl &Var, const Stmt &Own) {
+bool isReusable(Cure &C, const VarDecl &Var) {
   const Uses &Done = C.Facts.usesOf(Var);
   const QualType Type = Var.getType();
-  if (Type.isConstQualified())
-    return C.refuse(&Own,
-                    "to be reused, " + quoted(Var) + " could not be const");
+
   if (Done.Capacity)
     return C.refuse(Done.Capacity, "this could tell a used " + quoted(Var) +
                                        " from a new one");
-  if (Done.Escape && Done.Escape != Done.Write && !C.hidesCapacity(Type))
+  if ((Done.Escape || Done.Handover) && !C.hidesCapacity(Type))
     return false;
   C.Made.Justification =
       "it starts as a new one would, and nothing asks for its capacity";
@@ -279,12 +141,19 @@ bool isReusable(Cure &C, const VarDecl &Var, const Stmt &Own) {
 }
 
 bool hoistContainer(Cure &C, const VarDecl &Var, const Stmt &Own) {
-  Hoist Out(C, Var, Own);
-  if (!isReusable(C, Var, Own) ||
-      !Out.prepare([](const Stmt *) { return true; }))
-    return false;
-  const std::optional<std::string> Reset = resetOf(C, Var, Out.Name);
-  return Reset && Out.finish(Out.Type + Out.Name + ";", *Reset);
+  const std::optional<Hoisted> Out =
+      isReusable(C, Var) ? hoist(C, Var, [](const Stmt *) { return true; })
+                         : std::nullopt;
+  std::optional<std::string> Reset =
+      Out ? resetOf(C, Var, Out->Name) : std::nullopt;
+  if (Reset && Var.getType().isConstQualified()) {
+    if (isNamedInType(Var, *C.Code.functionOf(&Own), C.Code))
+      return C.Text.block(Var, "decltype is taken of " + quoted(Var));
+    *Reset +=
+        "\nconst " + Out->Type + "&" + spelled(Var) + " = " + Out->Name + ";";
+  }
+  return Reset && C.surround(Out->Host, Out->Type + Out->Name + ";") &&
+         replaceDeclaration(C, Var, *Reset);
 }
 
 enum class Calling { Once, Repeatedly, Unknown };
@@ -331,180 +200,21 @@ bool keepForThread(Cure &C, const VarDecl &Var, const Stmt &Own) {
                                        " may need it at once" + Instead);
   const auto Head =
       C.regionOf({Var.getBeginLoc(), Var.getLocation()}, Var.getASTContext());
-  const auto Old = C.Text.statement(&Own);
-  if (Var.getTypeSourceInfo()->getType()->getContainedDeducedType())
-    return C.refuse(&Own, llvm::Twine("its type is deduced") + Instead);
+
+  if (Var.getTypeSourceInfo()->getType()->getContainedDeducedType() ||
+      Var.getType().isConstQualified())
+    return C.refuse(&Own,
+                    llvm::Twine("its type is deduced or const") + Instead);
   const std::optional<std::string> Reset =
-      isReusable(C, Var, Own) ? resetOf(C, Var, Var.getNameAsString())
-                              : std::nullopt;
-  if (!Head || !Old || !Reset)
+      isReusable(C, Var) ? resetOf(C, Var, Var.getNameAsString())
+                         : std::nullopt;
+  if (!Head || !Reset)
     return false;
   C.claim(Var);
-  C.Text.replace(*Old, arrays::styleAround(&Own, C.Code)
-                           .placed("static thread_local " + Head->text().str() +
-                                       ";\n" + *Reset,
-                                   Old->Where.Begin));
   C.Made.Title = "keep " + quoted(Var) + " from call to call";
   C.Made.Justification += ", and no two calls in a thread overlap";
-  return true;
-}
-
-/// A block of memory that is freed in the iteration that allocates it.
-struct Block {
-  const Expr *Allocation = nullptr;
-  /// The factors of its size.
-  llvm::SmallVector<const Expr *> Size;
-  bool IsZeroed = false;
-  const Stmt *Release = nullptr;
-};
-
-std::optional<Block> blockOf(const VarDecl &Var, const Stmt &Own,
-                             const Survey &Facts) {
-  Block Found{Var.getInit()->IgnoreParenCasts()};
-  const auto *New = dyn_cast<CXXNewExpr>(Found.Allocation);
-  if (const std::optional<Call> Made = Call::of(Found.Allocation);
-      Made && Made->is({"malloc", "calloc"})) {
-    Found.Size.assign(Made->Arguments);
-    Found.IsZeroed = Made->Name == "calloc";
-  } else if (New && New->getArraySize().value_or(nullptr) &&
-             New->getNumPlacementArgs() == 0 &&
-             New->getOperatorNew()->isReplaceableGlobalAllocationFunction() &&
-             New->getAllocatedType().isTrivialType(Var.getASTContext()) &&
-             New->getInitializationStyle() == CXXNewInitializationStyle::None) {
-    Found.Size = {*New->getArraySize()};
-  } else {
-    return std::nullopt;
-  }
-  for (const Stmt *Next = &Own; (Next = statementAfter(Next, Facts.Code));) {
-    const auto *Delete = dyn_cast<CXXDeleteExpr>(Next);
-    const std::optional<Call> Made = Call::of(Next);
-    const Expr *Freed = Delete                       ? Delete->getArgument()
-                        : Made && Made->is({"free"}) ? Made->Arguments.front()
-                                                     : nullptr;
-    if (Freed && analysis::variableOf(Freed->IgnoreParenCasts()) == &Var) {
-      Found.Release = Next;
-      return Found;
-    }
-  }
-  return std::nullopt;
-}
-
-/// A jump that would leak the block, or that leaves it to somebody else.
-const Stmt *jumpPast(const Block &Held, const VarDecl &Var, const Stmt &Own,
-                     const Stmt *Loop, const arrays::Program &Code) {
-  const SourceManager &SM = Var.getASTContext().getSourceManager();
-  const Stmt *Found = nullptr;
-  Code.forEach(Loop, [&](const Stmt *S) {
-    if (!isa<ReturnStmt, GotoStmt, CXXThrowExpr, BreakStmt, ContinueStmt>(S))
-      return;
-    bool IsLocal = false;
-    for (const Stmt *Outer = S; Outer != Loop && Outer != Code.parentOf(&Own);
-         Outer = Code.parentOf(Outer)) {
-      const auto *If = dyn_cast<IfStmt>(Outer);
-      IsLocal |= isa<BreakStmt, ContinueStmt>(S) &&
-                 (analysis::bodyOf(Outer) ||
-                  (isa<SwitchStmt>(Outer) && isa<BreakStmt>(S)));
-      // `if (!p) return` has nothing to free.
-      if (If && If == statementAfter(&Own, Code) && !If->getElse()) {
-        const auto *Not =
-            dyn_cast<UnaryOperator>(If->getCond()->IgnoreParenImpCasts());
-        const auto *Test =
-            dyn_cast<BinaryOperator>(If->getCond()->IgnoreParenImpCasts());
-        IsLocal |= (Not && Not->getOpcode() == UO_LNot &&
-                    analysis::variableOf(Not->getSubExpr()) == &Var) ||
-                   (Test && Test->getOpcode() == BO_EQ &&
-                    analysis::variableOf(Test->getLHS()) == &Var &&
-                    Test->getRHS()->isNullPointerConstant(
-                        Var.getASTContext(), Expr::NPC_NeverValueDependent));
-      }
-    }
-    const bool IsMeanwhile =
-        SM.isPointWithin(SM.getExpansionLoc(S->getBeginLoc()),
-                         Own.getBeginLoc(), Held.Release->getEndLoc());
-    if (!IsLocal && (IsMeanwhile || !isa<BreakStmt, ContinueStmt>(S)))
-      Found = S;
-  });
-  return Found;
-}
-
-bool hoistBlock(Cure &C, const VarDecl &Var, const Stmt &Own,
-                const Block &Held) {
-  const Stmt *Loop = C.Code.loopAround(&Own);
-  const LangOptions &Language = Var.getASTContext().getLangOpts();
-  if (const Stmt *Jump = jumpPast(Held, Var, Own, Loop, C.Code))
-    return C.refuse(Jump, "this leaves the loop or skips the release of " +
-                              quoted(Var));
-  if (const Uses &Done = C.Facts.usesOf(Var);
-      Done.Write || Done.Escape || Var.getType().isConstQualified() ||
-      Var.getType().isRestrictQualified() ||
-      Var.getType()->isVariablyModifiedType())
-    return C.refuse(Done.Write ? Done.Write : Done.Escape,
-                    quoted(Var) +
-                        " is not a plain pointer that stays as it is");
-  std::vector<std::string> Factors;
-  for (const Expr *Each : Held.Size) {
-    if (!C.Facts.effectsOf(Each).Writes.empty())
-      return C.refuse(Each, "the size has effects");
-    const auto Text = C.regionOf(Each);
-    if (!Text)
-      return false;
-    const bool IsSize = Var.getASTContext().hasSameUnqualifiedType(
-        Each->IgnoreImpCasts()->getType(), Var.getASTContext().getSizeType());
-    const bool IsTight = arrays::isTight(Each) ||
-                         isa<UnaryExprOrTypeTraitExpr>(Each->IgnoreImpCasts());
-    std::string Factor = C.Text.quote(*Text);
-    if (!IsSize && Language.CPlusPlus)
-      Factor = "static_cast<size_t>(" + Factor + ")";
-    else if (!IsTight && (!IsSize || Held.Size.size() > 1))
-      Factor = "(" + Factor + ")";
-    Factors.push_back((IsSize || Language.CPlusPlus ? "" : "(size_t)") +
-                      Factor);
-  }
-  const std::string Size = llvm::join(Factors, " * ");
-
-  Hoist Out(C, Var, Own);
-  const auto Init = C.regionOf(Var.getInit());
-  const auto Release = C.Text.statement(Held.Release);
-  if (!Init || !Release || !Out.prepare([&](const Stmt *Outer) {
-        return !jumpPast(Held, Var, Own, Outer, C.Code);
-      }))
-    return false;
-  const Effects Done = C.Facts.effectsOf(Out.Host);
-  const bool IsFixed = llvm::all_of(Held.Size, [&](const Expr *Each) {
-    return isSteady(Each, Out.Host, Done, C.Facts);
-  });
-  if (Held.IsZeroed && !C.include({"<string.h>", "<cstring>"}, &Own))
-    return false;
-
-  // It is allocated where it was, since the loop may not get there.
-  analysis::SourceText Style = arrays::styleAround(Out.Host, C.Code);
-  const std::string Free = isa<CXXDeleteExpr>(Held.Release)
-                               ? "delete[] " + Out.Name + ";"
-                               : "free(" + Out.Name + ");";
-  std::string Before =
-      Out.Type + Out.Name + (Language.CPlusPlus11 ? " = nullptr;" : " = NULL;");
-  std::string Test = "!" + Out.Name,
-              Allocate = Out.Name + " = " + C.Text.quote(*Init) + ";";
-  if (!IsFixed) {
-    const std::string Known =
-        Style.freshName(Out.Name + "_size",
-                        C.regionOf(C.Code.functionOf(&Own)->getBody())->Where);
-    Before += "\nsize_t " + Known + " = 0;";
-    Test += " || " + Known + " < " + Size;
-    Allocate = Free + "\n" + Allocate + "\n" + Known + " = " + Size + ";";
-  }
-  C.Text.remove(*Release);
-  C.Made.Justification =
-      "each iteration frees it, so nothing relies on its contents";
-  C.NeedsPlan = true;
-  return Out.finish(Before,
-                    IsFixed && !Held.IsZeroed
-                        ? "if (" + Test + ")\n" + Style.indented(Allocate)
-                        : Style.ifElse(Test, Allocate,
-                                       Held.IsZeroed ? "memset(" + Out.Name +
-                                                           ", 0, " + Size + ");"
-                                                     : ""),
-                    Free);
+  return replaceDeclaration(
+      C, Var, "static thread_local " + Head->text().str() + ";\n" + *Reset);
 }
 
 } // namespace
@@ -513,12 +223,15 @@ void spotFreshContainer(const Stmt &S, Survey &Facts,
                         std::vector<Waste> &Found) {
   const VarDecl *Var = soleLocalOf(S, Facts.Code);
   const bool Streams = Var && isStream(Var->getType());
-  if (!Var || !(Streams || hasCapacity(Var->getType())) || !startOf(*Var) ||
-      Facts.usesOf(*Var).Handover)
+  if (!Var || !(Streams || hasCapacity(Var->getType())) || !startOf(*Var))
+    return;
+  // After a swap, it has the other's storage to reuse.
+  if (const Stmt *Leaves = Facts.usesOf(*Var).Handover;
+      Leaves && !Call::of(Leaves).value_or(Call()).is({"swap"}))
     return;
   const bool IsInLoop = Facts.Code.loopAround(&S) != nullptr;
   const unsigned Kinds =
-      Allocating | Faulting | (Streams ? Building | Copying : 0);
+      Allocating | Faulting | Growing | (Streams ? Building | Copying : 0);
   Waste New{&S,
             Var,
             quoted(*Var) + " is made anew in each " +
@@ -539,23 +252,6 @@ void spotFreshContainer(const Stmt &S, Survey &Facts,
             Growing | Faulting |
                 (Made->is({"reserve", "resize"}) ? +Allocating : 0));
   Found.push_back(std::move(New));
-}
-
-void spotFreshBlock(const Stmt &S, Survey &Facts, std::vector<Waste> &Found) {
-  const VarDecl *Var = soleLocalOf(S, Facts.Code);
-  const std::optional<Block> Held =
-      Var && Facts.Code.loopAround(&S) ? blockOf(*Var, S, Facts) : std::nullopt;
-  if (!Held)
-    return;
-  // The pages fault wherever they are touched first.
-  Found.push_back(
-      {&S,
-       Var,
-       quoted(*Var) + " is allocated anew in each iteration",
-       {{S.getSourceRange(), Allocating},
-        {Held->Release->getSourceRange(), Allocating},
-        {{S.getBeginLoc(), Held->Release->getEndLoc()}, Faulting}},
-       [Var, Held, &S](Cure &C) { return hoistBlock(C, *Var, S, *Held); }});
 }
 
 } // namespace tma::copies

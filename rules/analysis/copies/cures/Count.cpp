@@ -7,7 +7,7 @@
 // search that stops early.
 #include "rules/analysis/copies/cures/Count.h"
 
-#include "rules/analysis/columns/Text.h"
+#include "rules/analysis/copies/cures/Trips.h"
 #include "rules/analysis/effects/Syntax.h"
 
 using namespace clang;
@@ -15,26 +15,6 @@ using tma::arrays::bare;
 
 namespace tma::copies {
 namespace {
-
-/// So many bytes may be reserved in vain for each that the input has,
-constexpr int64_t MaxExcess = 4;
-/// and so many whatever the input.
-constexpr int64_t SmallBytes = 1 << 20;
-/// A loop that starts this near to zero is counted from there.
-constexpr int64_t NearZero = 16;
-
-struct Factor {
-  /// As it is written, and as an operand of type size_t.
-  std::string Plain, Operand;
-  /// That it is positive. Only a signed one must be tested.
-  std::string Guard;
-  bool NeedsGuard = false;
-  llvm::SmallVector<const Expr *, 2> Sources;
-  /// The memory that is known to exist for each unit of it.
-  int64_t Bytes = 0;
-  /// The subscript that shows as much, if one does.
-  const Expr *Witness = nullptr;
-};
 
 struct Term {
   int64_t Times = 1;
@@ -62,27 +42,11 @@ std::string spell(const Terms &Sum) {
   return llvm::join(Parts, " + ");
 }
 
-std::string asSize(const std::string &Text) {
-  return "static_cast<std::size_t>(" + Text + ")";
-}
-
-/// The container of which \p E is the begin(), the end() or the size().
-const Expr *ownerOf(const Expr *E,
-                    std::initializer_list<llvm::StringRef> Names) {
-  const std::optional<Call> Made =
-      Call::of(bare(E->IgnoreUnlessSpelledInSource()));
-  if (!Made || !Made->is(Names))
-    return nullptr;
-  return Made->Object              ? Made->Object
-         : Made->Arguments.empty() ? nullptr
-                                   : Made->Arguments.front();
-}
-
-class Counter {
+class Counter : TripCounter {
 public:
   Counter(const Addition &Each, const Stmt &Top, Cure &C)
-      : C(C), Code(C.Code), AST(Code.contextOf(&Top)), Top(Top),
-        Target(Each.Container), Done(effectsBesidesGrowth(Top, C.Facts)),
+      : TripCounter(C, Top, Each.Container),
+        Done(effectsBesidesGrowth(Top, C.Facts)),
         Bytes(isUnordered(Each.type())
                   ? sizeof(void *)
                   : bytesOf(memberType(Each.type(), "value_type"))) {}
@@ -102,26 +66,6 @@ public:
   }
 
 private:
-  int64_t bytesOf(QualType Type) const {
-    return Type.isNull() || Type->isIncompleteType()
-               ? 0
-               : AST.getTypeSizeInChars(Type).getQuantity();
-  }
-
-  std::optional<int64_t> valueOf(const Expr *E) const {
-    Expr::EvalResult Value;
-    return E->EvaluateAsInt(Value, AST) ? Value.Val.getInt().tryExtValue()
-                                        : std::nullopt;
-  }
-
-  std::string textOf(const Expr *E) {
-    const auto Text = C.regionOf(E);
-    return Text ? Text->text().str() : "";
-  }
-  std::string operandOf(const Expr *E) {
-    return arrays::isTight(E) ? textOf(E) : "(" + textOf(E) + ")";
-  }
-
   Terms unknown(const Stmt *At, const llvm::Twine &Why) {
     C.refuse(At, Why);
     return {};
@@ -143,178 +87,6 @@ private:
           Guards.push_back(F.Guard);
       }
     return Guards;
-  }
-
-  std::optional<Factor> sizeOf(const Expr *Range) {
-    Range = Range->IgnoreParenImpCasts();
-    const QualType Type = Range->getType()->isPointerType()
-                              ? Range->getType()->getPointeeType()
-                              : Range->getType();
-    if (const ConstantArrayType *Array = AST.getAsConstantArrayType(Type)) {
-      const std::string Size =
-          "std::size_t{" + llvm::utostr(Array->getZExtSize()) + "}";
-      return Factor{.Plain = llvm::utostr(Array->getZExtSize()),
-                    .Operand = Size,
-                    .Bytes = bytesOf(Array->getElementType())};
-    }
-    const llvm::StringRef Name = libraryName(Type);
-    const bool HasSize = (isContainer(Type) && Name != "forward_list") ||
-                         Name == "span" || Name == "basic_string_view";
-    if (!HasSize || isa<MaterializeTemporaryExpr>(Range) ||
-        (!Range->isLValue() && !Range->getType()->isPointerType()) ||
-        areAlike(Range, Target, AST))
-      return std::nullopt;
-    const std::string Access = accessTo(Range, C);
-    return Factor{Access + "size()",
-                  Access + "size()",
-                  "!" + Access + "empty()",
-                  false,
-                  {Range},
-                  bytesOf(memberType(Type, "value_type"))};
-  }
-
-  std::optional<Factor> sizeOf(const Expr *Begin, const Expr *End) {
-    const Expr *First =
-        ownerOf(Begin, {"begin", "cbegin", "rbegin", "crbegin"});
-    const Expr *Last = ownerOf(End, {"end", "cend", "rend", "crend"});
-    return First && Last && areAlike(First, Last, AST) ? sizeOf(First)
-                                                       : std::nullopt;
-  }
-
-  /// A name that the loops themselves give to a bound stands for that.
-  const Expr *resolved(const Expr *E) const {
-    const VarDecl *Var = analysis::variableOf(E);
-    const bool IsName =
-        C.Facts.isDeclaredIn(Var, &Top) &&
-        isa<DeclStmt>(C.Facts.statementOf(Var)) && Var->hasInit() &&
-        !C.Facts.usesOf(*Var).Write &&
-        (!Var->getType()->isIntegerType() ||
-         AST.hasSameUnqualifiedType(
-             Var->getType(), Var->getInit()->IgnoreImpCasts()->getType()) ||
-         ownerOf(Var->getInit()->IgnoreParenCasts(), {"size", "length"}));
-    return IsName ? Var->getInit() : E;
-  }
-
-  /// The integers from \p Low, or from zero, up to \p High.
-  std::optional<Factor> distance(const Expr *Low, const Expr *High) {
-    High = resolved(High)->IgnoreParenImpCasts();
-    const QualType Type = High->getType();
-    const std::optional<int64_t> First = Low ? valueOf(Low) : 0;
-    if (!Type->isIntegralOrUnscopedEnumerationType())
-      return std::nullopt;
-    if (!First || *First < 0 || *First > NearZero) {
-      Low = resolved(Low)->IgnoreParenImpCasts();
-      const bool IsSigned = Type->isSignedIntegerType();
-      if (!Low->getType()->isIntegerType() ||
-          (!(First > 0) && Low->getType()->isSignedIntegerType() != IsSigned))
-        return std::nullopt;
-      const std::string Text =
-          IsSigned && !(First > 0)
-              ? asSize(textOf(High)) + " - " + asSize(textOf(Low))
-              : asSize(operandOf(High) + " - " + operandOf(Low));
-      return Factor{Text,
-                    IsSigned && !(First > 0) ? "(" + Text + ")" : Text,
-                    operandOf(High) + " > " + operandOf(Low),
-                    true,
-                    {Low, High}};
-    }
-    const Expr *Whole = High->IgnoreParenCasts();
-    if (const auto *Less = dyn_cast<BinaryOperator>(Whole);
-        Less && Less->getOpcode() == BO_Sub &&
-        valueOf(Less->getRHS()).value_or(-1) >= 0 &&
-        valueOf(Less->getRHS()) <= NearZero)
-      Whole = Less->getLHS()->IgnoreParenCasts();
-    if (const Expr *Owner = ownerOf(Whole, {"size", "length"}))
-      return sizeOf(Owner);
-    const std::optional<int64_t> Value = valueOf(High);
-    const bool NeedsGuard = !(Value > 0) && !Type->isUnsignedIntegerType();
-    const bool IsSize = AST.hasSameUnqualifiedType(Type, AST.getSizeType());
-    return Factor{NeedsGuard ? asSize(textOf(High)) : textOf(High),
-                  IsSize ? operandOf(High) : asSize(textOf(High)),
-                  Value > 0 ? "" : operandOf(High) + " > 0",
-                  NeedsGuard,
-                  {High},
-                  Value > 0 ? SmallBytes / MaxExcess / *Value : 0};
-  }
-
-  /// What the last part of a `for` adds to its counter; zero if that is
-  /// unclear.
-  int64_t stepOf(const Expr *Step, const VarDecl *Var) const {
-    if (const auto *Both = dyn_cast<BinaryOperator>(Step);
-        Both && Both->isCommaOp())
-      return stepOf(Both->getLHS(), Var) + stepOf(Both->getRHS(), Var);
-    Step = bare(Step);
-    if (const auto *Unary = dyn_cast<UnaryOperator>(Step);
-        Unary && Unary->isIncrementDecrementOp())
-      return analysis::variableOf(Unary->getSubExpr()) != Var ? 0
-             : Unary->isIncrementOp()                         ? 1
-                                                              : -1;
-    if (const auto *Add = dyn_cast<CompoundAssignOperator>(Step);
-        Add && analysis::variableOf(Add->getLHS()) == Var)
-      return valueOf(Add->getRHS()).value_or(0) *
-             ((Add->getOpcode() == BO_AddAssign) -
-              (Add->getOpcode() == BO_SubAssign));
-    const std::optional<Call> Made = Call::of(Step);
-    return Made && Made->is({"++"}) && Made->Object &&
-           analysis::variableOf(Made->Object) == Var;
-  }
-
-  std::optional<Factor> tripsOf(const ForStmt &For, const VarDecl *Var,
-                                const Expr *Start, bool &Leaves) {
-    const Expr *Test = For.getCond();
-    if (!Var || !Start || !Test || !For.getInc() ||
-        C.Facts.firstChange(C.Facts.effectsOf(For.getBody()),
-                            {Place::Variable, Var, Var->getType()}))
-      return std::nullopt;
-    for (const BinaryOperator *And;
-         (And = dyn_cast<BinaryOperator>(Test = bare(Test))) &&
-         And->getOpcode() == BO_LAnd;
-         Test = And->getLHS())
-      Leaves = true;
-    const int64_t Step = stepOf(For.getInc(), Var);
-    if (const auto *Rewritten = dyn_cast<CXXRewrittenBinaryOperator>(Test))
-      return Step == 1 ? sizeOf(Start, resolved(Rewritten->getRHS()))
-                       : std::nullopt;
-    if (const auto *Differs = dyn_cast<CXXOperatorCallExpr>(Test);
-        Differs && Differs->getNumArgs() == 2)
-      return Step == 1 ? sizeOf(Start, resolved(Differs->getArg(1)))
-                       : std::nullopt;
-
-    const auto *Compare = dyn_cast<BinaryOperator>(Test);
-    if (!Compare || !Compare->isComparisonOp() || Step == 0 ||
-        !Var->getType()->isIntegerType())
-      return std::nullopt;
-    const Expr *Left = bare(Compare->getLHS());
-    if (const auto *Ahead = dyn_cast<BinaryOperator>(Left);
-        Ahead && Ahead->getOpcode() == BO_Add &&
-        valueOf(Ahead->getRHS()).value_or(NearZero + 1) <= NearZero)
-      Left = Ahead->getLHS();
-    const BinaryOperatorKind Sign = Compare->getOpcode();
-    const bool IsInclusive = Sign == (Step > 0 ? BO_LE : BO_GE);
-    if (analysis::variableOf(Left) != Var ||
-        !(IsInclusive || Sign == (Step > 0 ? BO_LT : BO_GT) ||
-          (Sign == BO_NE && std::abs(Step) == 1)))
-      return std::nullopt;
-    // The counter may be narrower than its first value.
-    if (!valueOf(Start) &&
-        !AST.hasSameUnqualifiedType(Start->IgnoreImpCasts()->getType(),
-                                    Var->getType()) &&
-        !(Step < 0 &&
-          distance(Compare->getRHS(), Start).value_or(Factor()).Bytes > 0))
-      return std::nullopt;
-    std::optional<Factor> Trips = Step > 0 ? distance(Start, Compare->getRHS())
-                                           : distance(Compare->getRHS(), Start);
-    if (Trips &&
-        (std::abs(Step) > 1 ||
-         (IsInclusive && valueOf(Step > 0 ? Start : Compare->getRHS()) != 1 &&
-          (Step > 0 || Trips->Bytes == 0)))) {
-      Trips->Plain =
-          Trips->Operand +
-          (std::abs(Step) > 1 ? " / " + llvm::itostr(std::abs(Step)) : "") +
-          " + 1";
-      Trips->Operand = "(" + Trips->Plain + ")";
-    }
-    return Trips;
   }
 
   /// Whether \p S runs in each iteration that \p Body starts.
@@ -466,23 +238,20 @@ private:
     Code.forEach(
         Body, [&](const Stmt *S) { Leaves |= isa<ReturnStmt, GotoStmt>(S); });
     const auto *Range = dyn_cast<CXXForRangeStmt>(&Loop);
-    const auto *For = dyn_cast<ForStmt>(&Loop);
-    const auto [Var, Start] = For ? analysis::counterOf(*For)
-                              : Range
-                                  ? std::pair<const VarDecl *, const Expr *>(
-                                        Range->getLoopVariable(), nullptr)
-                                  : std::pair<const VarDecl *, const Expr *>();
-    std::optional<Factor> Trips = For ? tripsOf(*For, Var, Start, Leaves)
-                                  : Range && !Range->getInit()
-                                      ? sizeOf(Range->getRangeInit())
-                                      : std::nullopt;
+
+    const VarDecl *Var = Range ? Range->getLoopVariable() : nullptr;
+    std::optional<Factor> Trips = !Range ? tripsOf(Loop, Var, Leaves)
+                                  : Range->getInit()
+                                      ? std::nullopt
+                                      : sizeOf(Range->getRangeInit());
     if (!Trips || !llvm::all_of(Trips->Sources, [&](const Expr *Source) {
           return Range ? C.Facts.effectsOf(Source).Writes.empty()
                        : isSteady(Source, &Loop, Done, C.Facts);
         }))
       return unknown(&Loop,
                      "the number of iterations is not known before the loop");
-    if (For && !Leaves)
+    Leaves |= isa<WhileStmt>(Loop) && jumpsOut<ContinueStmt>(Body);
+    if (!Range && !Leaves)
       findWitness(*Trips, Var, Body);
 
     // Beside what is sure, a few more elements do no harm.
@@ -562,11 +331,6 @@ private:
     return {{1, {{Total, Total, Total + " > 0"}}, IsSure}};
   }
 
-  Cure &C;
-  const arrays::Program &Code;
-  const ASTContext &AST;
-  const Stmt &Top;
-  const Expr *Target;
   const Effects Done;
   /// Of one element.
   const int64_t Bytes;

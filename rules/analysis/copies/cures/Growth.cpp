@@ -309,4 +309,51 @@ void spotGrowth(const Stmt &S, Survey &Facts, std::vector<Waste> &Found) {
        Growing});
 }
 
+void spotExactReserve(const Stmt &S, Survey &Facts, std::vector<Waste> &Found) {
+  const std::optional<Call> Made = Call::of(&S);
+  const auto *Sum =
+      Made && Made->is({"reserve"}) && hasCapacity(objectType(*Made)) &&
+              Made->written() == 1
+          ? dyn_cast<BinaryOperator>(bare(Made->Arguments.front()))
+          : nullptr;
+  if (!Sum || Sum->getOpcode() != BO_Add ||
+      !isa<CompoundStmt>(Facts.Code.parentOf(&S)) ||
+      !callsOn(Sum->getLHS(), {"size", "length"}, Made->Object,
+               Facts.Code.contextOf(&S)))
+    return;
+  const VarDecl *Owner = Facts.placeOf(Made->Object).local();
+  const Stmt *Loop = Facts.Code.loopAround(&S);
+  if (Owner && (!Loop || Facts.isDeclaredIn(Owner, Loop)))
+    return;
+  const std::string Name = quoted(Made->Object, Facts.Code);
+  Found.push_back(
+      {&S,
+       subjectOf(Made->Object, Facts.Code),
+       Name + " gets just enough room each time, so all of it moves each time",
+       {{S.getSourceRange(),
+         Growing | Allocating | Copying | Building | Faulting}},
+       [Made, Sum, Name, &S](Cure &C) {
+         const auto All = C.regionOf(&S), Needed = C.regionOf(Sum);
+         if (!C.Facts.effectsOf({Made->Object, Sum}).Writes.empty())
+           return C.refuse(Sum,
+                           "this has effects, and would be evaluated twice");
+         if (!All || !Needed || !C.isPlain(objectType(*Made), Skipped::Moves) ||
+             !C.hidesCapacity(objectType(*Made)))
+           return false;
+         const analysis::SourceText Style = arrays::styleAround(&S, C.Code);
+         const std::string Access = accessTo(Made->Object, C),
+                           Size = Needed->text().str();
+         C.Text.replace(
+             *All, Style.placed(
+                       "if (" + Access + "capacity() < " + Size + ")\n" +
+                           Style.indented(Access + "reserve(2 * " + Size + ")"),
+                       All->Where.Begin));
+         C.Made.Title = "let " + Name + " grow geometrically";
+         C.Made.Justification = "it has at least the room that it had, and "
+                                "nothing asks for the capacity";
+         return true;
+       },
+       Growing | Allocating | Copying | Building});
+}
+
 } // namespace tma::copies

@@ -82,6 +82,21 @@ bool move(Cure &C, const Expr *E, const VarDecl *Var, const Stmt &At) {
     if (const Stmt *Kept = Done.Escape ? Done.Escape : Done.Capture)
       return C.refuse(Kept, "this may still refer to " + quoted(*Var) +
                                 " after the move");
+    // Another fix may make a reference of a copy that is still in use.
+    for (const Expr *Mention : Done.Mentions)
+      if (const auto *Earlier =
+              dyn_cast<DeclStmt>(statementAround(Mention, C.Code));
+          Earlier && !C.Code.encloses(Earlier, E) &&
+          C.Code.encloses(C.Code.parentOf(Earlier), E))
+        for (const Decl *D : Earlier->decls())
+          if (const auto *Copy = dyn_cast<VarDecl>(D);
+              Copy && Copy->getType().getNonReferenceType()->isRecordType() &&
+              Copy->hasInit() &&
+              (originalOf(Copy->getInit()) ||
+               !Call::of(arrays::bare(Copy->getInit()))
+                    .value_or(Call())
+                    .IsLibrary))
+            return C.refuse(Earlier, "");
     C.claim(*Var);
   }
   // The user's constructor behind an emplace may have overloads.

@@ -87,7 +87,9 @@ const NamedDecl *rivalOf(const FunctionDecl &Function, unsigned Index) {
   return nullptr;
 }
 
-bool isSafeCall(Cure &C, const Expr *At, const ParmVarDecl &Parameter) {
+/// Sets \p TakesConst if only a reference to const can bind to the argument.
+bool isSafeCall(Cure &C, const Expr *At, const ParmVarDecl &Parameter,
+                bool &TakesConst) {
   const Call Made = *Call::of(At);
   const unsigned Index = Parameter.getFunctionScopeIndex();
   if (Index >= Made.Arguments.size())
@@ -109,6 +111,9 @@ bool isSafeCall(Cure &C, const Expr *At, const ParmVarDecl &Parameter) {
       return C.refuse(At, "this call empties its argument, which a reference "
                           "would not");
   }
+  TakesConst |= !From || !arrays::bare(From)->isLValue() ||
+                arrays::bare(From)->getType().isConstQualified() ||
+                isa<MaterializeTemporaryExpr>(From);
   if (!From)
     return true;
   for (const DeclRefExpr *Each : analysis::usesIn(From))
@@ -122,10 +127,13 @@ bool lendParameter(Cure &C, const FunctionDecl &Function, unsigned Index,
   const ParmVarDecl *Named = Function.getParamDecl(Index);
   if (!isLendable(C, Named->getType(), At))
     return false;
-  for (const FunctionDecl *Each : kinOf(C, Function)) {
+  const Functions Kin = kinOf(C, Function);
+  const Stmt *NonConst = nullptr;
+  bool TakesConst = false;
+  for (const FunctionDecl *Each : Kin) {
     const ParmVarDecl &Parameter = *Each->getParamDecl(Index);
     const arrays::Entity &Whole = C.Code.entity(Each);
-    if (!mayChangeSignature(C, *Each) || !addReference(C, Parameter))
+    if (!mayChangeSignature(C, *Each))
       return false;
     if (Each->isDependentContext())
       continue;
@@ -146,22 +154,27 @@ bool lendParameter(Cure &C, const FunctionDecl &Function, unsigned Index,
       Named = Named->getIdentifier() ? Named : &Parameter;
       if (!isLendable(C, Parameter.getType(), At) || !isOnlyRead(C, Parameter))
         return false;
-      if (const Stmt *NonConst = C.Facts.usesOf(Parameter).NonConst)
-        return C.refuse(NonConst,
-                        "this does not take a const " + quoted(Parameter));
+      NonConst = NonConst ? NonConst : C.Facts.usesOf(Parameter).NonConst;
       const bool IsCalledUnseen =
           !isVirtual(*Each) &&
           (Whole.HasUnseenCallers ||
            !llvm::all_of(Whole.Mentions, llvm::IsaPred<LambdaExpr>));
+      TakesConst |= IsCalledUnseen;
       if (IsCalledUnseen &&
           !staysSame(C, {.RootType = Parameter.getType().getUnqualifiedType()},
                      C.Facts.effectsOf(*Each), quoted(Parameter)))
         return false;
     }
     for (const Expr *Made : Whole.Calls)
-      if (!C.Code.isPattern(Made) && !isSafeCall(C, Made, Parameter))
+      if (!C.Code.isPattern(Made) &&
+          !isSafeCall(C, Made, Parameter, TakesConst))
         return false;
   }
+  if (NonConst && TakesConst)
+    return C.refuse(NonConst, "this does not take a const " + quoted(*Named));
+  for (const FunctionDecl *Each : Kin)
+    if (!addReference(C, *Each->getParamDecl(Index), !NonConst))
+      return false;
   C.Made.Title =
       "pass " + quoted(*Named) + " to " + quoted(Function) + " by reference";
   C.Made.Justification = "no call changes the parameter or its argument";

@@ -12,16 +12,6 @@ namespace {
 
 constexpr unsigned StringCosts = Allocating | Copying | Growing | Faulting;
 
-/// The operands of `a + b + c`, as they are written.
-std::vector<const Expr *> termsOf(const Expr *Sum) {
-  const std::optional<Call> Plus = Call::of(arrays::bare(Sum));
-  if (!Plus || !Plus->is({"+"}) || !isString(Sum->getType()) || Plus->Object)
-    return {Sum};
-  std::vector<const Expr *> Terms = termsOf(Plus->Arguments[0]);
-  Terms.push_back(Plus->Arguments[1]);
-  return Terms;
-}
-
 bool append(Cure &C, const CXXOperatorCallExpr &Assignment,
             llvm::ArrayRef<const Expr *> Terms) {
   const Expr *Target = Assignment.getArg(0);
@@ -158,6 +148,15 @@ bool compareInPlace(Cure &C, const CXXMemberCallExpr &Part,
 }
 
 } // namespace
+
+std::vector<const Expr *> termsOf(const Expr *Sum) {
+  const std::optional<Call> Plus = Call::of(arrays::bare(Sum));
+  if (!Plus || !Plus->is({"+"}) || !isString(Sum->getType()) || Plus->Object)
+    return {Sum};
+  std::vector<const Expr *> Terms = termsOf(Plus->Arguments[0]);
+  Terms.push_back(Plus->Arguments[1]);
+  return Terms;
+}
 
 void spotRebuiltString(const Stmt &S, Survey &Facts,
                        std::vector<Waste> &Found) {

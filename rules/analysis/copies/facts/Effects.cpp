@@ -207,16 +207,10 @@ const Stmt *Effects::opaque() const {
 Effects Survey::effectsOf(llvm::ArrayRef<const Stmt *> Region,
                           const Stmt *Skipped) {
   EffectSearch Search(*this, Skipped);
-  Effects Found = Search.run([&] {
+  return Search.run([&] {
     for (const Stmt *S : Region)
       Search.walk(S);
   });
-  std::erase_if(Found.Writes, [&](const Effects::Write &Each) {
-    return llvm::any_of(Region, [&](const Stmt *S) {
-      return isDeclaredIn(Each.Where.local(), S);
-    });
-  });
-  return Found;
 }
 
 Effects Survey::effectsOf(const FunctionDecl &Definition) {

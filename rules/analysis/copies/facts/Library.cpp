@@ -1,5 +1,6 @@
 #include "rules/analysis/copies/facts/Library.h"
 
+#include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/layout/Calls.h"
 
 #include "clang/Basic/Builtins.h"
@@ -266,6 +267,26 @@ bool mayFail(const Call &Made) {
   return (Made.Callee->isNoReturn() && Made.Name != "__assert_fail") ||
          StringRef(Made.Name).starts_with("sto") ||
          is_contained({"at", "value", "substr"}, Made.Name);
+}
+
+bool onlyTunesCapacity(const Stmt *Asks, const arrays::Program &Code) {
+  if (!Call::of(Asks)->is({"capacity"}))
+    return false;
+  const Stmt *Outer = Asks;
+  while (isa_and_nonnull<Expr>(Outer)) {
+    if (analysis::assignmentTarget(Outer) ||
+        (Call::of(Outer) && !Call::of(Outer)->IsLibrary))
+      return false;
+    if (Call::of(Outer) && Call::of(Outer)->is({"reserve"}))
+      return true;
+    Outer = Code.parentOf(Outer);
+  }
+  const auto *If = dyn_cast_or_null<IfStmt>(Outer);
+  const auto *Then =
+      If && !If->getElse() ? dyn_cast<Expr>(If->getThen()) : nullptr;
+  return Then && Call::of(arrays::bare(Then))
+                     .value_or(Call())
+                     .is({"reserve", "shrink_to_fit"});
 }
 
 Use useOf(const Expr *Operand, const Call &Made) {

@@ -42,6 +42,10 @@ bool hasState(const Call &Made);
 /// Whether it may throw or end the program, other than for lack of memory.
 bool mayFail(const Call &Made);
 
+/// Whether a call of capacity() only decides on a reserve() or a
+/// shrink_to_fit().
+bool onlyTunesCapacity(const Stmt *Asks, const arrays::Program &Code);
+
 /// What a call does to an operand.
 enum class Use {
   Reads,

@@ -109,7 +109,8 @@ Survey::Survey(arrays::Workspace &All, bool LooksFurther)
     if (Code.isPattern(S))
       continue;
     if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
-      Mentions[Name->getDecl()].push_back(Name);
+      if (!isa<FunctionDecl>(Name->getDecl()))
+        Mentions[Name->getDecl()].push_back(Name);
     } else if (const auto *This = dyn_cast<CXXThisExpr>(S)) {
       Mentions[ownerOfThis(Code.functionOf(S))].push_back(This);
     } else if (const auto *Range = dyn_cast<CXXForRangeStmt>(S)) {
@@ -145,8 +146,9 @@ const Stmt *Survey::findCall(std::initializer_list<llvm::StringRef> Names,
                              llvm::function_ref<bool(QualType)> Test) const {
   for (const Stmt *S : Code.statements())
     if (isa<CXXMemberCallExpr>(S) && !Code.isPattern(S))
-      if (const Call Made = *Call::of(S);
-          Made.is(Names) && Made.Object && Test(objectType(Made)))
+      if (const Call Made = *Call::of(S); Made.is(Names) && Made.Object &&
+                                          Test(objectType(Made)) &&
+                                          !onlyTunesCapacity(S, Code))
         return S;
   return nullptr;
 }

@@ -132,7 +132,7 @@ public:
   bool mayOverlap(const Place &Written, const Place &Watched,
                   unsigned Depth = 0);
 
-  /// Leaves out \p Skipped, and the variables that live only in that code.
+  /// Without those of \p Skipped.
   Effects effectsOf(llvm::ArrayRef<const Stmt *> Region,
                     const Stmt *Skipped = nullptr);
   Effects effectsOf(const FunctionDecl &Definition);

@@ -284,7 +284,8 @@ private:
       note(Found.Write, At);
     if (As == Part && ((E->isXValue() && !IsObject) || Made.is({"swap"})))
       note(Found.Handover, At);
-    if (Made.is({"capacity", "use_count", "unique"}) && IsObject)
+    if (Made.is({"capacity", "use_count", "unique"}) && IsObject &&
+        !onlyTunesCapacity(At, Code))
       note(Found.Capacity, At);
     if (isUnordered(Type) &&
         !(IsObject &&

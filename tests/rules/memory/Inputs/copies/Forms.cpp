@@ -177,6 +177,39 @@ static void buffers(const std::string &text) {
   }
 }
 
+static void moreBuffers(const Words &words) {
+  // CHECK: [[@LINE+4]]: proven: reuse 'key'
+  // FIXED:      key_buffer = word;
+  // FIXED-NEXT: key_buffer += '.';
+  // FIXED-NEXT: const std::string &key = key_buffer;
+  for (const std::string &word : words) {
+    const std::string key = word + '.'; // copies
+    see(key);
+  }
+  Row now(3, 1);
+  // CHECK: [[@LINE+2]]: proven: reuse 'next' in each iteration; reuse 'sums'
+  // FIXED: memset(sums, 0, static_cast<size_t>(3) * sizeof *sums);
+  for (int step = 0; step < 3; ++step) {
+    Row next(3);              // copies
+    int *sums = new int[3](); // copies
+    next[step] = sums[0] += now[0] + 1;
+    delete[] sums;
+    now.swap(next);
+    see(now[0] + now[1]);
+  }
+}
+
+struct Grid {
+  int &operator()(size_t at) { return cells[at]; }
+  int operator()(size_t at) const { return cells[at]; }
+  size_t size() { return cells.size(); }
+  Row cells;
+};
+// FIXED: static int corner(const Grid &grid)
+static int corner(Grid grid) { return grid(0); }
+// FIXED: static size_t area(Grid &grid)
+static size_t area(Grid grid) { return grid.size(); }
+
 static size_t distinct(const std::string &text) {
   // CHECK: [[@LINE+2]]: proven: keep 'seen' from call to call
   // FIXED: static thread_local Row seen;
@@ -198,6 +231,10 @@ int main() {
   moves();
   strings(words, out);
   buffers(words[3]);
+  moreBuffers(words);
+  Grid grid{{4, 5}};
+  // CHECK: [[@LINE+1]]: proven: pass 'grid' to 'corner' by reference; pass
+  see(corner(grid) + area(grid)); // copies
   for (const std::string &word : words)
     see(distinct(word));
 }

@@ -22,7 +22,7 @@ static void counted(int n, int from, unsigned w, unsigned h) {
   // FIXED: if (n > from)
   for (int i = n; i >= from; i -= 2)
     b.emplace_back(i); // grows
-  // CHECK: [[@LINE+2]]: proven
+  // CHECK: [[@LINE+3]]: proven
   // FIXED: c.reserve(static_cast<std::size_t>(h) * static_cast<
   for (unsigned y = 0; y < h; ++y)
     for (unsigned x = 0; x < w; ++x)
@@ -68,6 +68,25 @@ static void joined(const Words &words, const Row &in) {
   for (const int x : in)
     see(seen.insert(x).second); // grows
   see(text.size() + copy.size());
+}
+
+static void others(int n, const std::vector<Row> &rows) {
+  Row a, all;
+  int k = -2;
+  // CHECK: [[@LINE+2]]: proven
+  // FIXED: if (n > k)
+  while (k < n) {
+    a.push_back(k); // grows
+    ++k;
+  }
+  // CHECK: [[@LINE+3]]: proven: let 'all' grow geometrically
+  // FIXED:      if (all.capacity() < all.size() + row.size())
+  // FIXED-NEXT:   all.reserve(2 * all.size() + row.size());
+  for (const Row &row : rows) {
+    all.reserve(all.size() + row.size()); // grows
+    all.insert(all.end(), row.begin(), row.end());
+  }
+  see(a.size() + all.size());
 }
 
 struct Log {
@@ -153,6 +172,7 @@ int main() {
   log.add(words);
   rowByRow(rows, 2, 3);
   rowByRow(rows, 9, 0);
+  others(4, rows);
   see(log.sizes.size() + rows[1].size());
   try {
     traps(1L << 60, in, rows);

@@ -187,14 +187,14 @@ void moves(Rows &rows) {
   sum += later.size() + *first;
 }
 
-std::string text;
-static std::string restart() { return text = "a"; }
+std::string text, line;
+static std::string restart() { return text = line = "a"; }
 
 void strings() {
   // CHECK: [[@LINE+1]]: advice: this may change the string while it is put
   text = text + "b" + restart(); // copies
   // CHECK: [[@LINE+1]]: advice: this may change the string before it is
-  sum += text.substr(0, 1) == restart(); // copies
+  sum += line.substr(0, 1) == restart(); // copies
 }
 
 void buffers() {
