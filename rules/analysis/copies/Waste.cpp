@@ -191,6 +191,16 @@ Outcome solve(llvm::ArrayRef<Lead> Leads, Workspace &All, Safety Worst,
   return combine(Leads, Attempts, Worst, MinShare).Result;
 }
 
+bool copiesLargeStruct(const ASTContext &AST) {
+  bool Copies = false;
+  analysis::forEachStmt(*AST.getTranslationUnitDecl(), [&](const Stmt *S) {
+    const auto *E = dyn_cast<Expr>(S);
+    Copies |= isa<CXXConstructExpr, ImplicitCastExpr>(S) && E->isPRValue() &&
+              (costOfCopying(E->getType(), AST) & OwnCode) && originalOf(E);
+  });
+  return Copies;
+}
+
 /// The innermost loop around all of them, or else the statement of the first.
 const Stmt *siteOf(llvm::ArrayRef<const Stmt *> Parts,
                    const arrays::Program &Code) {
@@ -236,9 +246,9 @@ std::optional<std::vector<std::unique_ptr<Site>>>
 WasteRule::ownSites(const UnitContext &Unit) const {
   std::vector<std::unique_ptr<Site>> Sites;
   const Bill All = overheadOf(Unit.Recorded);
-  // The index takes a while, and a plain copy's instructions need C++ to go.
-  if (totalOf(All, Unit.AST.getLangOpts().CPlusPlus ? ~0U : ~OwnCode) <
-      Unit.Opts.MinShare)
+  // The index takes a while.
+  if (totalOf(All, ~OwnCode) < Unit.Opts.MinShare &&
+      !copiesLargeStruct(Unit.AST))
     return Sites;
   Own = std::make_unique<Workspace>();
   Own->add(Unit);

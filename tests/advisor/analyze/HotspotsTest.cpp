@@ -1,5 +1,6 @@
 #include "advisor/analyze/Hotspots.h"
 #include "advisor/analyze/Caveats.h"
+#include "rules/advice/Overhead.h"
 
 #include <gmock/gmock.h>
 
@@ -87,6 +88,42 @@ TEST_F(Hotspots, ALibraryCallNamesWhatTheUserCalled) {
   add(Libc, {}, 30, Call);
   EXPECT_THAT(hotspots(),
               ElementsAre("work>malloc:12 70%", "work>libc.so:12 30%"));
+}
+
+TEST_F(Hotspots, AGeneratedCopyConstructorIsChargedToItsCaller) {
+  for (const char *Name : {"_ZN6RecordC2ERKS_", "ns::Pair<int>::Pair"}) {
+    const auto Copier = static_cast<uint32_t>(P.Functions.size());
+    P.Functions.emplace_back(Name);
+    const uint32_t Call = add(App, {{Copier, Own, 3}, {Work, Own, 12}}, 0);
+    add(Libc, {{Malloc}}, 50, Call);
+  }
+  EXPECT_THAT(hotspots(),
+              testing::UnorderedElementsAre("work>_ZN6RecordC2ERKS_:12 50%",
+                                            "work>ns::Pair<int>::Pair:12 50%"));
+}
+
+TEST_F(Hotspots, OverheadNeedsNoSymbolsWithinLibcAndCountsTheKernel) {
+  P.Functions.emplace_back("_ZNSt6vectorIiSaIiEE17_M_realloc_insertEv");
+  P.Functions.emplace_back("strtod");
+  const auto From = [&](uint32_t Line) {
+    return add(App, {{Work, Own, Line}}, 0);
+  };
+  add(Libc, {}, 10, From(1));
+  add(Libc, {}, 20, add(Libc, {{Malloc}}, 0, From(2)));
+  add(Libc, {}, 30, add(App, {{IntMalloc + 1, Vector, 9}}, 0, From(3)));
+  add(Libc, {}, 40, add(Libc, {{IntMalloc + 2}}, 0, From(4)));
+  P.Recorded.SystemSeconds = 1;
+  P.Recorded.Waits.Faults = {{.Why = KernelEntry::Cause::MinorFault,
+                              .Stack = {P.Stacks[From(5)].Code},
+                              .Count = 500'000}};
+  std::vector<std::string> Rows;
+  for (const auto &[Key, Share] : overheadOf(P))
+    Rows.push_back(llvm::formatv("{0}: {1}", std::get<1>(Key),
+                                 describe(Bill{{Key, Share}})));
+  EXPECT_THAT(Rows, ElementsAre("1: 5% of the time in copying and destroying",
+                                "2: 10% of the time in malloc and free",
+                                "3: 15% of the time in growth",
+                                "5: 50% of the time in the kernel's paging"));
 }
 
 TEST_F(Hotspots, LostAndUnattributedSamplesMakeUpTheRest) {

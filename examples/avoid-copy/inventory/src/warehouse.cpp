@@ -7,7 +7,7 @@ void Warehouse::receive(const std::string &code, Article article) {
 long Warehouse::value(const Pricing &pricing) const {
   long total = 0;
   // Hot loop
-  for (const std::pair<std::string, Article> &entry : articles)
+  for (std::pair<std::string, Article> entry : articles)
     total += pricing.value_of(entry.second);
   return total;
 }

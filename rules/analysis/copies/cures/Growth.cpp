@@ -116,7 +116,15 @@ private:
     const QualType Type = Each.type();
     if (isUnordered(Type)) {
       const Uses *Done = Owner ? &C.Facts.usesOf(*Owner) : nullptr;
-      if (!Done || !isPrivate() || Done->Order || !Whole.Steps.empty())
+      for (const FunctionDecl *Callback : C.Facts.callbacksOf(Each.Made))
+        if (Callback->isOverloadedOperator() &&
+            (!Code.knows(Callback->getBody()) ||
+             !C.Facts.effectsOf(*Callback->getDefinition()).Writes.empty()))
+          return C.Text.block(
+              *Callback,
+              "this may have effects, and would be called less often");
+      if (!Done || !isPrivate() || Done->Order || !Whole.Steps.empty() ||
+          libraryName(Type).contains("multi"))
         return C.refuse(!Done          ? &At
                         : Done->Order  ? Done->Order
                         : Done->Escape ? Done->Escape

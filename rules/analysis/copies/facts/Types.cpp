@@ -131,7 +131,9 @@ std::vector<Quirk> quirksOf(QualType Type, Skipped Step) {
       const bool IsValue =
           isContainer(Part) || Class->isTriviallyCopyable() ||
           llvm::is_contained({"pair", "tuple", "variant", "allocator"}, Name) ||
-          (Step == Skipped::Moves && Name != "vector");
+          Step == Skipped::Moves ||
+          (Name == "unique_ptr" &&
+           libraryName(memberType(Part, "deleter_type")) == "default_delete");
       if (!IsValue && !(isSmartPointer(Part) && Step == Skipped::Copies))
         Add("is more than a value");
       return false;

@@ -120,6 +120,10 @@ struct Loud {
   Loud(const Loud &) { see(0); }
 };
 
+struct LoudHash {
+  size_t operator()(int key) const { return see(0), key; }
+};
+
 static void traps(long huge, const Row &in, std::vector<Row> &rows) {
   Row a, b, c, d;
   // CHECK: [[@LINE+1]]: advice: the loop may add far fewer elements
@@ -150,6 +154,10 @@ static void traps(long huge, const Row &in, std::vector<Row> &rows) {
   for (const int x : in)
     ordered.insert(x); // grows
   see(*ordered.begin());
+  std::unordered_set<int, LoudHash> hashed;
+  // CHECK: [[@LINE+1]]: advice: this may have effects, and would be called less
+  for (const int x : in)
+    hashed.insert(x); // grows
   std::vector<Loud> loud;
   // CHECK: [[@LINE+1]]: advice: 'Loud' is copied by code of its own
   for (int i = 0; i < 5; ++i)
