@@ -85,7 +85,7 @@ private:
     if (!Timed)
       return Timed.takeError();
     const bool Won = Timed->result() == Verdict::Kind::Faster;
-    return Contest{verdictOn(E.Fix, *Timed), Won ? E.Built : nullptr};
+    return Contest{verdictOn(E.Fix, *Timed), Won ? E.Built : nullptr, E.Built};
   }
 
   void note(size_t Fix, Error Failure) {

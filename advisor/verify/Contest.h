@@ -17,6 +17,8 @@ struct Contest {
   Verdict Outcome;
   /// Null unless it is faster.
   std::shared_ptr<Version> Winner;
+  /// The one that the verdict is about, if it was timed.
+  std::shared_ptr<Version> Timed;
 };
 
 Verdict verdictOn(size_t Fix, const PairedRuns &Timed);

@@ -36,7 +36,8 @@ struct Verdict {
   /// Present if it behaved the same and was timed often enough.
   std::optional<Speedup> Measured;
   /// What went wrong or why it was not tried, as a clause: "stdout differs at
-  /// line 3: ...". It may quote the program's output and span lines.
+  /// line 3: ...". It may quote the program's output and span lines. For a fix
+  /// that should be free of branches, whether it is.
   std::string Detail;
 };
 

@@ -5,6 +5,7 @@
 #include "advisor/verify/Verify.h"
 
 #include "advisor/verify/Contest.h"
+#include "advisor/verify/Jumps.h"
 #include "advisor/verify/Rivals.h"
 #include "advisor/verify/Sources.h"
 #include "advisor/verify/rerun/Reprofile.h"
@@ -142,7 +143,12 @@ private:
       return std::nullopt;
     progress(formatv("trying {0} at {1}:{2}", F.Rule,
                      sys::path::filename(F.Where.File), F.Where.Line));
-    return holdContest(Candidates, *Current, *Runs, Until, Random);
+    Expected<Contest> Held = holdContest(Candidates, *Current, *Runs, Until, Random);
+    // Only the verdicts on the original are reported.
+    if (Held && Held->Timed && Current == Runs->baseline() &&
+        F.Fixes[Held->Outcome.Fix].BranchFree && Held->Outcome.Detail.empty())
+      Held->Outcome.Detail = describeJumps(Held->Timed->Build, Texts.changesTo(Held->Timed->Build.Edits));
+    return Held;
   }
 
   /// What tells a fix from others, wherever later edits move it.
