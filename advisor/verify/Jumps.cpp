@@ -23,10 +23,12 @@ Line lineAt(StringRef Path, unsigned Number) {
 }
 
 std::map<Line, StringRef> straightLinesOf(ArrayRef<FileChange> Changes) {
-  const Regex SpellsJump(R"((^|[^_[:alnum:]])(if|for|while|switch) *\(|\?|&&|\|\|)");
+  const Regex SpellsJump(
+      R"((^|[^_[:alnum:]])(if|for|while|switch) *\(|\?|&&|\|\|)");
   std::map<Line, StringRef> Lines;
   for (const FileChange &Change : Changes)
-    for (const Hunk &H : diffLines(Change.Before, Change.After, /*Context=*/0)) {
+    for (const Hunk &H :
+         diffLines(Change.Before, Change.After, /*Context=*/0)) {
       unsigned Number = H.SkippedAfter;
       for (const DiffLine &Each : H.Lines) {
         Number += Each.Mark == '+';
@@ -49,10 +51,13 @@ std::set<uint64_t> addressesOf(const std::map<Line, StringRef> &Lines,
   std::set<uint64_t> Found;
   for (const auto &U : Dwarf->compile_units()) {
     const auto *Table = Dwarf->getLineTableForUnit(U.get());
-    for (const auto &Row : Table ? ArrayRef(Table->Rows) : ArrayRef<DWARFDebugLine::Row>())
+    for (const auto &Row :
+         Table ? ArrayRef(Table->Rows) : ArrayRef<DWARFDebugLine::Row>())
       if (std::string File;
           Numbers.contains(Row.Line) &&
-          Table->getFileNameByIndex(Row.File, "", DILineInfoSpecifier::FileLineInfoKind::RawValue, File) &&
+          Table->getFileNameByIndex(
+              Row.File, "", DILineInfoSpecifier::FileLineInfoKind::RawValue,
+              File) &&
           Lines.contains(lineAt(File, Row.Line)))
         Found.insert(Row.Address.Address);
     Dwarf->clearLineTableForUnit(U.get());
@@ -93,11 +98,13 @@ std::string describeJumps(const Variant &Build, ArrayRef<FileChange> Changes) {
         Instruction Jump;
         Symbols.describe(Graph.addressOf(Step), Jump);
         const Frame &At = Jump.Frames.front();
-        const auto Found = At.File == NoIndex
-                               ? Lines.end()
-                               : Lines.find(lineAt(Names.Files[At.File].Path, At.Line));
+        const auto Found =
+            At.File == NoIndex
+                ? Lines.end()
+                : Lines.find(lineAt(Names.Files[At.File].Path, At.Line));
         if (Found != Lines.end())
-          return formatv("the compiler still makes a jump of '{0}'", Found->second);
+          return formatv("the compiler still makes a jump of '{0}'",
+                         Found->second);
       }
     }
   }

@@ -143,11 +143,13 @@ private:
       return std::nullopt;
     progress(formatv("trying {0} at {1}:{2}", F.Rule,
                      sys::path::filename(F.Where.File), F.Where.Line));
-    Expected<Contest> Held = holdContest(Candidates, *Current, *Runs, Until, Random);
+    Expected<Contest> Held =
+        holdContest(Candidates, *Current, *Runs, Until, Random);
     // Only the verdicts on the original are reported.
     if (Held && Held->Timed && Current == Runs->baseline() &&
         F.Fixes[Held->Outcome.Fix].BranchFree && Held->Outcome.Detail.empty())
-      Held->Outcome.Detail = describeJumps(Held->Timed->Build, Texts.changesTo(Held->Timed->Build.Edits));
+      Held->Outcome.Detail = describeJumps(
+          Held->Timed->Build, Texts.changesTo(Held->Timed->Build.Edits));
     return Held;
   }
 

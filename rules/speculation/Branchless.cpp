@@ -25,6 +25,9 @@ namespace {
 constexpr double RareShare = 0.02;
 /// One test of a whole condition must be mispredicted this much less.
 constexpr double FusedMisses = 0.7;
+/// Every loop has a way out, so a branch that must stay gets advice only if it
+/// costs this much of the run.
+constexpr double TimeWorthAdvice = 0.08;
 constexpr size_t TargetsShown = 5;
 
 bool isIndirect(const Stmt *S) {
@@ -33,7 +36,8 @@ bool isIndirect(const Stmt *S) {
       Call ? dyn_cast_or_null<CXXMethodDecl>(Call->getDirectCallee()) : nullptr;
   if (Method)
     return Method->isVirtual() ||
-           containerName(Method->getFunctionObjectParameterType()) == "function";
+           containerName(Method->getFunctionObjectParameterType()) ==
+               "function";
   return Call ? !Call->getDirectCallee() || selects::nameOf(*Call) == "visit"
               : isa<IndirectGotoStmt>(S);
 }
@@ -55,8 +59,10 @@ const Stmt *statementOf(const Stmt *S, const Surroundings &Around) {
   while (isa<Expr>(S)) {
     const Stmt *Parent = Around.parentOf(S);
     const auto *If = dyn_cast_or_null<IfStmt>(Parent);
-    if (!Parent || isa<CompoundStmt, SwitchCase, LabelStmt, AttributedStmt>(Parent) ||
-        bodyOf(Parent) == S || (If && (If->getThen() == S || If->getElse() == S)))
+    if (!Parent ||
+        isa<CompoundStmt, SwitchCase, LabelStmt, AttributedStmt>(Parent) ||
+        bodyOf(Parent) == S ||
+        (If && (If->getThen() == S || If->getElse() == S)))
       break;
     S = Parent;
   }
@@ -74,7 +80,8 @@ public:
     F.Evidence = {note(Decision, Seen.costOf(Decision).describe())};
     const std::vector<BranchTarget> Targets = Seen.targetsOf(Decision);
     std::vector<std::string> Shares;
-    for (const BranchTarget &Each : llvm::ArrayRef(Targets).take_front(TargetsShown))
+    for (const BranchTarget &Each :
+         llvm::ArrayRef(Targets).take_front(TargetsShown))
       Shares.push_back(llvm::formatv(
           "{0} ({1:P0})",
           !isa<CallExpr>(Decision) ? "line " + std::to_string(Each.Where.Line)
@@ -82,9 +89,11 @@ public:
                                    : Each.Function,
           Each.Share));
     if (Targets.size() > TargetsShown)
-      Shares.push_back(llvm::formatv("and {0} more", Targets.size() - TargetsShown));
+      Shares.push_back(
+          llvm::formatv("and {0} more", Targets.size() - TargetsShown));
     if (!Shares.empty())
-      F.Evidence.push_back(note(Decision, "it goes to " + llvm::join(Shares, ", ")));
+      F.Evidence.push_back(
+          note(Decision, "it goes to " + llvm::join(Shares, ", ")));
     F.Obstacle = note(
         Decision,
         isa<CallExpr>(Decision)
@@ -102,7 +111,9 @@ public:
     F.Message = "the processor cannot predict this branch";
     F.Evidence = {note(headOf(Decision), Seen.costOf(Decision).describe())};
     if (!takesStatementsAhead(Root)) {
-      F.Obstacle = note(Decision, "this is in the head of a statement, where no other can go");
+      F.Obstacle =
+          note(Decision,
+               "this is in the head of a statement, where no other can go");
       return;
     }
     F.Where = positionOf(Root.getBeginLoc(), SM);
@@ -132,8 +143,9 @@ private:
     const Stmt *Parent = Around.parentOf(&Root);
     if (!Parent || isa_and_nonnull<StmtExpr>(Around.parentOf(Parent)))
       return false;
-    return isa<DeclStmt>(Root) ? isa<CompoundStmt>(Parent) && !Around.hasGoto()
-                               : isa<IfStmt, SwitchStmt, Expr, ReturnStmt>(Root);
+    return isa<DeclStmt>(Root)
+               ? isa<CompoundStmt>(Parent) && !Around.hasGoto()
+               : isa<IfStmt, SwitchStmt, Expr, ReturnStmt>(Root);
   }
 
   /// The most thorough first.
@@ -155,7 +167,8 @@ private:
     for (size_t Guards = Steady; Guards <= Most; ++Guards)
       if (Guards == Steady || Seen.costIn(*Parts[Guards]).isUnpredictable())
         Shapes.push_back({.Guards = Guards});
-    if (hasChoice(If->getCond()) && paysToFuse(*If) && (Steady == 0 || Steady < Most))
+    if (hasChoice(If->getCond()) && paysToFuse(*If) &&
+        (Steady == 0 || Steady < Most))
       Shapes.push_back({.KeepsArms = true, .Guards = Steady});
     return Shapes;
   }
@@ -224,7 +237,8 @@ Assumptions that an edit may need:
     return findDecisions(Unit, isDecision);
   }
 
-  std::optional<Finding> check(const Site &Hot, const UnitContext &Unit) const override {
+  std::optional<Finding> check(const Site &Hot,
+                               const UnitContext &Unit) const override {
     const Branches &Seen = Known.at(Hot, Unit);
     const BranchCost Cost = Seen.costOf(*Hot.Node);
     if (!Cost.isUnpredictable() || (isIndirect(Hot.Node) && Cost.Indirect == 0))
@@ -235,6 +249,9 @@ Assumptions that an edit may need:
       Advice.explainTargets(F);
     else
       Advice.offerFixes(F);
+    if (F.Fixes.empty() && Cost.TimeShare && Cost.MissSamples == 0 &&
+        *Cost.TimeShare < TimeWorthAdvice)
+      return std::nullopt;
     return F;
   }
 
@@ -242,7 +259,8 @@ Assumptions that an edit may need:
 };
 
 const RuleRegistry::Add<Branchless>
-    Entry("branchless", "Replace unpredictable branches with selects or tables");
+    Entry("branchless",
+          "Replace unpredictable branches with selects or tables");
 
 } // namespace
 } // namespace tma

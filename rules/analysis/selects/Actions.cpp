@@ -1,6 +1,7 @@
 #include "rules/analysis/selects/Actions.h"
 
 #include "rules/advice/Locations.h"
+#include "rules/analysis/effects/Exits.h"
 #include "rules/analysis/selects/Facts.h"
 
 #include "clang/AST/StmtCXX.h"
@@ -12,86 +13,10 @@ using namespace tma::analysis;
 namespace tma::selects {
 namespace {
 
-using Actions = std::vector<Action>;
 using Statements = llvm::ArrayRef<const Stmt *>;
 
 constexpr size_t MaxTests = 64;
 constexpr long MaxJoins = 4;
-
-Tree leaf(const Stmt *Source, const Expr *Target = nullptr,
-          const Expr *Value = nullptr) {
-  return std::make_shared<Node>(
-      Node{.Source = Source, .Target = Target, .Value = Value});
-}
-
-Tree fork(const Test &Asks, Tree Then, Tree Else) {
-  if (!Then && !Else)
-    return nullptr;
-  return std::make_shared<Node>(Node{Asks, std::move(Then), std::move(Else)});
-}
-
-
-/// How well two actions of opposite arms would do as one; 0 if they cannot.
-unsigned affinity(const Action &A, const Action &B, const Surroundings &Around) {
-  if (A.Kind != B.Kind || A.Op != B.Op ||
-      (A.Kind != Action::Assign && A.Kind != Action::Append))
-    return 0;
-  const auto Typical = [](const Action &Each) -> const Node & {
-    return **llvm::max_element(leavesOf(Each.Paths), [](auto *P, auto *Q) {
-      return !P->Value && Q->Value;
-    });
-  };
-  const Node &X = Typical(A), &Y = Typical(B);
-  // A step of one suits any arithmetic, but two values must have one type.
-  if (A.Op != BO_Assign && X.Value && Y.Value &&
-      !ASTContext::hasSameUnqualifiedType(X.Value->getType(), Y.Value->getType()))
-    return 0;
-  if (A.Op != BO_Assign && !X.Value != !Y.Value &&
-      !(X.Value ? X : Y).Value->getType()->isIntegerType())
-    return 0;
-  if (A.Kind == Action::Append &&
-      cast<CallExpr>(X.Source)->getNumArgs() !=
-          cast<CallExpr>(Y.Source)->getNumArgs())
-    return 0;
-  if (isSame(X.Target, Y.Target))
-    return 2;
-  const auto IsIndexed = [&](const Expr *Target) {
-    const std::optional<Element> Part = elementOf(Target);
-    return Part && Part->Index && !Around.isPrivate(Target);
-  };
-  return A.Kind == Action::Assign && IsIndexed(X.Target) &&
-         IsIndexed(Y.Target) &&
-         ASTContext::hasSameType(X.Target->getType(), Y.Target->getType());
-}
-
-/// One list for both arms, with as much in common as their orders allow.
-Actions merged(const Test &Asks, const Actions &Then, const Actions &Else,
-               const Surroundings &Around) {
-  std::vector Best(Then.size() + 1, std::vector<unsigned>(Else.size() + 1));
-  const auto Joined = [&](size_t I, size_t J) {
-    const unsigned Gain = affinity(Then[I], Else[J], Around);
-    return Gain ? Gain + Best[I + 1][J + 1] : 0;
-  };
-  for (size_t I = Then.size(); I-- > 0;)
-    for (size_t J = Else.size(); J-- > 0;)
-      Best[I][J] = std::max({Best[I + 1][J], Best[I][J + 1], Joined(I, J)});
-
-  // What only reads goes first, while more is known of the values.
-  const auto Reads = [](const Action &A) { return A.Kind <= Action::Declare; };
-  Actions All;
-  for (size_t I = 0, J = 0; I < Then.size() || J < Else.size();) {
-    bool TakesThen = J == Else.size(), TakesElse = I == Then.size();
-    if (!TakesThen && !TakesElse) {
-      const bool Joins = Best[I][J] && Best[I][J] == Joined(I, J);
-      TakesThen = Joins || (Best[I][J] == Best[I + 1][J] && !Reads(Else[J]));
-      TakesElse = Joins || !TakesThen;
-    }
-    All.push_back(TakesThen ? Then[I] : Else[J]);
-    All.back().Paths = fork(Asks, TakesThen ? Then[I++].Paths : nullptr,
-                            TakesElse ? Else[J++].Paths : nullptr);
-  }
-  return All;
-}
 
 class Lowering {
 public:
@@ -110,18 +35,19 @@ public:
     }
     MayReturn = Wanted.TakesRest && !Loop;
     Flow All = isa<IfStmt, SwitchStmt>(Root) ? lower(Result.Statements)
-                                               : lowerChoices(Root);
-    const Tree Results = grafted(All.Ends, [](const Tree &End) {
-      return End->Value ? End : nullptr;
-    });
+                                             : lowerChoices(Root);
+    const Tree Results = grafted(
+        All.Ends, [](const Tree &End) { return End->Value ? End : nullptr; });
     if (Results && goesOn(All.Ends))
       refuse(&Root, "only some ways through this return");
     if (Results)
       All.Does.push_back({Action::Return, Results});
     for (const Action &Each : All.Does)
       if (Each.Kind == Action::Keep && isa<IfStmt>(Root) && !Wanted.KeepsArms &&
-          llvm::is_contained(Root.children(), leavesOf(Each.Paths).front()->Source))
-        refuse(leavesOf(Each.Paths).front()->Source, "this leaves the code around it, which takes a branch");
+          llvm::is_contained(Root.children(),
+                             leavesOf(Each.Paths).front()->Source))
+        refuse(leavesOf(Each.Paths).front()->Source,
+               "this leaves the code around it, which takes a branch");
     Result.Actions = std::move(All.Does);
     return std::move(Result);
   }
@@ -179,7 +105,9 @@ private:
   /// Whether its jumps are such as only skip the rest of the region.
   bool staysInside(const Stmt *Jump) const {
     if (const auto *Block = dyn_cast<CompoundStmt>(Jump))
-      return staysInside(Block->body_back());
+      return staysInside(*llvm::find_if(Block->body(), leaves));
+    if (const auto *If = dyn_cast<IfStmt>(Jump))
+      return staysInside(If->getThen()) || staysInside(If->getElse());
     if (const auto *Return = dyn_cast<ReturnStmt>(Jump))
       return Return->getRetValue() ? MayReturn : EndsFunction;
     return isa<ContinueStmt>(Jump) ? EndsIteration
@@ -190,8 +118,8 @@ private:
     const bool Leaves = Arm && leaves(Arm);
     Flow Own = {{}, Onward};
     // A way out of a loop is taken once in a pass.
-    if (Arm && (Leaves ? !staysInside(Arm)
-                       : !mayJumpOut(Arm) && Rare(*Arm, Decision)))
+    if (Arm &&
+        (Leaves ? !staysInside(Arm) : !mayJumpOut(Arm) && Rare(*Arm, Decision)))
       Own = keep(Arm);
     else if (Arm)
       Own = lower(Arm);
@@ -210,7 +138,8 @@ private:
 
   Flow join(const Test &Asks, const Flow &Then, const Flow &Else) {
     if (++Tests > MaxTests)
-      return refuse(Asks.Condition, "this has too many ways through it to take them all");
+      return refuse(Asks.Condition,
+                    "this has too many ways through it to take them all");
     return {merged(Asks, Then.Does, Else.Does, Around),
             Then.Ends == Else.Ends ? Then.Ends
                                    : fork(Asks, Then.Ends, Else.Ends)};
@@ -231,8 +160,9 @@ private:
     const bool ThenLeaves = leaves(If.getThen()),
                ElseLeaves = If.getElse() && leaves(If.getElse());
     const Flow Then =
-        Own.KeepsArms ? keep(If.getThen())
-              : lowerArm(If.getThen(), If, ElseLeaves ? Rest : Statements());
+        Own.KeepsArms
+            ? keep(If.getThen())
+            : lowerArm(If.getThen(), If, ElseLeaves ? Rest : Statements());
     const Flow Else =
         Own.KeepsArms && If.getElse()
             ? keep(If.getElse())
@@ -241,9 +171,11 @@ private:
     std::vector Conditions{If.getCond()};
     if (Own.Guards > 0) {
       Conditions = conjunctsOf(If.getCond());
-      Result.Guards.assign(Conditions.begin(), Conditions.begin() + long(Own.Guards));
+      Result.Guards.assign(Conditions.begin(),
+                           Conditions.begin() + long(Own.Guards));
     }
-    for (const Expr *Each : llvm::reverse(llvm::drop_begin(Conditions, Own.Guards)))
+    for (const Expr *Each :
+         llvm::reverse(llvm::drop_begin(Conditions, Own.Guards)))
       All = asking(Each, join({Each}, All, Else));
     append(All, ThenLeaves || ElseLeaves ? Statements() : Rest);
     return All;
@@ -274,8 +206,8 @@ private:
     const llvm::SaveAndRestore Inside(IsInSwitch, true);
     const auto Lower = [&](const Arm &Each) {
       const Statements Own = Statements(Code).drop_front(Each.First);
-      Flow Made = leaves(Own.front()) ? lowerArm(Own.front(), Switch)
-                                      : lower(Own);
+      Flow Made =
+          leaves(Own.front()) ? lowerArm(Own.front(), Switch) : lower(Own);
       Made.Ends = grafted(Made.Ends, [&](const Tree &End) {
         return isa_and_nonnull<BreakStmt>(End->Source) ? Onward : End;
       });
@@ -311,7 +243,8 @@ private:
     const Expr *E = isa<Expr>(S) ? bare(cast<Expr>(S)) : nullptr;
     if (!E)
       return refuse(S, "this is too much to run on both ways");
-    if (const auto *Both = dyn_cast<BinaryOperator>(E); Both && Both->isCommaOp())
+    if (const auto *Both = dyn_cast<BinaryOperator>(E);
+        Both && Both->isCommaOp())
       return lower({Both->getLHS(), Both->getRHS()});
     if (const auto Objects = swapOf(E))
       return withSteps(E, {Action::Swap, leaf(E, (*Objects)[0], (*Objects)[1])},
@@ -352,7 +285,8 @@ private:
       return merged({Choice->getCond()},
                     stepsIn(Choice->getTrueExpr(), Whole, nullptr),
                     stepsIn(Choice->getFalseExpr(), Whole, nullptr), Around);
-    const std::optional<Update> Step = isa<FullExpr>(S) ? std::nullopt : updateOf(S);
+    const std::optional<Update> Step =
+        isa<FullExpr>(S) ? std::nullopt : updateOf(S);
     Actions After;
     if (Step && !Step->Value && (Step->IsPostfix || Before) &&
         isAlone(*Step, Whole)) {
@@ -383,11 +317,12 @@ private:
       const auto *Choice = dyn_cast<ConditionalOperator>(S);
       if (!Choice || !Step.IsPostfix)
         return llvm::all_of(operandsOf(S), Overlooks);
-      return llvm::all_of(llvm::drop_begin(operandsOf(S), Around.contains(S, Step.Target)), Overlooks);
+      return llvm::all_of(
+          llvm::drop_begin(operandsOf(S), Around.contains(S, Step.Target)),
+          Overlooks);
     };
     return Overlooks(Whole);
   }
-
 
   const Surroundings &Around;
   const IsRare &Rare;
@@ -400,21 +335,6 @@ private:
 };
 
 } // namespace
-
-std::vector<const Node *> leavesOf(const Tree &T) {
-  if (!T || !T->Asks)
-    return T ? std::vector{T.get()} : std::vector<const Node *>();
-  std::vector<const Node *> Leaves = leavesOf(T->Then);
-  llvm::append_range(Leaves, leavesOf(T->Else));
-  return Leaves;
-}
-
-Tree grafted(const Tree &T, llvm::function_ref<Tree(const Tree &)> Replace) {
-  if (!T || !T->Asks)
-    return T ? Replace(T) : nullptr;
-  Tree Then = grafted(T->Then, Replace), Else = grafted(T->Else, Replace);
-  return Then == Else ? Then : fork(*T->Asks, std::move(Then), std::move(Else));
-}
 
 std::vector<const Expr *> conjunctsOf(const Expr *Condition) {
   const auto *Both = logicalOf(Condition->IgnoreImplicit());

@@ -32,7 +32,8 @@ public:
   Witnesses(llvm::ArrayRef<const Node *> Appends, QualType Kept,
             const Stmt &Loop, const Surroundings &Around)
       : Appends(Appends), Container(bare(Appends.front()->Target)), Kept(Kept),
-        Loop(Loop), Around(Around), IsPrivate(Around.hasPrivateElements(Container)) {
+        Loop(Loop), Around(Around),
+        IsPrivate(Around.hasPrivateElements(Container)) {
     if (!isFixed(Container) || Container->getType()->isPointerType())
       block(Container, "this may be another container in each iteration");
     bool HasTry = false;
@@ -62,7 +63,8 @@ private:
       Part = wholeOf(Part);
     const VarDecl *Var = variableOf(Part);
     return Around.contains(&Loop, E) &&
-           (Var ? !isWithin(Var->getLocation(), &Loop, Around.AST.getSourceManager())
+           (Var ? !isWithin(Var->getLocation(), &Loop,
+                            Around.AST.getSourceManager())
                 : isOfThis(Part));
   }
 
@@ -86,7 +88,8 @@ private:
                  ? Member->getMemberDecl()
                  : nullptr;
     };
-    if (FieldOf(Container) && FieldOf(Other) && FieldOf(Container) != FieldOf(Other))
+    if (FieldOf(Container) && FieldOf(Other) &&
+        FieldOf(Container) != FieldOf(Other))
       return true;
     if (IsObject(Container) && IsObject(Other))
       return rootOf(Container) != rootOf(Other);
@@ -100,7 +103,8 @@ private:
     return For && Around.contains(For, Appends.front()->Source) &&
            !Around.contains(For->getBody(), E) &&
            ownsElements(For->getRangeInit()->getType()) &&
-           (!Around.contains(For->getRangeStmt(), E) || E == bare(For->getRangeInit()));
+           (!Around.contains(For->getRangeStmt(), E) ||
+            E == bare(For->getRangeInit()));
   }
 
   void suspect(const Expr *E, std::vector<const Expr *> &Kind) {
@@ -111,17 +115,22 @@ private:
   }
 
   void visit(const Stmt *S) {
-    if (isa<ReturnStmt, GotoStmt, IndirectGotoStmt, LabelStmt>(S) && Around.contains(&Loop, S))
+    if (isa<ReturnStmt, GotoStmt, IndirectGotoStmt, LabelStmt>(S) &&
+        Around.contains(&Loop, S))
       block(S, "this leaves the loop while elements wait to be appended");
     const auto *E = dyn_cast<Expr>(S);
     if (!E || E != bare(E) || !E->isGLValue() ||
-        llvm::any_of(Appends, [&](const Node *Each) { return bare(Each->Target) == E; }))
+        llvm::any_of(Appends,
+                     [&](const Node *Each) { return bare(Each->Target) == E; }))
       return;
     if (isSame(E, Container))
-      return block(E, "this uses the container while elements wait to be appended");
+      return block(
+          E, "this uses the container while elements wait to be appended");
     if (IsPrivate || isRange(E))
       return;
-    if (ASTContext::hasSameUnqualifiedType(E->getType(), Container->getType()) && !isApart(E))
+    if (ASTContext::hasSameUnqualifiedType(E->getType(),
+                                           Container->getType()) &&
+        !isApart(E))
       suspect(E, Twins);
     const std::optional<Element> Part = elementOf(E);
     const Expr *Base = Part ? Part->Base : pointerOf(E);
@@ -151,15 +160,18 @@ std::optional<Batch> batchOf(llvm::ArrayRef<const Node *> Appends,
                              Script &Out) {
   const Node &First = *Appends.front();
   Batch Made{First.Target, Around.loopAround(&Root)};
-  Made.Element = argumentOf(cast<CXXMethodDecl>(cast<CallExpr>(First.Source)->getDirectCallee())
-                            ->getFunctionObjectParameterType());
+  Made.Element = argumentOf(
+      cast<CXXMethodDecl>(cast<CallExpr>(First.Source)->getDirectCallee())
+          ->getFunctionObjectParameterType());
   if (!Made.Loop || !hasDummy(Made.Element, Out.AST)) {
-    Out.refuse(First.Source, Made.Loop ? "no buffer can be made of these elements"
+    Out.refuse(First.Source,
+               Made.Loop ? "no buffer can be made of these elements"
                          : "to append without a branch takes a buffer around "
                            "the loop, which is in another function");
     return std::nullopt;
   }
-  std::optional<Witnesses> Seen(std::in_place, Appends, Made.Element, *Made.Loop, Around);
+  std::optional<Witnesses> Seen(std::in_place, Appends, Made.Element,
+                                *Made.Loop, Around);
   if (Seen->Obstacle) {
     Out.Obstacle = Out.Obstacle.value_or(*Seen->Obstacle);
     return std::nullopt;
@@ -183,7 +195,8 @@ std::optional<Batch> batchOf(llvm::ArrayRef<const Node *> Appends,
     Tests.push_back(llvm::formatv("&{0} == &{1}", Text(Twin), Name));
   for (const Expr *Pointer : Seen->Pointers) {
     // It may take steps, which stay in one array, but not be set anew.
-    bool IsSet = !Facts(Around, *Made.Loop).mayRead(Pointer) || !Around.isPrivate(Pointer);
+    bool IsSet = !Facts(Around, *Made.Loop).mayRead(Pointer) ||
+                 !Around.isPrivate(Pointer);
     forEachStmt(Made.Loop, [&](const Stmt *S) {
       const std::optional<Update> Change = updateOf(S);
       IsSet |= swapOf(S) || (Change && Change->Op == BO_Assign &&
@@ -192,18 +205,22 @@ std::optional<Batch> batchOf(llvm::ArrayRef<const Node *> Appends,
     if (IsSet)
       Out.refuse(Pointer, WayIn);
     Tests.push_back(llvm::formatv(
-        "__UINTPTR_TYPE__({0}) - __UINTPTR_TYPE__({1}.data()) <=\n"
-        "        {1}.capacity() * sizeof {1}[0]", Text(Pointer), Name));
+        "(__UINTPTR_TYPE__){0} - (__UINTPTR_TYPE__){1}.data() <=\n"
+        "        {1}.capacity() * sizeof {1}[0]",
+        Text(Pointer), Name));
   }
 
-  const int64_t Size = BufferBytes / Out.AST.getTypeSizeInChars(Made.Element).getQuantity();
+  const int64_t Size =
+      BufferBytes / Out.AST.getTypeSizeInChars(Made.Element).getQuantity();
   Made.Buffer = Out.freshName("batch");
   Made.Count = Out.freshName("batched");
   Made.IsGuarded = !Tests.empty();
   std::string Limit = std::to_string(Size);
   Made.Opening = llvm::formatv(
       "{0};\nunsigned long {1} = 0;",
-      Out.typed(Made.Element, Made.Buffer + "[" + std::to_string(Size + Appends.size() - 1) + "]",
+      Out.typed(Made.Element,
+                Made.Buffer + "[" + std::to_string(Size + Appends.size() - 1) +
+                    "]",
                 Name + "[0]"),
       Made.Count);
   if (Made.IsGuarded) {
@@ -214,8 +231,8 @@ std::optional<Batch> batchOf(llvm::ArrayRef<const Node *> Appends,
         Chosen, llvm::join(Tests, " ||\n    "), Limit);
     Limit = Chosen;
   }
-  const std::string Flush = llvm::formatv("{0}.insert({0}.end(), {1}, {1} + {2});",
-                                          Name, Made.Buffer, Made.Count);
+  const std::string Flush = llvm::formatv(
+      "{0}.insert({0}.end(), {1}, {1} + {2});", Name, Made.Buffer, Made.Count);
   Made.Check = Out.Text.ifElse(Made.Count + " >= " + Limit,
                                Flush + "\n" + Made.Count + " = 0;", "");
   Made.Closing = Out.Text.ifElse(Made.Count + " != 0", Flush, "");

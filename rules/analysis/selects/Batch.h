@@ -1,6 +1,6 @@
 // A push_back cannot be half done. So the element goes to a small buffer in any
-// case, the count moves only if it is wanted, and the buffer is appended when it
-// is full and when the loop has ended.
+// case, the count moves only if it is wanted, and the buffer is appended when
+// it is full and when the loop has ended.
 #pragma once
 
 #include "rules/analysis/selects/Actions.h"

@@ -193,8 +193,7 @@ bool Surroundings::leaksAddress(const Expr *Use) const {
   return true;
 }
 
-bool Surroundings::isPrivate(const Expr *Object) const {
-  const VarDecl *Var = rootOf(Object);
+bool Surroundings::isPrivate(const VarDecl *Var) const {
   if (!Var)
     return false;
   if (!KnownPrivate.contains(Var))
@@ -300,7 +299,8 @@ bool Surroundings::affects(const Changes &Made, const Expr *E,
     Affected |=
         Made.IsOpaque || llvm::any_of(Made.Stored, [&](QualType Stored) {
           return Type->isScalarType() ? mayAlias(Stored, Type)
-                                      : !Stored->isScalarType();
+                 : isPlain(Type, AST) ? !Stored->isScalarType()
+                                      : !isPlain(Stored, AST);
         });
   });
   return Affected || !IsKnown;

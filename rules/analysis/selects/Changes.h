@@ -38,7 +38,8 @@ public:
 
   /// Whether it is in a local variable that nothing but its name can reach, at
   /// least until the loops around the statement have ended.
-  bool isPrivate(const Expr *Object) const;
+  bool isPrivate(const Expr *Object) const { return isPrivate(rootOf(Object)); }
+  bool isPrivate(const clang::VarDecl *Var) const;
   /// For a container, whether nothing can point to its elements either.
   bool hasPrivateElements(const Expr *Container) const;
 

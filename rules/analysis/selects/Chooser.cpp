@@ -51,13 +51,15 @@ void Chooser::ask(const Expr *Condition, const Guard &When) {
   }
   const Expr *Subject = Spec.isPure(Condition) ? subjectOf(Condition) : nullptr;
   if (Subject && !hasChoice(Subject)) {
-    const auto Earlier = llvm::find_if(
-        Current, [&](const Key &Each) { return isSame(Each.Subject, Subject); });
+    const auto Earlier = llvm::find_if(Current, [&](const Key &Each) {
+      return isSame(Each.Subject, Subject);
+    });
     if (Earlier != Current.end()) {
       Keys[Condition] = *Earlier;
     } else {
       const std::string Value = Spec.value(Subject, When);
-      Keys[Condition] = {Subject, Out.constant("key", bare(Subject)->getType(), Value)};
+      Keys[Condition] = {Subject,
+                         Out.constant("key", bare(Subject)->getType(), Value)};
       if (Value == Spec.verbatim(Subject))
         Current.push_back(Keys[Condition]);
     }
@@ -147,7 +149,8 @@ std::string Chooser::operand(const Expr *E, const Guard &When,
     return "1";
   std::string Code = Spec.readable(E, When);
   if (Common->isRecordType() || ownTypeOf(E, AST) == Common ||
-      (isSmallNumber(E, AST) && !(Common->isEnumeralType() && AST.getLangOpts().CPlusPlus)))
+      (isSmallNumber(E, AST) &&
+       !(Common->isEnumeralType() && AST.getLangOpts().CPlusPlus)))
     return Code;
   return Out.cast(Wanted.Type, Code, Wanted.Like);
 }
@@ -156,24 +159,35 @@ std::string Chooser::select(const Tree &Paths, const Guard &When,
                             const Values &Wanted, QualType Common) {
   if (!Paths)
     return Wanted.Otherwise;
+  const auto Either = [&](const Guard &If, const std::string &Then,
+                          const std::string &Else) {
+    if (Then.empty() || Else.empty() || If.empty())
+      return Then.empty() ? Else : Then;
+    // A flag is set or cleared by logic alone.
+    if (Wanted.Type->isBooleanType() && Common->isBooleanType() &&
+        (Then == "true" || Then == "false") && !llvm::isDigit(Else.front()))
+      return Then == "true" ? either(If, tight(Else))
+                            : both(negated(If), tight(Else));
+    return Out.select(If, Then, Else, Common);
+  };
   if (Wanted.areAllSame(Paths)) {
     const Guard Here = where(Paths);
     const std::string Code = operand(Wanted.Pick(*leavesOf(Paths).front()),
                                      both(When, Here), Wanted, Common);
-    return Wanted.Otherwise.empty()
-               ? Code
-               : Out.select(Here, Code, Wanted.Otherwise, Common);
+    return Either(Here, Code, Wanted.Otherwise);
   }
   const Guard Holds = nameOf(*Paths->Asks);
-  const std::string Then = select(Paths->Then, both(When, Holds), Wanted, Common),
-                    Else = select(Paths->Else, both(When, negated(Holds)), Wanted, Common);
-  return Then.empty() || Else.empty() ? Then + Else
-                                      : Out.select(Holds, Then, Else, Common);
+  const std::string Then =
+                        select(Paths->Then, both(When, Holds), Wanted, Common),
+                    Else = select(Paths->Else, both(When, negated(Holds)),
+                                  Wanted, Common);
+  return Either(Holds, Then, Else);
 }
 
 /// Where all the values are 0 or 1.
 std::optional<Guard> Chooser::truthOf(const Tree &Paths, const Values &Wanted) {
-  bool AreAllTruths = Wanted.Type->isIntegerType() && !Wanted.Type->isEnumeralType() &&
+  bool AreAllTruths = Wanted.Type->isIntegerType() &&
+                      !Wanted.Type->isEnumeralType() &&
                       llvm::is_contained({"", "0"}, Wanted.Otherwise);
   const Tree Ones = grafted(Paths, [&](const Tree &Leaf) {
     const Expr *E = Wanted.Pick(*Leaf);
@@ -181,7 +195,8 @@ std::optional<Guard> Chooser::truthOf(const Tree &Paths, const Values &Wanted) {
     AreAllTruths &= Number == 0 || Number == 1;
     return Number == 1 ? Leaf : nullptr;
   });
-  if (!AreAllTruths || !Ones || (Wanted.Otherwise.empty() && Wanted.areAllSame(Paths)))
+  if (!AreAllTruths || !Ones ||
+      (Wanted.Otherwise.empty() && Wanted.areAllSame(Paths)))
     return std::nullopt;
   const Guard One = where(Ones);
   return One.empty() ? "1" : One;

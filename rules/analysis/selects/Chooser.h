@@ -55,10 +55,16 @@ private:
   // Tables.cpp
   const Expr *subjectOf(const Expr *Condition) const;
   std::optional<std::string> lookUp(const Tree &Paths, const Values &Wanted);
-  /// A number, and the leaf for each of its values.
-  using Index = std::pair<std::string, std::vector<const Node *>>;
+  struct Index {
+    std::string Number;
+    /// One for each of its values.
+    std::vector<const Node *> Leaves;
+    /// Of the table, if it goes on with zeros after those.
+    std::string Size;
+  };
   std::optional<Index> rungOf(const Tree &Paths, const Key &By);
-  std::optional<Index> offsetOf(const Tree &Paths, const Key &By);
+  std::optional<Index> offsetOf(const Tree &Paths, const Key &By,
+                                bool IsOtherZero);
 
   Script &Out;
   Speculator &Spec;

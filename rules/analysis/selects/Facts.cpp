@@ -43,26 +43,24 @@ const Expr *conditionOf(const Stmt *S) {
 }
 
 /// Whether the initialiser leaves no part of it out.
-bool fillsAll(const Expr *Init, QualType Type) {
+bool fillsAll(const Expr *Init) {
+  const QualType Type = Init->getType();
   Init = Init->IgnoreImplicit();
   const auto *Made = dyn_cast<CXXConstructExpr>(Init);
-  if (Made && Made->getNumArgs() == 0)
+  if (Made && Made->getNumArgs() == 0) {
+    const CXXRecordDecl &Class = *Made->getConstructor()->getParent();
     return Made->requiresZeroInitialization() ||
-           llvm::all_of(Made->getConstructor()->getParent()->fields(),
-                        [&](const FieldDecl *Field) {
-                          return Field->getType()->isScalarType() &&
-                                 Field->hasInClassInitializer() &&
-                                 Made->getConstructor()
-                                         ->getParent()
-                                         ->getNumBases() == 0;
-                        });
+           (Class.getNumBases() == 0 &&
+            llvm::all_of(Class.fields(), [](const FieldDecl *Field) {
+              return Field->getType()->isScalarType() &&
+                     Field->hasInClassInitializer();
+            }));
+  }
   if (const auto *List = dyn_cast<InitListExpr>(Init))
-    return !List->hasArrayFiller() || fillsAll(List->getArrayFiller(), Type)
-               ? llvm::all_of(List->inits(),
-                              [](const Expr *Part) {
-                                return Part && fillsAll(Part, Part->getType());
-                              })
-               : false;
+    return (!List->hasArrayFiller() || fillsAll(List->getArrayFiller())) &&
+           llvm::all_of(List->inits(), [](const Expr *Part) {
+             return Part && fillsAll(Part);
+           });
   return Type->isScalarType() || isIterator(Type) ||
          isa<ImplicitValueInitExpr, StringLiteral>(Init);
 }
@@ -115,6 +113,10 @@ void Facts::learnFrom(const Stmt &S) {
 }
 
 void Facts::foresee(const Stmt &S) { add(factsOf(&S, false), {}); }
+
+void Facts::learnOf(const Expr *Object) {
+  llvm::append_values(Known, Fact{Exists, Object}, Fact{Readable, Object});
+}
 
 void Facts::forget(const Changes &Made) { drop(Known, Made); }
 
@@ -209,7 +211,8 @@ Facts::List Facts::factsOf(const Stmt *S, bool HasRun) const {
     Run(Logical->getLHS());
   } else if (isa<CompoundStmt, DeclStmt, ReturnStmt>(S)) {
     for (const Stmt *Part : operandsOf(S))
-      if (!isa<DeclStmt>(S) || llvm::none_of(cast<DeclStmt>(S)->decls(), [](const Decl *D) {
+      if (!isa<DeclStmt>(S) ||
+          llvm::none_of(cast<DeclStmt>(S)->decls(), [](const Decl *D) {
             return !isa<VarDecl>(D) || !cast<VarDecl>(D)->hasLocalStorage();
           }))
         Run(Part);
@@ -241,13 +244,10 @@ Facts::List Facts::factsOf(const Stmt *S, bool HasRun) const {
     // What has an effect of its own is not the same the second time.
     std::erase_if(Own, [&](const Fact &F) {
       bool HasEffect = false;
-      return !forEachRun(F.Of,
-                         [&](const Stmt *Part) {
-                           const std::optional<Update> Change = updateOf(Part);
-                           HasEffect |= Change && !Change->IsPostfix &&
-                                        Around.parentOf(Part);
-                         }) ||
-             HasEffect;
+      return !forEachRun(F.Of, [&](const Stmt *Part) {
+        const std::optional<Update> Change = updateOf(Part);
+        HasEffect |= Change && !Change->IsPostfix && Around.parentOf(Part);
+      }) || HasEffect;
     });
     MayHaveLeft = false;
     Then(S, std::move(Own));
@@ -277,7 +277,7 @@ bool Facts::isInitialised(const Expr *Object) const {
   const VarDecl &Var = *rootOf(Object);
   if (isa<ParmVarDecl>(Var))
     return Var.getType()->isScalarType() || isIterator(Var.getType());
-  if (!Var.hasInit() || !fillsAll(Var.getInit(), Var.getType()))
+  if (!Var.hasInit() || !fillsAll(Var.getInit()))
     return false;
   // In C, a jump may pass over the initialiser.
   bool IsPassed = false;

@@ -25,6 +25,8 @@ public:
   void learnFrom(const Stmt &S);
   /// \p S is about to run.
   void foresee(const Stmt &S);
+  /// It has been read.
+  void learnOf(const Expr *Object);
   void forget(const Changes &Made);
 
   bool holds(Kind What, const Expr *E) const;

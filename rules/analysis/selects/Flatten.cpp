@@ -23,8 +23,9 @@ bool watchesFloats(const ASTContext &AST) {
       [&](StringRef Name) {
         const auto Known = AST.Idents.find(Name);
         return Known != AST.Idents.end() &&
-               llvm::any_of(AST.getTranslationUnitDecl()->lookup(Known->getValue()),
-                            [](const Decl *D) { return D->isUsed(); });
+               llvm::any_of(
+                   AST.getTranslationUnitDecl()->lookup(Known->getValue()),
+                   [](const Decl *D) { return D->isUsed(); });
       });
 }
 
@@ -32,20 +33,18 @@ bool multipliesFloats(const Stmt *Root) {
   bool Found = false;
   forEachRun(Root, [&](const Stmt *S) {
     const auto *Binary = dyn_cast<BinaryOperator>(S);
-    Found |= Binary && Binary->getType()->isRealFloatingType() &&
-             (Binary->getOpcode() == BO_Mul || Binary->getOpcode() == BO_MulAssign);
+    Found |=
+        Binary && Binary->getType()->isRealFloatingType() &&
+        (Binary->getOpcode() == BO_Mul || Binary->getOpcode() == BO_MulAssign);
   });
   return Found;
 }
 
 /// The first is for a user who measures nothing, so it is the one that this
 /// compiler is least likely to make a branch of.
-std::vector<Style> stylesFor(const Script &Out, const Profile &P) {
-  if (Out.selects() == 0 || Out.Function.isConstexprSpecified())
+std::vector<Style> stylesFor(const Script &Out, bool IsClang) {
+  if (Out.selects() == 0 || Out.isConstexpr())
     return {Style::Hinted};
-  const bool IsClang = llvm::any_of(P.Units, [](const Unit &Each) {
-    return StringRef(Each.Producer).contains("clang");
-  });
   if (IsClang && !Out.SelectsFloats)
     return {Style::Pinned, Style::Hinted, Style::Indexed, Style::Masked};
   return {Style::Masked, Style::Hinted, Style::Indexed, Style::Pinned};
@@ -53,10 +52,11 @@ std::vector<Style> stylesFor(const Script &Out, const Profile &P) {
 
 class Writer {
 public:
-  Writer(const Region &Code, const Surroundings &Around, const UnitContext &Unit,
-         std::string Suffix)
+  Writer(const Region &Code, const Surroundings &Around,
+         const UnitContext &Unit, std::string Suffix)
       : Code(Code), Around(Around), Unit(Unit), Root(*Code.Statements.front()),
-        Out(Around.Function, std::move(Suffix)), Text(Out.Text) {}
+        Out(Around.Function, Around.loopAround(&Root), std::move(Suffix)),
+        Text(Out.Text) {}
 
   Flattened run() {
     const std::optional<Span> First = Text.statement(&Root),
@@ -73,7 +73,8 @@ public:
 
     Straightener Body(Code, Around, Out);
     if (Body.Spec.Work + WorkOfSelect * Out.selects() > MaxWork)
-      return refuse("to run all of this would cost more than the mispredictions");
+      return refuse(
+          "to run all of this would cost more than the mispredictions");
     if (Body.Spec.ComputesFloats && watchesFloats(Unit.AST))
       return refuse("this would compute more floating-point numbers, in a "
                     "program that uses their flags or rounding modes");
@@ -84,14 +85,19 @@ public:
     if (Out.Obstacle)
       return {{}, Out.Obstacle};
 
+    const bool IsClang =
+        llvm::any_of(Unit.Recorded.Units, [](const auto &Each) {
+          return StringRef(Each.Producer).contains("clang");
+        });
     Flattened Result;
-    for (const Style How : stylesFor(Out, Unit.Recorded)) {
+    for (const Style How : stylesFor(Out, IsClang)) {
       Fix &Made = Result.Fixes.emplace_back(Common);
       if (Out.selects() > 0)
         Made.Title += (", selecting " + describe(How)).str();
       const std::string Lines = comments() + Out.code(How);
-      Made.Edits.push_back(inPlace(Guards.empty() ? Lines : Text.ifElse(Guards, Lines, "")));
-      if (std::optional<Edit> Macro = Out.definition(How, Out.scope().Begin))
+      Made.Edits.push_back(
+          inPlace(Guards.empty() ? Lines : Text.ifElse(Guards, Lines, "")));
+      if (std::optional<Edit> Macro = Out.definition(How, IsClang))
         Made.Edits.push_back(std::move(*Macro));
     }
     return Result;
@@ -145,7 +151,8 @@ private:
       return Text.replace(Whole, Text.placed(Lines, Whole.Begin));
     // The closing brace of a batch's loop is another edit.
     const Stmt *Parent = Around.parentOf(&Root);
-    if (bodyOf(Parent) || (isa<IfStmt>(Parent) && cast<IfStmt>(Parent)->getThen() == &Root))
+    if (bodyOf(Parent) ||
+        (isa<IfStmt>(Parent) && cast<IfStmt>(Parent)->getThen() == &Root))
       return Text.replaceWithBlock(Whole, Lines);
     return Text.replace(Whole, Text.placed(Text.block("", Lines), Whole.Begin));
   }
@@ -159,28 +166,33 @@ private:
       return;
     }
     const bool NeedsBraces = !hasRoom(Made.Loop);
-    const unsigned End = NeedsBraces ? Loop->End : Text.commentAfter(Loop->End).End;
+    const unsigned End =
+        NeedsBraces ? Loop->End : Text.commentAfter(Loop->End).End;
     Edits.push_back(Text.replace(
         {Loop->Begin, Loop->Begin},
-        Text.placed((NeedsBraces ? "{\n" : "") + Made.Opening + "\n", Loop->Begin) +
+        Text.placed((NeedsBraces ? "{\n" : "") + Made.Opening + "\n",
+                    Loop->Begin) +
             Text.marginAt(Loop->Begin).str()));
     Edits.push_back(Text.replace(
-        {End, End}, Text.placed("\n" + Made.Closing + (NeedsBraces ? "\n}" : ""), Loop->Begin)));
+        {End, End},
+        Text.placed("\n" + Made.Closing + (NeedsBraces ? "\n}" : ""),
+                    Loop->Begin)));
   }
 
   Fix commonTo(const Straightener &Body) {
     const bool OnlyTests = llvm::all_of(Code.Actions, [](const Action &Each) {
       return Each.Kind == Action::Ask || Each.Kind == Action::Keep;
     });
-    Fix Made{
-        .Title = OnlyTests               ? "make one test of all the condition"
-                 : !Body.Batches.empty() ? "collect the elements in a buffer without a branch"
-                 : Body.Choose.MadeTable ? "look the value up in a table"
-                 : Body.UsesDummy        ? "store to the real slot or to a dummy"
-                                         : "compute the result without a branch",
-        .Justification = "what now runs on every path cannot fault or overflow, "
-                         "and touches no memory that the original left alone",
-        .BranchFree = true};
+    Fix Made{.Title = OnlyTests ? "make one test of all the condition"
+                      : !Body.Batches.empty()
+                          ? "collect the elements in a buffer without a branch"
+                      : Body.Choose.MadeTable ? "look the value up in a table"
+                      : Body.UsesDummy ? "store to the real slot or to a dummy"
+                                       : "compute the result without a branch",
+             .Justification =
+                 "what now runs on every path cannot fault or overflow, "
+                 "and touches no memory that the original left alone",
+             .BranchFree = true};
     for (const Batch &Each : Body.Batches) {
       surround(Each, Made.Edits);
       if (Each.IsGuarded) {
@@ -197,7 +209,8 @@ private:
       Made.Assumptions = {"fp-contraction"};
       Made.Justification =
           "the compiler may fuse other multiplications and additions than "
-          "before, which changes the last bits; -ffp-contract=off rules that out";
+          "before, which changes the last bits; -ffp-contract=off rules that "
+          "out";
     }
     return Made;
   }

@@ -67,11 +67,11 @@ bool exchangesParameters(const FunctionDecl &Function) {
   return A && B && A != B && ParameterOf(Second->Target) == A &&
          ParameterOf(Second->Value) == B &&
          variableOf(bare(Third->Value)) == Saved &&
-         llvm::all_of(std::array{Second->Target, Third->Target},
-                      [&](const Expr *E) {
-                        return ASTContext::hasSameType(E->getType(),
-                                                       Saved->getType().withoutLocalFastQualifiers());
-                      });
+         llvm::all_of(
+             std::array{Second->Target, Third->Target}, [&](const Expr *E) {
+               return ASTContext::hasSameType(
+                   E->getType(), Saved->getType().withoutLocalFastQualifiers());
+             });
 }
 
 } // namespace
@@ -84,6 +84,15 @@ const Expr *bare(const Expr *E) {
         Copy->getConstructor()->isTrivial() &&
         Copy->getParenOrBraceRange().isInvalid())
       E = Copy->getArg(0);
+  }
+  return E;
+}
+
+const Expr *unwrapped(const Expr *E) {
+  for (const Expr *Before = nullptr; Before != E;) {
+    E = (Before = E)->IgnoreParens();
+    if (const auto *Full = dyn_cast<FullExpr>(E))
+      E = Full->getSubExpr();
   }
   return E;
 }
@@ -329,8 +338,8 @@ bool hasAddress(const Expr *Object) {
   return !(Var && (Var->getStorageClass() == SC_Register ||
                    (Var->isStaticDataMember() && !Var->hasDefinition()))) &&
          !(Class && llvm::any_of(Class->methods(), [](const auto *Method) {
-           return Method->getOverloadedOperator() == OO_Amp;
-         }));
+             return Method->getOverloadedOperator() == OO_Amp;
+           }));
 }
 
 bool hasDummy(QualType Type, const ASTContext &AST) {
@@ -365,17 +374,6 @@ QualType argumentOf(QualType Type, unsigned Index) {
   return cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl())
       ->getTemplateArgs()[Index]
       .getAsType();
-}
-
-bool leaves(const Stmt *S) {
-  if (const auto *Block = dyn_cast<CompoundStmt>(S))
-    return !Block->body_empty() && leaves(Block->body_back());
-  if (const auto *E = dyn_cast<Expr>(S))
-    S = E->IgnoreImplicit();
-  const auto *Call = dyn_cast<CallExpr>(S);
-  return isa<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt, CXXThrowExpr>(S) ||
-         (Call && Call->getDirectCallee() &&
-          Call->getDirectCallee()->isNoReturn());
 }
 
 } // namespace tma::selects

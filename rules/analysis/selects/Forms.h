@@ -17,6 +17,9 @@ using clang::Stmt;
 /// asks for.
 const Expr *bare(const Expr *E);
 
+/// Without parentheses, and without what the compiler adds around temporaries.
+const Expr *unwrapped(const Expr *E);
+
 /// Whether they are written alike. `i++` is like `i`, since that is its value.
 bool isSame(const Expr *A, const Expr *B);
 
@@ -76,9 +79,6 @@ llvm::StringRef nameOf(const clang::CallExpr &Call);
 const Expr *unhinted(const Expr *Condition);
 /// Null unless it is `&&` or `||`.
 const clang::BinaryOperator *logicalOf(const Stmt *S);
-
-/// Whether it always ends in a jump or a failure.
-bool leaves(const Stmt *S);
 
 /// The operands that running \p S may evaluate.
 llvm::SmallVector<const Stmt *> operandsOf(const Stmt *S);

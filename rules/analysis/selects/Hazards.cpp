@@ -3,8 +3,6 @@
 #include "rules/analysis/layout/Calls.h"
 #include "rules/analysis/selects/Changes.h"
 
-
-
 using namespace clang;
 using namespace tma::analysis;
 
@@ -41,8 +39,8 @@ std::optional<Range> resultOf(const BinaryOperator &E, const ASTContext &AST) {
       !E.getRHS()->getType()->isIntegerType())
     return std::nullopt;
   const Range A = rangeOf(E.getLHS(), AST), B = rangeOf(E.getRHS(), AST);
-  const bool AreSmall =
-      A.isIn({-Range::Huge, Range::Huge}) && B.isIn({-Range::Huge, Range::Huge});
+  const bool AreSmall = A.isIn({-Range::Huge, Range::Huge}) &&
+                        B.isIn({-Range::Huge, Range::Huge});
   const bool IsCount = B.isIn({0, 62});
   switch (E.getOpcode()) {
   case BO_Add:
@@ -109,10 +107,9 @@ Hazard hazardOf(const BinaryOperator &E, const ASTContext &AST) {
   if (E.isAdditiveOp() && Left->getType()->isPointerType())
     return {Hazard::Unrelated};
   if (E.getOpcode() == BO_Div || E.getOpcode() == BO_Rem) {
-    const bool IsSafe = Type->isIntegerType()
-                            ? !rangeOf(Right, AST).has(0) &&
-                                  !rangeOf(Right, AST).has(-1)
-                            : Right->isEvaluatable(AST);
+    const bool IsSafe = Type->isIntegerType() ? !rangeOf(Right, AST).has(0) &&
+                                                    !rangeOf(Right, AST).has(-1)
+                                              : Right->isEvaluatable(AST);
     return IsSafe ? Hazard() : Hazard{Hazard::BadOperand, Right, "1"};
   }
   if (!Type->isIntegerType())
@@ -211,8 +208,10 @@ bool isAtHand(const Expr *Object, const FunctionDecl &Function) {
   if (!Var)
     return pointerOf(Part) && isa<CXXThisExpr>(bare(pointerOf(Part))) &&
            !Function.getParent()->getParent()->isFunctionOrMethod() &&
-           !(isa<MemberExpr>(Part) &&
-             cast<MemberExpr>(Part)->getMemberDecl()->getType()->isReferenceType());
+           !(isa<MemberExpr>(Part) && cast<MemberExpr>(Part)
+                                          ->getMemberDecl()
+                                          ->getType()
+                                          ->isReferenceType());
   return isConstant(Object, AST) ||
          (Var->hasLocalStorage() && Var->getDeclContext() == &Function &&
           (isa<ParmVarDecl>(Var) ||
@@ -238,9 +237,8 @@ bool isTotal(const Stmt *S, const FunctionDecl &Function) {
   } else if (!isa<CompoundStmt, ReturnStmt, IfStmt, DeclStmt, NullStmt>(S)) {
     return false;
   }
-  return llvm::all_of(operandsOf(S), [&](const Stmt *Part) {
-    return isTotal(Part, Function);
-  });
+  return llvm::all_of(
+      operandsOf(S), [&](const Stmt *Part) { return isTotal(Part, Function); });
 }
 
 /// Whether it cannot run off its end.

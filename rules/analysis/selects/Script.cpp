@@ -2,6 +2,7 @@
 
 #include "rules/advice/Locations.h"
 
+#include "clang/AST/ASTLambda.h"
 #include "clang/Basic/CharInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -18,33 +19,32 @@ struct Macro {
   llvm::StringLiteral Name, Manner, Comment, Body;
 };
 
-// In each body, `yes_` and `no_` hold the operands.
+// In each body, sel_a and sel_b hold the operands. {0} is the condition with a
+// hint, and {1} hides a mask.
 constexpr std::array<Macro, 4> Macros{{
     {"SELECT_HINTED", "with a hint",
      "c ? a : b, with a hint that c cannot be predicted.",
-     "UNPREDICTABLE(c) ? yes_ : no_;"},
+     "{0} ? sel_a : sel_b;"},
     {"SELECT_MOVED", "with conditional moves",
-     "c ? a : b. The empty asm keeps compilers from making a branch of it.",
-     R"(__asm__("" : "+r"(yes_), "+r"(no_));
-no_ = UNPREDICTABLE(c) ? yes_ : no_;
-__asm__("" : "+r"(no_));
-no_;)"},
+     "c ? a : b. The empty asm keeps the compiler from making a branch of it.",
+     R"(__asm__("" : "+r"(sel_a), "+r"(sel_b));
+sel_b = {0} ? sel_a : sel_b;
+__asm__("" : "+r"(sel_b));
+sel_b;)"},
     {"SELECT_MASKED", "with masks",
-     "c ? a : b, by masks. Clang would make a branch of any that it can read.",
-     R"(__UINT64_TYPE__ x_ = 0, y_ = 0, mask_ = (c);
-mask_ = -mask_;
-HIDE(mask_);
-__builtin_memcpy(&x_, &yes_, sizeof yes_);
-__builtin_memcpy(&y_, &no_, sizeof no_);
-y_ ^= (x_ ^ y_) & mask_;
-__builtin_memcpy(&no_, &y_, sizeof no_);
-no_;)"},
+     "c ? a : b by a mask, so that the compiler makes no branch of it.",
+     R"(__UINT64_TYPE__ sel_x = 0, sel_y = 0, sel_mask = 0ULL - (c);{1}
+__builtin_memcpy(&sel_x, &sel_a, sizeof sel_a);
+__builtin_memcpy(&sel_y, &sel_b, sizeof sel_b);
+sel_y ^= (sel_x ^ sel_y) & sel_mask;
+__builtin_memcpy(&sel_b, &sel_y, sizeof sel_b);
+sel_b;)"},
     {"SELECT_INDEXED", "by indexing",
-     "c ? a : b. The empty asm keeps compilers from making a branch of it.",
-     R"(const __typeof__(no_) both_[] = {no_, yes_};
-__SIZE_TYPE__ which_ = (c);
-__asm__("" : "+r"(which_));
-both_[which_];)"},
+     "c ? a : b. The empty asm keeps the compiler from making a branch of it.",
+     R"(__typeof__(sel_a) sel_both[] = {sel_b, sel_a};
+__SIZE_TYPE__ sel_which = (c);
+__asm__("" : "+r"(sel_which));
+sel_both[sel_which];)"},
 }};
 
 bool mentions(StringRef Code, StringRef Name) {
@@ -84,15 +84,29 @@ Guard operand(const Guard &G, char Of) {
              : "(" + G + ")";
 }
 
+Guard joinedBy(char Sign, const Guard &A, const Guard &B) {
+  const Guard Left = operand(A, Sign), Right = operand(B, Sign);
+  // GCC takes `!a & (b | c)` for a mistake.
+  const bool IsSuspect = Left.starts_with('!') && Right.starts_with('(');
+  return (IsSuspect ? "(" + Left + ")" : Left) + " " + Sign + " " + Right;
+}
+
+/// For an argument or an initialiser.
+std::string withoutComma(const std::string &Code) {
+  return StringRef(outline(Code)).contains(',') ? "(" + Code + ")" : Code;
+}
+
 /// The name under which the user would expect it; null if it has none that
 /// works everywhere.
 QualType spellable(QualType Type, const ASTContext &AST) {
   const auto IsOpen = [](const NamedDecl *D) {
-    return D->getIdentifier() && D->getDeclContext()->getRedeclContext()->isFileContext();
+    return D->getIdentifier() &&
+           D->getDeclContext()->getRedeclContext()->isFileContext();
   };
   for (const auto *Alias = Type->getAs<TypedefType>(); Alias;
        Alias = Alias->desugar()->getAs<TypedefType>())
-    if (IsOpen(Alias->getDecl()) && !Alias->getDecl()->getName().starts_with("_") &&
+    if (IsOpen(Alias->getDecl()) &&
+        !Alias->getDecl()->getName().starts_with("_") &&
         !Alias->desugar().hasQualifiers())
       return AST.getTypedefType(ElaboratedTypeKeyword::None, std::nullopt,
                                 Alias->getDecl());
@@ -102,9 +116,8 @@ QualType spellable(QualType Type, const ASTContext &AST) {
     return Pointee.isNull() ? Pointee : Type;
   }
   const TagDecl *Tag = Type->getAsTagDecl();
-  return Type->isBuiltinType() ||
-                 (Tag && IsOpen(Tag) &&
-                  !isa<ClassTemplateSpecializationDecl>(Tag))
+  return Type->isBuiltinType() || (Tag && IsOpen(Tag) &&
+                                   !isa<ClassTemplateSpecializationDecl>(Tag))
              ? Type
              : QualType();
 }
@@ -114,38 +127,42 @@ QualType spellable(QualType Type, const ASTContext &AST) {
 StringRef describe(Style How) { return Macros[size_t(How)].Manner; }
 
 Guard both(const Guard &A, const Guard &B) {
-  return A.empty() || B.empty() ? A + B
-                                : operand(A, '&') + " & " + operand(B, '&');
+  return A.empty() || B.empty() ? A + B : joinedBy('&', A, B);
 }
 
 Guard either(const Guard &A, const Guard &B) {
-  return A.empty() || B.empty() ? ""
-                                : operand(A, '|') + " | " + operand(B, '|');
+  return A.empty() || B.empty() ? "" : joinedBy('|', A, B);
 }
 
 Guard negated(const Guard &G) {
   const StringRef Rest = StringRef(G).drop_front();
-  return G.starts_with('!') && tight(Rest) == Rest ? Rest.str() : "!" + tight(G);
+  return G.starts_with('!') && tight(Rest) == Rest ? Rest.str()
+                                                   : "!" + tight(G);
 }
 
 std::string tight(StringRef Code) {
   const std::string Top = replaced(outline(Code), "->", ".");
   const bool IsCast = Top.starts_with('(') && Top != "(";
-  return !IsCast && llvm::all_of(Top, [](char C) {
-    return isAsciiIdentifierContinue(C) || StringRef(".:(").contains(C) ||
-           C == Placeholder;
-  })
+  return !IsCast && llvm::all_of(Top,
+                                 [](char C) {
+                                   return isAsciiIdentifierContinue(C) ||
+                                          StringRef(".:(").contains(C) ||
+                                          C == Placeholder;
+                                 })
              ? Code.str()
              : ("(" + Code + ")").str();
 }
 
 std::string addressOf(StringRef Object) {
-  return Object.starts_with('*') ? Object.drop_front().str() : "&" + Object.str();
+  return Object.starts_with('*') ? Object.drop_front().str()
+                                 : "&" + Object.str();
 }
 
-Script::Script(const FunctionDecl &Function,                std::string Suffix)
-    : Function(Function), AST(Function.getASTContext()), Text(AST, *Function.getBody()),
-      Suffix(std::move(Suffix)) {}
+Script::Script(const FunctionDecl &Function, const Stmt *Loop,
+               std::string Suffix)
+    : Function(Function), AST(Function.getASTContext()),
+      Text(AST, Loop ? *Loop : *Function.getBody()), Suffix(std::move(Suffix)) {
+}
 
 std::string Script::refuse(const Stmt *S, const llvm::Twine &Why) {
   if (!Obstacle)
@@ -179,8 +196,9 @@ std::string Script::freshName(StringRef Stem) {
   }
 }
 
-std::string Script::declare(StringRef Stem,
-                            llvm::function_ref<std::string(std::string)> Write) {
+std::string
+Script::declare(StringRef Stem,
+                llvm::function_ref<std::string(std::string)> Write) {
   std::string Name = freshName(Stem);
   Lines.push_back({Write(Name), Name});
   return Name;
@@ -193,7 +211,7 @@ std::string Script::constant(StringRef Stem, QualType Type,
         AST.getLangOpts().CPlusPlus ? "const auto " + Name
         : Type->isPointerType()     ? typed(Type, Name, Value)
                                     : "const " + typed(Type, Name, Value);
-    return Declarator + " = " + Value + ";";
+    return Declarator + " = " + withoutComma(Value) + ";";
   });
 }
 
@@ -215,15 +233,15 @@ std::string Script::select(const Guard &If, std::string Then, std::string Else,
   // Within itself, the macro would hide its own variables.
   for (std::string *Operand : {&Then, &Else})
     if (StringRef(*Operand).contains(Placeholder))
-      *Operand = constant("chosen", AST.isPromotableIntegerType(Type) && !Type->isEnumeralType() ? AST.IntTy : Type, *Operand);
-    else if (StringRef(outline(*Operand)).contains(','))
-      *Operand = "(" + *Operand + ")";
+      *Operand =
+          constant("chosen",
+                   AST.isPromotableIntegerType(Type) && !Type->isEnumeralType()
+                       ? AST.IntTy
+                       : Type,
+                   *Operand);
+    else
+      *Operand = withoutComma(*Operand);
   return Placeholder + ("(" + If + ", " + Then + ", " + Else + ")");
-}
-
-std::string Script::whole(const Guard &G) {
-  return G.find_first_of("&|") == std::string::npos ? G
-                                                    : select(G, "1", "0", AST.IntTy);
 }
 
 std::string Script::typed(QualType Type, StringRef Name, StringRef Like) const {
@@ -247,6 +265,14 @@ std::string Script::cast(QualType Type, const std::string &Value,
              : "(" + Name + ")" + tight(Value);
 }
 
+bool Script::isConstexpr() const {
+  // A lambda is so wherever it can be, which seldom matters.
+  const FunctionDecl *Named = &Function;
+  while (Named && isLambdaCallOperator(Named))
+    Named = dyn_cast_or_null<FunctionDecl>(Named->getParent()->getParent());
+  return Named && Named->isConstexpr();
+}
+
 bool Script::isInTemplate() const {
   for (const DeclContext *In = &Function; In; In = In->getParent())
     if (const auto *Outer = dyn_cast<FunctionDecl>(In))
@@ -257,9 +283,10 @@ bool Script::isInTemplate() const {
 
 std::string Script::staticConstant(QualType Type, StringRef Name,
                                    StringRef Like) const {
-  const std::string Storage = Function.isConstexprSpecified() ? "" : "static ";
-  return Storage + (Type->isPointerType() ? typed(Type, "const " + Name.str(), Like)
-                                          : "const " + typed(Type, Name, Like));
+  const std::string Storage = isConstexpr() ? "" : "static ";
+  return Storage + (Type->isPointerType()
+                        ? typed(Type, "const " + Name.str(), Like)
+                        : "const " + typed(Type, Name, Like));
 }
 
 std::string Script::joined() const {
@@ -273,42 +300,36 @@ std::string Script::joined() const {
 size_t Script::selects() const { return llvm::count(joined(), Placeholder); }
 
 std::string Script::code(Style How) const {
-  return replaced(joined(), StringRef(&Placeholder, 1), Macros[size_t(How)].Name);
+  return replaced(joined(), StringRef(&Placeholder, 1),
+                  Macros[size_t(How)].Name);
 }
 
-std::optional<Edit> Script::definition(Style How, unsigned Before) const {
+std::optional<Edit> Script::definition(Style How, bool ForClang) const {
   const Macro &Wanted = Macros[size_t(How)];
   const std::string Head = "#define " + Wanted.Name.str() + "(c, a, b)";
-  if (selects() == 0 || Text[{0, Before}].contains(Head))
+  if (selects() == 0 || Text[{0, scope().Begin}].contains(Head))
     return std::nullopt;
-  const StringRef Type =
+  const std::string Type =
       AST.getLangOpts().CPlusPlus ? "auto" : "__typeof__(1 ? (a) : (b))";
-  const auto Define = [&](StringRef Unpredictable, StringRef Hide) {
-    std::string Body = llvm::formatv(
-        "{0} yes_ = 1 ? (a) : (b);\n{0} no_ = 0 ? (a) : (b);\n{1}", Type,
-        Wanted.Body);
-    Body = replaced(Body, "UNPREDICTABLE(c)", Unpredictable);
-    Body = replaced(Body, "HIDE(mask_);\n", Hide);
-    // No name of the user's may be one of these.
-    for (const StringRef Name : {"yes_", "no_", "x_", "y_", "mask_", "both_", "which_"})
-      Body = replaced(Body, Name, "sel_" + Name.drop_back().str());
-    return replaced(Head + "\n  __extension__({\n    " +
-                        replaced(Body, "\n", "\n    ") + "\n  })",
-                    "\n", " \\\n");
-  };
-  const std::string ForClang = Define("__builtin_unpredictable(c)",
-                                      "__asm__(\"\" : \"+r\"(mask_));\n"),
-                    ForGcc = Define("__builtin_expect_with_probability(c, 1, 0.5)", "");
-  const std::string Variants =
-      ForClang == ForGcc ? "#ifdef __GNUC__\n" + ForGcc
-                         : "#if defined(__clang__)\n" + ForClang +
-                               "\n#elif __GNUC__ >= 9\n" + ForGcc;
+  std::string Body = Type + " sel_a = 1 ? (a) : (b), sel_b = 0 ? (a) : (b);\n" +
+                     Wanted.Body.str();
+  Body = replaced(Body, "{0}",
+                  ForClang ? "__builtin_unpredictable(c)"
+                           : "__builtin_expect_with_probability(c, 1, 0.5)");
+  // Clang makes a select, and then a branch, of any mask that it can read.
+  Body = replaced(Body, "{1}",
+                  ForClang ? "\n__asm__(\"\" : \"+r\"(sel_mask));" : "");
+  const StringRef Works = !Wanted.Body.contains("{0}") ? "#ifdef __GNUC__"
+                          : ForClang                   ? "#ifdef __clang__"
+                                                       : "#if __GNUC__ >= 9";
   return Text.insertAfterIncludes(
-      llvm::formatv("{0}\n#ifndef {1}\n{2}\n#else\n{3} ((c) ? (a) : (b))\n"
-                    "#endif\n#endif",
-                    Text.comment(Wanted.Comment), Wanted.Name, Variants, Head)
+      llvm::formatv(
+          "{0}\n#undef {1}\n{2}\n{3} __extension__({{ \\\n  {4} \\\n})\n"
+          "#else\n{3} ((c) ? (a) : (b))\n#endif",
+          Text.comment(Wanted.Comment), Wanted.Name, Works, Head,
+          replaced(Body, "\n", " \\\n  "))
           .str(),
-      Before);
+      scope().Begin);
 }
 
 } // namespace tma::selects

@@ -28,7 +28,8 @@ std::string addressOf(llvm::StringRef Object);
 class Script {
 public:
   /// New names end in \p Suffix, so that the edits of one function go together.
-  Script(const clang::FunctionDecl &Function,          std::string Suffix);
+  Script(const clang::FunctionDecl &Function, const Stmt *Loop,
+         std::string Suffix);
 
   /// The first one stands. What is written after it means nothing.
   std::string refuse(const Stmt *S, const llvm::Twine &Why);
@@ -49,14 +50,14 @@ public:
   /// `If ? Then : Else`, with all three evaluated.
   std::string select(const Guard &If, std::string Then, std::string Else,
                      QualType Type);
-  /// The same truth value, which the compiler cannot take apart again.
-  std::string whole(const Guard &G);
   std::string cast(QualType Type, const std::string &Value,
                    llvm::StringRef Like = "") const;
   /// `Type Name`. A type that is hard to spell is that of the code \p Like.
   std::string typed(QualType Type, llvm::StringRef Name,
                     llvm::StringRef Like = "") const;
   bool isInTemplate() const;
+  /// Then it can have neither `asm` nor static variables.
+  bool isConstexpr() const;
   /// The same for a constant, which is static where the function allows it.
   std::string staticConstant(QualType Type, llvm::StringRef Name,
                              llvm::StringRef Like) const;
@@ -66,7 +67,7 @@ public:
   /// The statements, without a margin.
   std::string code(Style How) const;
   /// The definition of the macro that they use, if the file lacks it.
-  std::optional<Edit> definition(Style How, unsigned Before) const;
+  std::optional<Edit> definition(Style How, bool ForClang) const;
   size_t selects() const;
 
   const clang::FunctionDecl &Function;

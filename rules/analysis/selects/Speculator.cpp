@@ -11,20 +11,9 @@ using namespace tma::analysis;
 namespace tma::selects {
 namespace {
 
-
 bool isChoice(const Stmt *S) {
   return (isa<ConditionalOperator>(S) || logicalOf(S)) &&
          cast<Expr>(S)->getExprLoc().isFileID();
-}
-
-/// Without parentheses, and without what the compiler adds around temporaries.
-const Expr *unwrapped(const Expr *E) {
-  for (const Expr *Before = nullptr; Before != E;) {
-    E = (Before = E)->IgnoreParens();
-    if (const auto *Full = dyn_cast<FullExpr>(E))
-      E = Full->getSubExpr();
-  }
-  return E;
 }
 
 bool isInMacroArgument(const Stmt *S, const SourceManager &SM) {
@@ -69,9 +58,8 @@ bool hasChoice(const Stmt *S) {
 bool Speculator::isPure(const Stmt *S) const {
   if (TakenOut.contains(S))
     return true;
-  if (llvm::none_of(TakenOut, [&](const Stmt *Step) {
-        return Around.contains(S, Step);
-      }))
+  if (llvm::none_of(TakenOut,
+                    [&](const Stmt *Step) { return Around.contains(S, Step); }))
     return Around.changesOf(S).empty();
   const auto *Call = dyn_cast<CallExpr>(S);
   return !updateOf(S) &&
@@ -80,7 +68,12 @@ bool Speculator::isPure(const Stmt *S) const {
          llvm::all_of(operandsOf(S), [&](auto *Part) { return isPure(Part); });
 }
 
-std::string Speculator::verbatim(const Stmt *S) { return rewritten(S, {}); }
+std::string Speculator::verbatim(const Stmt *S) {
+  const auto *MadeUp = dyn_cast<IntegerLiteral>(S);
+  return MadeUp && MadeUp->getLocation().isInvalid()
+             ? std::to_string(MadeUp->getValue().getSExtValue())
+             : rewritten(S, {});
+}
 
 std::string Speculator::rewritten(const Stmt *S, const Parts &New) {
   const std::optional<Span> Whole = Out.Text.spanOf(S->getSourceRange());
@@ -92,7 +85,8 @@ std::string Speculator::rewritten(const Stmt *S, const Parts &New) {
     if (Own && Code == Out.Text.code(*Own, Always))
       continue;
     // A macro may use its argument twice.
-    if (!Own || (Own != Whole && isInMacroArgument(Part, AST.getSourceManager())))
+    if (!Own ||
+        (Own != Whole && isInMacroArgument(Part, AST.getSourceManager())))
       return Out.refuse(S, "this is in a macro");
     std::erase_if(Changes, [&](const auto &Change) {
       return Own->Begin <= Change.first.Begin && Change.first.End <= Own->End;
@@ -100,131 +94,6 @@ std::string Speculator::rewritten(const Stmt *S, const Parts &New) {
     Changes[*Own] = Code;
   }
   return Out.Text.code(*Whole, Changes);
-}
-
-std::string Speculator::dummy(const Expr *Like, QualType Type, Use How,
-                              StringRef Value) {
-  if (!hasDummy(Type, AST))
-    return Out.refuse(Like, "this is in an object for which no dummy can stand");
-  const bool IsItself = ASTContext::hasSameUnqualifiedType(Like->getType(), Type);
-  const std::string Model = IsItself ? verbatim(Like) : "*" + tight(verbatim(Like));
-  const bool IsCxx = AST.getLangOpts().CPlusPlus;
-  std::string Init = Type->isRecordType() && !IsCxx ? " = {0}"
-                     : IsCxx && !Type->isArithmeticType() ? "{}"
-                     : IsCxx && Type->isEnumeralType() ? "{}"
-                                                        : " = " + Value.str();
-  if (How == Use::Overwrite && Type->isScalarType() &&
-      !Out.Function.isConstexprSpecified())
-    Init = "";
-  return Out.declare(How == Use::Read ? "nothing" : "unused",
-                     [&](const std::string &Name) {
-    return (How == Use::Read ? Out.staticConstant(Type, Name, Model) : Out.typed(Type, Name, Model)) + Init + ";";
-  });
-}
-
-std::optional<std::string> Speculator::existing(const Expr *Object,
-                                                const Guard &When) {
-  Object = bare(Object);
-  if (When.empty())
-    return value(Object, When);
-  if (Known.exists(Object))
-    return verbatim(Object);
-  const Expr *Whole = wholeOf(Object);
-  const std::optional<std::string> Outer =
-      Whole && Whole->isLValue() ? existing(Whole, When) : std::nullopt;
-  if (!Outer)
-    return std::nullopt;
-  Parts New{{Whole, *Outer}};
-  if (const std::optional<Element> Part = elementOf(Object); Part && Part->Index)
-    New.emplace_back(Part->Index, isInBounds(Object, AST)
-                                      ? value(Part->Index, When)
-                                      : harmless(Part->Index, "0", When));
-  return rewritten(Object, New);
-}
-
-std::string Speculator::start(const Expr *Base, const Guard &When) {
-  const QualType Holder = bare(Base)->getType();
-  if (Holder->isPointerType())
-    return value(Base, When);
-  const std::optional<std::string> Real =
-      isContiguous(Holder) || Holder->isArrayType() ? existing(Base, When)
-                                                    : std::nullopt;
-  if (!Real || !bare(Base)->isLValue())
-    return Out.refuse(Base, "this may not be there on the other way");
-  const StringRef Name = containerName(Holder);
-  return Holder->isArrayType()    ? *Real
-         : Name == "basic_string" ? "&" + tight(*Real) + "[0]"
-         : Name == "unique_ptr"   ? tight(*Real) + ".get()"
-                                  : tight(*Real) + ".data()";
-}
-
-std::string Speculator::slot(const Expr *Object, const Guard &When, Use How,
-                             StringRef DummyValue) {
-  Object = bare(Object);
-  if (When.empty())
-    return value(Object, When);
-  const QualType Type = Object->getType();
-  const auto Select = [&](const std::string &Pointer, const Expr *Like,
-                          QualType Pointee) {
-    return Out.select(When, Pointer, "&" + dummy(Like, Pointee, How, DummyValue),
-                      AST.getPointerType(How == Use::Read ? Pointee.withConst()
-                                                          : Pointee));
-  };
-  if (hasAddress(Object) && !Type->isArrayType())
-    if (const std::optional<std::string> Real = existing(Object, When))
-      return "*" + Select("&" + *Real, Object, Type);
-
-  const std::optional<Element> Part = elementOf(Object);
-  const Expr *Index = Part ? Part->Index : nullptr;
-  const auto Subscript = [&] {
-    return !Index                         ? "[0]"
-           : integerOf(Index, AST) == 0 ? "[0]"
-                                          : "[" + harmless(Index, "0", When) + "]";
-  };
-  if (const Expr *Whole = wholeOf(Object); Whole && Whole->isLValue()) {
-    const std::string Outer = tight(slot(Whole, When, How));
-    return Part ? Outer + Subscript() : rewritten(Object, {{Whole, Outer}});
-  }
-  const Expr *Base = Part ? Part->Base : pointerOf(Object);
-  if (!Base || !Object->isLValue())
-    return Out.refuse(Object, "this may not be there on the other way");
-  const std::string Pointer = start(Base, When);
-  if (Part) {
-    const std::string Chosen = Select(Pointer, Object, Type);
-    return Index ? Chosen + Subscript() : "*" + Chosen;
-  }
-  const auto &Member = *cast<MemberExpr>(Object);
-  const Expr *Written = bare(Member.getBase());
-  if (Member.isImplicitAccess() || Member.getMemberDecl()->getType()->isReferenceType())
-    return Out.refuse(Object, "this has no address");
-  return Select(Pointer, Base, Written->getType()->getPointeeType()) + "->" +
-         Member.getMemberDecl()->getNameAsString();
-}
-
-std::string Speculator::readable(const Expr *Object, const Guard &When,
-                                 StringRef DummyValue) {
-  const Expr *Bare = bare(Object);
-  const auto *Call = dyn_cast<CallExpr>(Bare);
-  if (const auto *Choice = dyn_cast<ConditionalOperator>(unwrapped(Object)->IgnoreParenNoopCasts(AST));
- Choice && Choice->isLValue())
-    return choice(*Choice, When, /*Reads=*/true);
-  if (!Bare->isLValue() || !Object->isLValue() ||
-      isa<MaterializeTemporaryExpr>(unwrapped(Object)) ||
-      TakenOut.contains(Bare) || (Call && selectionOf(*Call)) ||
-      isa<CompoundLiteralExpr>(Bare))
-    return value(Object, When);
-  const VarDecl *Var = rootOf(Bare);
-  const auto *Use = dyn_cast<DeclRefExpr>(Bare);
-  if (When.empty() || Known.mayRead(Bare) || (Use && Use->isNonOdrUse()) ||
-      (Declared.contains(Var) && Known.exists(Bare) && Around.isPrivate(Bare)))
-    return !When.empty() && Known.holds(Facts::Readable, Bare)
-               ? verbatim(Object)
-               : value(Object, When);
-  ++Work;
-  if (isConstant(Bare, AST))
-    if (const std::optional<std::string> Real = existing(Bare, When))
-      return *Real;
-  return slot(Bare, When, Use::Read, DummyValue);
 }
 
 std::string Speculator::harmless(const Expr *Operand, StringRef Otherwise,
@@ -256,7 +125,8 @@ Guard Speculator::truth(const Expr *E, const Guard &When) {
   if (!Logical || !isChoice(Logical)) {
     if (!Out.Text.spanOf(Test->getSourceRange()))
       Test = E;
-    const std::string Code = value(Test->isGLValue() || Test->getType()->isArrayType() ? E : Test, When);
+    const std::string Code = value(
+        Test->isGLValue() || Test->getType()->isArrayType() ? E : Test, When);
     const auto *Conversion = dyn_cast<CXXMemberCallExpr>(Test);
     if (Conversion && isa<CXXConversionDecl>(Conversion->getMethodDecl()))
       return Out.cast(AST.BoolTy, Code);
@@ -299,9 +169,12 @@ std::string Speculator::choice(const ConditionalOperator &E, const Guard &When,
   if (E.getType()->isScalarType())
     return Out.select(Holds, Codes[0], Codes[1], E.getType());
   for (std::string &Code : Codes)
-    Code = "&" + (E.isLValue() ? tight(Code) : Out.constant("option", E.getType(), Code));
-  return "(*" + Out.select(Holds, Codes[0], Codes[1],
-                           AST.getPointerType(E.getType().withConst())) + ")";
+    Code = "&" + (E.isLValue() ? tight(Code)
+                               : Out.constant("option", E.getType(), Code));
+  return "(*" +
+         Out.select(Holds, Codes[0], Codes[1],
+                    AST.getPointerType(E.getType().withConst())) +
+         ")";
 }
 
 std::string Speculator::wrapping(const Expr *E, QualType Unsigned,
@@ -310,7 +183,8 @@ std::string Speculator::wrapping(const Expr *E, QualType Unsigned,
   const auto *Binary = dyn_cast<BinaryOperator>(Inner);
   if (isa<IntegerLiteral>(Inner))
     return verbatim(E);
-  if (!Binary || Binary->getExprLoc().isMacroID() || Inner->isEvaluatable(AST) ||
+  if (!Binary || Binary->getExprLoc().isMacroID() ||
+      Inner->isEvaluatable(AST) ||
       !(Binary->isAdditiveOp() || Binary->getOpcode() == BO_Mul) ||
       !Binary->getLHS()->getType()->isIntegerType())
     return Out.cast(Unsigned, value(E, When));
@@ -331,15 +205,16 @@ std::string Speculator::argument(const Expr *E, const Guard &When) {
 
 /// What a choice evaluates moves ahead of the statement that it is in.
 bool Speculator::mayGoFirst(const Stmt *Operand, const Expr *Of) const {
-  if (!isa<CallExpr, CXXConstructExpr, BinaryOperator, CXXBindTemporaryExpr>(Of) &&
+  if (!isa<CallExpr, CXXConstructExpr, BinaryOperator, CXXBindTemporaryExpr>(
+          Of) &&
       hazardOf(Of, AST).Kind == Hazard::Unknown)
     return false;
   const std::optional<Update> Change = updateOf(Of);
   if (Change && Change->Value == Operand && isPure(Change->Target))
     return true;
   return llvm::all_of(operandsOf(Of), [&](const Stmt *Other) {
-    return Other == Operand ||
-           (isPure(Operand) && isPure(Other) && !Around.changesOf(Other).MayFail);
+    return Other == Operand || (isPure(Operand) && isPure(Other) &&
+                                !Around.changesOf(Other).MayFail);
   });
 }
 
@@ -348,13 +223,16 @@ std::string Speculator::operation(const Expr *E, const Guard &When) {
   const auto *Binary = dyn_cast<BinaryOperator>(E);
   const auto *Call = dyn_cast<CallExpr>(E);
   if (Risk.Kind == Hazard::Unknown)
-    return Out.refuse(E, "this cannot be shown to be harmless on the other way");
+    return Out.refuse(E,
+                      "this cannot be shown to be harmless on the other way");
   if (!When.empty()) {
-    Work += Risk.Harmless == "1" ? DivisionWork : isa<BinaryOperator, CallExpr>(E);
+    Work +=
+        Risk.Harmless == "1" ? DivisionWork : isa<BinaryOperator, CallExpr>(E);
     ComputesFloats |= E->getType()->isRealFloatingType();
   }
   // In a template, a cast would name the type of one instantiation.
-  const bool IsGeneric = Risk.Kind == Hazard::Overflow && Out.isInTemplate() && isGeneric(E);
+  const bool IsGeneric =
+      Risk.Kind == Hazard::Overflow && Out.isInTemplate() && isGeneric(E);
   if (Risk.Kind == Hazard::Overflow && !IsGeneric) {
     const QualType Unsigned =
         AST.getCorrespondingUnsignedType(E->getType().getCanonicalType());
@@ -362,7 +240,8 @@ std::string Speculator::operation(const Expr *E, const Guard &When) {
       return Out.refuse(E, "this is in a macro, and may overflow");
     std::string Code;
     if (!Binary)
-      Code = "-" + Out.cast(Unsigned, value(cast<UnaryOperator>(E)->getSubExpr(), When));
+      Code = "-" + Out.cast(Unsigned,
+                            value(cast<UnaryOperator>(E)->getSubExpr(), When));
     else if (Binary->isShiftOp())
       Code = Out.cast(Unsigned, value(Binary->getLHS(), When)) + " << " +
              (Risk.Operand ? harmless(Risk.Operand, "0", When)
@@ -379,12 +258,12 @@ std::string Speculator::operation(const Expr *E, const Guard &When) {
       Object->getType()->isPointerType()) {
     if (!IsQuery || !(isa<CXXThisExpr>(bare(Object)) ||
                       Known.holds(Facts::Dereferenced, Object)))
-      return Out.refuse(E, "this reads an object that the other way leaves alone");
+      return Out.refuse(E,
+                        "this reads an object that the other way leaves alone");
     return verbatim(E);
   }
   llvm::SmallVector<const Stmt *> Operands = operandsOf(E);
-  if (const auto *List = dyn_cast<InitListExpr>(E); List && List->getSyntacticForm())
-    llvm::erase_if(Operands, llvm::IsaPred<ImplicitValueInitExpr, CXXDefaultInitExpr>);
+
   if (Call) {
     Operands.assign(argumentsOf(*Call).begin(), argumentsOf(*Call).end());
     if (Object || When.empty())
@@ -393,7 +272,8 @@ std::string Speculator::operation(const Expr *E, const Guard &When) {
   for (const Stmt *Each : Operands) {
     const auto *Operand = dyn_cast<Expr>(Each);
     if (!Operand || (When.empty() && !hasChoice(Operand)) ||
-        isa<CXXThisExpr>(bare(Operand)) || isa<CXXDefaultInitExpr>(Operand))
+        isa<CXXThisExpr>(bare(Operand)) ||
+        isa<CXXDefaultInitExpr, ImplicitValueInitExpr>(Operand))
       continue;
     if (When.empty() && !mayGoFirst(Operand, E))
       return Out.refuse(E, "the order of the effects in this would change");
@@ -410,8 +290,12 @@ std::string Speculator::operation(const Expr *E, const Guard &When) {
       Code = argument(Operand, When);
     else
       Code = value(Operand, When);
-    const bool IsNew = Code.starts_with('*') && !Out.Obstacle && Code != verbatim(Operand);
-    New.emplace_back(Operand, IsNew && !isa<CastExpr, ParenExpr>(E) && (Operand == Object || !Call) ? "(" + Code + ")" : Code);
+    const bool IsNew =
+        Code.starts_with('*') && !Out.Obstacle && Code != verbatim(Operand);
+    New.emplace_back(Operand, IsNew && !isa<CastExpr, ParenExpr>(E) &&
+                                      (Operand == Object || !Call)
+                                  ? "(" + Code + ")"
+                                  : Code);
   }
   return rewritten(E, New);
 }
@@ -440,7 +324,8 @@ std::string Speculator::value(const Expr *E, const Guard &When) {
   if (E->isLValue() && E == bare(E) && !When.empty() &&
       (elementOf(E) || isa<MemberExpr>(E))) {
     const std::optional<std::string> Real = existing(E, When);
-    return Real ? *Real : Out.refuse(E, "this may not be there on the other way");
+    return Real ? *Real
+                : Out.refuse(E, "this may not be there on the other way");
   }
   return operation(E, When);
 }

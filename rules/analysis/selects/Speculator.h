@@ -26,6 +26,7 @@ public:
   /// As it is written, but for the Touchups.
   std::string verbatim(const Stmt *S);
 
+  // Slots.cpp
   enum class Use { Read, Overwrite, Update };
   /// An lvalue: the object where the guard holds, and elsewhere a dummy.
   std::string slot(const Expr *Object, const Guard &When, Use How,
@@ -70,6 +71,7 @@ private:
   Facts &Known;
   const Surroundings &Around;
   const clang::ASTContext &AST;
+  std::map<std::tuple<void *, Use, std::string>, std::string> Dummies;
 };
 
 /// Whether a `?:`, `&&` or `||` is written in it, outside macros and lambdas.

@@ -1,6 +1,8 @@
 #include "rules/analysis/selects/Straightener.h"
 
+#include "rules/analysis/effects/Exits.h"
 #include "rules/analysis/layout/Calls.h"
+#include "rules/analysis/selects/Cursors.h"
 
 #include "clang/AST/ASTLambda.h"
 
@@ -9,9 +11,11 @@ using namespace tma::analysis;
 
 namespace tma::selects {
 
-Straightener::Straightener(const Region &Code, const Surroundings &Around, Script &Out)
+Straightener::Straightener(const Region &Code, const Surroundings &Around,
+                           Script &Out)
     : Known(Around, *Code.Statements.front()), Spec(Out, Known, Around),
-      Choose(Out, Spec, Around), Code(Code), Around(Around), AST(Around.AST), Out(Out) {
+      Choose(Out, Spec, Around), Code(Code), Around(Around), AST(Around.AST),
+      Out(Out) {
   prepare();
   for (const Action &Next : Code.Actions)
     if (!Out.Obstacle)
@@ -24,9 +28,14 @@ void Straightener::prepare() {
   Known.foresee(*Code.Statements.front());
   for (const Expr *Guard : Code.Guards)
     Known.learnFrom(*Guard);
+  if (Code.Guards.empty())
+    for (const Expr *Object :
+         trailingElementsOf(*Code.Statements.front(), Known, Around))
+      Known.learnOf(Object);
   for (const Expr *Step : Code.Steps) {
     const auto Whole = Out.Text.spanOf(Step->getSourceRange()),
-               Target = Out.Text.spanOf(updateOf(Step)->Target->getSourceRange());
+               Target =
+                   Out.Text.spanOf(updateOf(Step)->Target->getSourceRange());
     if (!Whole || !Target || Step->getExprLoc().isMacroID()) {
       Out.refuse(Step, "this is in a macro");
       return;
@@ -41,11 +50,10 @@ void Straightener::prepare() {
       llvm::append_range(Appends, leavesOf(Each.Paths));
   while (!Appends.empty() && !Out.Obstacle) {
     const Expr *Container = Appends.back()->Target;
-    const auto Own = std::ranges::stable_partition(Appends, [&](auto *Each) {
-      return !isSame(Each->Target, Container);
-    });
-    if (std::optional<Batch> Made = batchOf({Own.data(), Own.size()},
-                                            *Code.Statements.front(), Around, Out))
+    const auto Own = std::ranges::stable_partition(
+        Appends, [&](auto *Each) { return !isSame(Each->Target, Container); });
+    if (std::optional<Batch> Made = batchOf(
+            {Own.data(), Own.size()}, *Code.Statements.front(), Around, Out))
       Batches.push_back(std::move(*Made));
     Appends.erase(Own.begin(), Own.end());
   }
@@ -53,7 +61,8 @@ void Straightener::prepare() {
 
 void Straightener::write(const Action &Next) {
   const Node &First = firstOf(Next.Paths);
-  const bool StaysWhole = llvm::is_contained({Action::Ask, Action::Keep, Action::Finish}, Next.Kind);
+  const bool StaysWhole = llvm::is_contained(
+      {Action::Ask, Action::Keep, Action::Finish}, Next.Kind);
   Changes Made;
   for (const Node *Leaf : leavesOf(Next.Paths)) {
     if (StaysWhole && !leaves(Leaf->Source))
@@ -106,7 +115,8 @@ void Straightener::declare(const Tree &Paths) {
   const bool IsReference = Var.getType()->isLValueReferenceType();
   if (!Var.hasLocalStorage() || !Var.hasInit() || Var.hasAttrs() ||
       isa<DecompositionDecl>(Var) || Var.getLocation().isMacroID() ||
-      (IsReference ? !bare(Var.getInit())->isLValue() : !isPlain(Var.getType(), AST)) ||
+      (IsReference ? !bare(Var.getInit())->isLValue()
+                   : !isPlain(Var.getType(), AST)) ||
       !Spec.Declared.insert(&Var).second) {
     Out.refuse(&Declaration, "this variable cannot be made on every path");
     return;
@@ -127,8 +137,9 @@ void Straightener::declare(const Tree &Paths) {
       else
         Out.refuse(&Declaration, "a macro uses this variable");
   }
-  Out.add(Spec.rewritten(&Declaration,
-                         {{Var.getInit(), Spec.value(Var.getInit(), Choose.where(Paths))}}));
+  Out.add(Spec.rewritten(
+      &Declaration,
+      {{Var.getInit(), Spec.value(Var.getInit(), Choose.where(Paths))}}));
 }
 
 void Straightener::append(const Tree &Paths) {
@@ -142,17 +153,22 @@ void Straightener::append(const Tree &Paths) {
     const auto Pick = [&](const Node &Leaf) {
       return argumentsOf(*cast<CallExpr>(Leaf.Source))[Part];
     };
-    const QualType Type = Parts == 1 ? Into.Element : argumentOf(Into.Element, Part);
+    const QualType Type =
+        Parts == 1 ? Into.Element : argumentOf(Into.Element, Part);
     // Such a conversion is made in the library, where no guard can go.
     for (const Node *Leaf : leavesOf(Paths))
       if (!ASTContext::hasSameUnqualifiedType(Pick(*Leaf)->getType(), Type) &&
-          !(Pick(*Leaf)->getType()->isIntegerType() && Type->isArithmeticType()))
+          !(Pick(*Leaf)->getType()->isIntegerType() &&
+            Type->isArithmeticType()))
         Out.refuse(Leaf->Source, "this converts its arguments");
-    const std::string Place = Next + (Parts == 1 ? "" : Part == 0 ? ".first" : ".second");
+    const std::string Place = Next + (Parts == 1  ? ""
+                                      : Part == 0 ? ".first"
+                                                  : ".second");
     Out.add(Place + " = " + valueOf(Paths, {Pick, Type, Place}) + ";");
   }
   const Guard When = Choose.where(Paths);
-  Out.add(When.empty() ? "++" + Into.Count + ";" : Into.Count + " += " + When + ";");
+  Out.add(When.empty() ? "++" + Into.Count + ";"
+                       : Into.Count + " += " + When + ";");
 }
 
 void Straightener::keep(const Tree &Paths) {
@@ -164,7 +180,8 @@ void Straightener::keep(const Tree &Paths) {
     return;
   }
   const Guard When = Choose.where(Paths);
-  const std::string Head = "if (" + (When.empty() ? "1" : Out.whole(When)) + ")",
+  // Of a plain `a & b`, compilers would make two branches again.
+  const std::string Head = "if (" + Out.select(When, "1", "0", AST.IntTy) + ")",
                     Body = Out.Text.code(*Own, Spec.Always);
   Out.add(isa<CompoundStmt>(Arm) ? Head + " " + Body
           : isa<IfStmt>(Arm)     ? Out.Text.block(Head, Body)
@@ -186,20 +203,27 @@ void Straightener::finish(const Stmt *Source) {
     return;
   }
   const auto *E = cast<Expr>(Operands.front());
-  Out.add(Spec.rewritten(Source, {{E, Spec.value(E, "")}}) + (Declaration ? "" : ";"));
+  Out.add(Spec.rewritten(Source, {{E, Spec.value(E, "")}}) +
+          (Declaration ? "" : ";"));
 }
 
 void Straightener::giveBack(const Tree &Paths) {
   const QualType Type = Around.Function.getReturnType();
   const Expr *Model = bare(firstOf(Paths).Value);
-  const std::string Like = Out.isInTemplate() && Type->isScalarType() &&
+  const std::string Like =
+      Out.isInTemplate() && Type->isScalarType() &&
               ASTContext::hasSameUnqualifiedType(Model->getType(), Type)
-          ? Spec.verbatim(Model) : "";
+          ? Spec.verbatim(Model)
+          : "";
   const std::string Result = valueOf(Paths, {valueIn, Type, Like});
   // A deduced type must come out as before.
-  const bool IsDeduced = Around.Function.getDeclaredReturnType()->getContainedAutoType() ||
-                         isLambdaCallOperator(&Around.Function);
-  Out.add("return " + (IsDeduced && Type->isScalarType() ? Out.cast(Type, Result, Like) : Result) + ";");
+  const bool IsDeduced =
+      Around.Function.getDeclaredReturnType()->getContainedAutoType() ||
+      isLambdaCallOperator(&Around.Function);
+  Out.add("return " +
+          (IsDeduced && Type->isScalarType() ? Out.cast(Type, Result, Like)
+                                             : Result) +
+          ";");
 }
 
 } // namespace tma::selects

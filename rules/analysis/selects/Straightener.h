@@ -39,7 +39,9 @@ private:
                         bool MustBeNeutral);
 
   static const Expr *valueIn(const Node &Leaf) { return Leaf.Value; }
-  static const Node &firstOf(const Tree &Paths) { return *leavesOf(Paths).front(); }
+  static const Node &firstOf(const Tree &Paths) {
+    return *leavesOf(Paths).front();
+  }
 
   const Region &Code;
   const Surroundings &Around;

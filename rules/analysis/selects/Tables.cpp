@@ -50,7 +50,8 @@ std::vector<Comparison> comparisonsIn(const Expr *E, const ASTContext &AST) {
 
 bool holds(const Expr *E, int64_t Value, const ASTContext &AST) {
   if (const BinaryOperator *Logical = logicalOf(unhinted(E)))
-    return holds(Logical->getLHS(), Value, AST) == (Logical->getOpcode() == BO_LAnd)
+    return holds(Logical->getLHS(), Value, AST) ==
+                   (Logical->getOpcode() == BO_LAnd)
                ? holds(Logical->getRHS(), Value, AST)
                : Logical->getOpcode() == BO_LOr;
   const Comparison Test = *comparisonOf(E, AST);
@@ -69,7 +70,8 @@ const Node *leafFor(const Tree &T, int64_t Value, const ASTContext &AST) {
   if (!T || !T->Asks)
     return T.get();
   const auto Matches = [&](const CaseStmt *Case) {
-    return integerOf(Case->getLHS(), AST) <= Value && Value <= integerOf(lastOf(Case), AST);
+    return integerOf(Case->getLHS(), AST) <= Value &&
+           Value <= integerOf(lastOf(Case), AST);
   };
   const bool Holds = T->Asks->Cases.empty()
                          ? holds(T->Asks->Condition, Value, AST)
@@ -93,8 +95,11 @@ bool isTableEntry(const Expr *E, const ASTContext &AST) {
 }
 
 /// Whether \p Next holds for every value for which \p First does.
-bool implies(const Comparison &First, const Comparison &Next, const ASTContext &AST) {
-  const auto Rises = [](const Comparison &C) { return C.Op == BO_LT || C.Op == BO_LE; };
+bool implies(const Comparison &First, const Comparison &Next,
+             const ASTContext &AST) {
+  const auto Rises = [](const Comparison &C) {
+    return C.Op == BO_LT || C.Op == BO_LE;
+  };
   if (Rises(First) != Rises(Next) ||
       !ASTContext::hasSameType(First.Bound->getType(), Next.Bound->getType()))
     return false;
@@ -120,29 +125,34 @@ const Expr *Chooser::subjectOf(const Expr *Condition) const {
              : nullptr;
 }
 
-std::optional<Chooser::Index> Chooser::rungOf(const Tree &Paths, const Key &By) {
+std::optional<Chooser::Index> Chooser::rungOf(const Tree &Paths,
+                                              const Key &By) {
   Index Rung;
   std::optional<Comparison> Previous;
   const Node *At = Paths.get();
   for (; At && At->Asks; At = At->Else.get()) {
-    const std::optional<Comparison> Own = comparisonOf(At->Asks->Condition, AST);
-    if (!Own || !BinaryOperator::isRelationalOp(Own->Op) || !At->Asks->Cases.empty() ||
-        (At->Then && At->Then->Asks) || (Previous && !implies(*Previous, *Own, AST)))
+    const std::optional<Comparison> Own =
+        comparisonOf(At->Asks->Condition, AST);
+    if (!Own || !BinaryOperator::isRelationalOp(Own->Op) ||
+        !At->Asks->Cases.empty() || (At->Then && At->Then->Asks) ||
+        (Previous && !implies(*Previous, *Own, AST)))
       return std::nullopt;
     Previous = Own;
     // A NaN fails every comparison, and so also the opposite one.
     const bool IsFloat = Own->Bound->getType()->isRealFloatingType();
     const StringRef Sign = BinaryOperator::getOpcodeStr(
         IsFloat ? Own->Op : BinaryOperator::negateComparisonOp(Own->Op));
-    Rung.first += (Rung.first.empty() ? "" : " + ") + std::string(IsFloat, '!') + "(" +
-                  By.Name + " " + Sign.str() + " " + tight(Spec.verbatim(Own->Bound)) + ")";
-    Rung.second.push_back(At->Then.get());
+    Rung.Number += (Rung.Number.empty() ? "" : " + ") +
+                   std::string(IsFloat, '!') + "(" + By.Name + " " +
+                   Sign.str() + " " + tight(Spec.verbatim(Own->Bound)) + ")";
+    Rung.Leaves.push_back(At->Then.get());
   }
-  Rung.second.push_back(At);
+  Rung.Leaves.push_back(At);
   return Rung;
 }
 
-std::optional<Chooser::Index> Chooser::offsetOf(const Tree &Paths, const Key &By) {
+std::optional<Chooser::Index>
+Chooser::offsetOf(const Tree &Paths, const Key &By, bool IsOtherZero) {
   const QualType Type = bare(By.Subject)->getType();
   const bool IsSigned = Type->isSignedIntegerOrEnumerationType();
   std::vector<const Expr *> Bounds;
@@ -172,28 +182,40 @@ std::optional<Chooser::Index> Chooser::offsetOf(const Tree &Paths, const Key &By
       ((IsSigned || Low > 0) && leafFor(Paths, Low - 1, AST) != Other))
     return std::nullopt;
 
+  // A table for all the values of a byte needs no test of the index.
+  const bool IsByte = IsOtherZero && !Other && Low >= 0 &&
+                      High < (IsSigned ? 128 : 256) &&
+                      AST.getTypeSize(Type) == 8;
   Index Offset;
+  if (IsByte) {
+    for (int64_t Value = 0; Value <= High; ++Value)
+      Offset.Leaves.push_back(leafFor(Paths, Value, AST));
+    return Index{Out.cast(AST.UnsignedCharTy, By.Name), Offset.Leaves, "256"};
+  }
   for (int64_t Value = Low; Value <= High + 1; ++Value)
-    Offset.second.push_back(leafFor(Paths, Value, AST));
+    Offset.Leaves.push_back(leafFor(Paths, Value, AST));
   const QualType Unsigned =
       AST.getTypeSize(Type) > 32 ? AST.UnsignedLongLongTy : AST.UnsignedIntTy;
   const std::string Shifted =
       Out.cast(Unsigned, By.Name) +
-      (Low == 0 ? "" : (Low > 0 ? " - " : " + ") + std::to_string(std::abs(Low)));
+      (Low == 0 ? ""
+                : (Low > 0 ? " - " : " + ") + std::to_string(std::abs(Low)));
   const std::string Last = std::to_string(High + 1 - Low);
   std::string &Row = Offsets[Shifted + " " + Last];
   if (Row.empty()) {
     const std::string Name = Out.constant("offset", Unsigned, Shifted);
-    Row = Out.constant("row", Unsigned, Name + " < " + Last + " ? " + Name + " : " + Last);
+    Row = Out.constant("row", Unsigned,
+                       Name + " < " + Last + " ? " + Name + " : " + Last);
   }
-  Offset.first = Row;
+  Offset.Number = Row;
   return Offset;
 }
 
-std::optional<std::string> Chooser::lookUp(const Tree &Paths, const Values &Wanted) {
+std::optional<std::string> Chooser::lookUp(const Tree &Paths,
+                                           const Values &Wanted) {
   const std::vector<const Node *> Leaves = leavesOf(Paths);
-  if (!Paths->Asks || !Wanted.Type->isScalarType() || Wanted.areAllSame(Paths) ||
-      !llvm::all_of(Leaves, [&](const Node *Leaf) {
+  if (!Paths->Asks || !Wanted.Type->isScalarType() ||
+      Wanted.areAllSame(Paths) || !llvm::all_of(Leaves, [&](const Node *Leaf) {
         return isTableEntry(Wanted.Pick(*Leaf), AST);
       }))
     return std::nullopt;
@@ -208,18 +230,20 @@ std::optional<std::string> Chooser::lookUp(const Tree &Paths, const Values &Want
     return std::nullopt;
   std::optional<Index> Found = rungOf(Paths, By);
   if (!Found)
-    Found = offsetOf(Paths, By);
+    Found = offsetOf(Paths, By, Wanted.Otherwise == "0");
   if (!Found)
     return std::nullopt;
 
   std::string List, Line;
-  bool Counts = Wanted.Type->isIntegerType() && !Wanted.Type->isEnumeralType();
-  for (const auto [Position, Leaf] : llvm::enumerate(Found->second)) {
+  bool Counts = Found->Size.empty() && Wanted.Type->isIntegerType() &&
+                !Wanted.Type->isEnumeralType();
+  for (const auto [Position, Leaf] : llvm::enumerate(Found->Leaves)) {
     const Expr *E = Wanted.Pick(Leaf ? *Leaf : *Leaves.front());
     const bool IsGap = !Leaf && Wanted.IsOtherwiseConstant;
     std::string Entry = IsGap ? Wanted.Otherwise : E ? Spec.verbatim(E) : "1";
     // Braces allow no conversion that changes a value.
-    if (E && !IsGap && AST.getLangOpts().CPlusPlus && !Wanted.Type->isPointerType() &&
+    if (E && !IsGap && AST.getLangOpts().CPlusPlus &&
+        !Wanted.Type->isPointerType() &&
         !ASTContext::hasSameUnqualifiedType(bare(E)->getType(), Wanted.Type) &&
         !(integerOf(E, AST) && integerOf(E, AST) == integerOf(bare(E), AST)))
       Entry = Out.cast(Wanted.Type, Entry, Wanted.Like);
@@ -229,19 +253,25 @@ std::optional<std::string> Chooser::lookUp(const Tree &Paths, const Values &Want
     Line += (Line.empty() ? "" : " ") + Entry + ",";
   }
   Line.pop_back();
-  std::string Result = Found->first;
+  std::string Result = Found->Number;
   if (!Counts) {
     MadeTable = true;
-    const std::string Table = Out.declare("table", [&](const std::string &Name) {
-      return Out.staticConstant(Wanted.Type, Name + "[]", Wanted.Like) + " = {" +
-             (List.empty() ? Line : "\n" + Out.Text.indented(List + Line)) + "};";
-    });
+    const std::string Table =
+        Out.declare("table", [&](const std::string &Name) {
+          return Out.staticConstant(Wanted.Type, Name + "[" + Found->Size + "]",
+                                    Wanted.Like) +
+                 " = {" +
+                 (List.empty() ? Line : "\n" + Out.Text.indented(List + Line)) +
+                 "};";
+        });
     Result = Table + "[" + Result + "]";
   }
   if (Wanted.IsOtherwiseConstant || Wanted.Otherwise.empty())
     return Result;
   // What is there otherwise is a variable, which no table can hold.
-  return Out.select(where(Paths), Counts ? Out.cast(Wanted.Type, Result, Wanted.Like) : Result,
+  return Out.select(where(Paths),
+                    Counts ? Out.cast(Wanted.Type, Result, Wanted.Like)
+                           : Result,
                     Wanted.Otherwise, Wanted.Type);
 }
 

@@ -9,6 +9,7 @@ from ..generator.dice import Dice
 from .branches import chains, rare_arms
 from .case import Case, Piece, choose_pieces
 from .containers import containers
+from .selects import selects
 from .storage import Storage
 
 NUMBERS = ["int", "long", "float", "double"]
@@ -308,6 +309,7 @@ FAMILIES = {
     ),
     "arrays": Family(arrays, "scattered", ("array-merge",)),
     "grids": Family(grids, "columns", ("transpose-layout",)),
+    "selects": Family(selects, "columns", ("branchless",)),
     "threads": Family(threads, "shared", ("false-sharing",)),
     "containers": Family(containers, "columns", ("avoid-copy", "reserve")),
     "chains": Family(chains, "rows", ("branch-reorder",)),
