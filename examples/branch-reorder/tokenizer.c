@@ -41,7 +41,7 @@ static void count_tokens(const char *text, long *counts) {
 
 int main(int argc, char **argv) {
   static const char *const lines[] = {
-      "return left + right; ", "return index; ",        "return node * 2; ",
+      "return left + right; ", "return index; ",          "return node * 2; ",
       "while (i < n) i++; ",   "return found or false; ", "x = y + offset; "};
   static char text[1 << 16];
   for (size_t size = 0; size + 32 < sizeof text; size += strlen(text + size))

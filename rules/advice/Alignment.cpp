@@ -200,11 +200,9 @@ void Alignment::interpret(Branch &B, bool Guesses) {
   if (const auto Equal = holdsIfEqual(Test->Text);
       Sign == 0 && Guesses && Equal && B.Code->JumpsIfEqual)
     Sign = *Equal == *B.Code->JumpsIfEqual ? 1 : -1;
-  if (Sign == 0) {
-    if (Guesses)
-      Unclear.insert(Test);
+  B.IsUnclear = Sign == 0;
+  if (B.IsUnclear)
     return;
-  }
   for (const unsigned Taken : {0, 1})
     if (Looks[Taken]) {
       B.Means[Taken] = (Sign > 0) == (Taken == 1);
@@ -213,9 +211,9 @@ void Alignment::interpret(Branch &B, bool Guesses) {
 }
 
 std::optional<Outcomes> Alignment::outcomesOf(const Node *Test, bool OnlyJumps) const {
-  if (Unclear.contains(Test))
-    return std::nullopt;
   Outcomes Sum;
+  // Some of a test's copies may speak for the rest.
+  int64_t Clarity = 0;
   for (const Branch &B : All) {
     if (B.Owner != Test)
       continue;
@@ -223,12 +221,13 @@ std::optional<Outcomes> Alignment::outcomesOf(const Node *Test, bool OnlyJumps) 
       return std::nullopt;
     if (B.Code->Ways.size() != B.Means.size())
       continue;
+    Clarity += static_cast<int64_t>(B.Code->Traced) * (B.IsUnclear ? -2 : 1);
     for (const auto &[Holds, Each] : 
  llvm::drop_begin(llvm::zip(B.Means, B.Code->Ways), OnlyJumps))
       if (Holds)
         (*Holds ? Sum.Held : Sum.Failed) += static_cast<double>(Each.Count);
   }
-  return Sum;
+  return Clarity < 0 ? std::nullopt : std::optional(Sum);
 }
 
 std::optional<double>

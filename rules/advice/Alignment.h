@@ -24,6 +24,7 @@ public:
     /// Whether each way means that the test holds. Nothing for a way that stays
     /// within the test.
     std::array<std::optional<bool>, 2> Means;
+    bool IsUnclear = false;
   };
 
   Alignment(const SourceFlow &Flow, const Profile &P);
@@ -63,7 +64,7 @@ private:
   std::vector<Branch> All;
   /// The function's instructions.
   std::map<CodeAddress, const Node *> Placed;
-  Nodes Branching, Unclear;
+  Nodes Branching;
   /// Machine code at which a branch is known to arrive at a node.
   std::set<std::pair<CodeAddress, const Node *>> Arrivals;
 };

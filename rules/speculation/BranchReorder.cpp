@@ -16,6 +16,7 @@ namespace {
 /// Of the chain's cycles; less is within the error of the estimate.
 constexpr double MinSaving = 0.12;
 constexpr double MinCycles = 1;
+constexpr double FrequentOdds = 0.1;
 /// Advice asks for the user's time, and so for more of a gain than an edit.
 constexpr double MinSavingForAdvice = 0.35;
 
@@ -48,8 +49,11 @@ public:
     for (const size_t Index : New)
       for (size_t Test = Load.Steps[Index].First; Test < Load.Steps[Index].End; ++Test) {
         Result.Links.push_back(Test);
-        if (WithShortcuts)
-          llvm::append_range(Result.Shortcuts, Free.shortcutsIn(Test));
+        // One that helps only where its test holds is for the frequent tests.
+        for (const Shortcut &Each : Free.shortcutsOf(Test))
+          if (WithShortcuts && (Each.CyclesIfFailed > 0 || Load.Steps[Index].Odds > FrequentOdds ||
+                                Tests.Kind == Chain::Form::And))
+            Result.Shortcuts.push_back(Each);
       }
     forEachPassage(New, [&](size_t Test, const Passage &Each) {
       if (Each.Allowed == Passage::IfNarrowed)
@@ -80,10 +84,10 @@ public:
         Tests.hasArms() ? "test the frequent cases first"
                         : "test first what decides most cheaply";
     Made.Title = !WithShortcuts ? Title
-                 : Moves ? Title + ", and a string's first character before the rest"
-                         : "test a string's first character before the rest";
+                 : Moves ? Title + ", and settle most without a call"
+                         : "settle most of these tests without a call";
     Made.Justification =
-        !Moves ? "a string that differs there cannot be equal"
+        !Moves ? "each test gives the same result as before"
         : Tests.hasArms()
             ? "the tests that change places have no effects, and exclude each other"
             : "the operands that change places have no effects, and none guards another";
@@ -122,12 +126,11 @@ private:
 
 std::vector<Note> notesOn(const Chain &Tests, const Workload &Load,
                           const Order &Best, const ASTContext &AST) {
-  constexpr double NotableOdds = 0.1;
   constexpr size_t MaxNotes = 4;
   std::vector<Note> Notes;
   for (const size_t Index : Best) {
     const Step &S = Load.Steps[Index];
-    if (Notes.size() == MaxNotes || (Tests.hasArms() && S.Odds < NotableOdds))
+    if (Notes.size() == MaxNotes || (Tests.hasArms() && S.Odds < FrequentOdds))
       continue;
     const std::string Odds =
         !Tests.hasArms() && S.IsGuess
@@ -160,8 +163,8 @@ operands of `&&` and `||`. The counts come from bursts or from hardware branch
 records. Tests change places only if they have no effects, if neither is what
 makes the other safe, and, where they have arms, if they exclude each other. A
 step of a ladder such as `x < 10`, `x < 20` takes its lower bound along, and a
-ladder's default can go first too. One fix also tests a string's first character
-before comparing it with a literal.
+ladder's default can go first too. One fix also spares calls of the library: it
+tests a string's first character or size before comparing it with a literal.
 
 A chain that the compiler has made a jump table gets no finding.
 
@@ -240,8 +243,8 @@ Assumptions that an edit may need:
     const double Tested = Load->testsMadeIn(Load->original());
     F.Message =
         llvm::is_sorted(*Shown)
-            ? llvm::formatv("each run of this chain makes {0:F1} comparisons of "
-                            "strings, most of which fail", Tested).str()
+            ? llvm::formatv("each run of this chain makes {0:F1} tests, and "
+                            "calls a library for what a byte or two would tell", Tested).str()
         : Tests.hasArms()
             ? llvm::formatv("the frequent cases come late in this chain: a run "
                             "makes {0:F1} tests where {1:F1} would do",

@@ -10,9 +10,6 @@ using namespace tma::conditions;
 namespace tma::chains {
 namespace {
 
-/// A byte is worth a look only ahead of what costs much more.
-constexpr double CheapCycles = 3;
-
 /// Looks for signs that one field is a tag that tells whether another is there.
 class TagSearch : public UserCodeVisitor {
 public:
@@ -110,44 +107,12 @@ Freedom::Freedom(const Chain &Tests, const FunctionDecl &Function)
     New.IsDefined = Meaning.isDefined(Each.Condition);
     New.Fields = std::exchange(Meaning.Fields, {});
     New.Before = Known;
-    findShortcuts(Each.Condition, Known, Tests.Kind == Chain::Form::Or,
-                  New.Shortcuts);
+    const BinaryOperatorKind Joint =
+        Tests.hasArms() ? BO_Comma : Tests.Kind == Chain::Form::And ? BO_LAnd : BO_LOr;
+    New.Shortcuts = shortcutsIn(Each.Condition, Joint, Known, Meaning, Function);
     Meaning.Fields.clear();
     Known = Known && New.IsDefined && !New.Settles;
   }
-}
-
-void Freedom::findShortcuts(const Expr *E, const Formula &Known, bool InOr,
-                            std::vector<Shortcut> &Found) {
-  const Expr *Written = E->IgnoreImplicit();
-  if (const auto *Inner = dyn_cast<ParenExpr>(Written);
-      Inner && Inner->getLParen().isFileID())
-    return findShortcuts(Inner->getSubExpr(), Known, false, Found);
-  if (const auto *Both = dyn_cast<BinaryOperator>(Written);
-      Both && Both->isLogicalOp() && Both->getOperatorLoc().isFileID()) {
-    const bool IsOr = Both->getOpcode() == BO_LOr;
-    findShortcuts(Both->getLHS(), Known, IsOr, Found);
-    return findShortcuts(Both->getRHS(),
-                         IsOr ? Known : Known && Meaning.holds(Both->getLHS()),
-                         IsOr, Found);
-  }
-  Meaning.Keywords.clear();
-  const Formula Holds = Meaning.holds(E);
-  if (Meaning.Keywords.empty() || isa<ConditionalOperator>(Written) ||
-      (isa<BinaryOperator>(Written) && cast<BinaryOperator>(Written)->isCommaOp()))
-    return;
-  const Interpreter::Keyword Word = Meaning.Keywords.front();
-  const QualType Type = Word.String->IgnoreImpCasts()->getType();
-  const bool HasCharacters =
-      Type->isRecordType() ? isOwningString(Type)
-                           : Type->getPointeeOrArrayElementType()->isCharType();
-  if (HasCharacters && llvm::isPrint(Word.Initial) &&
-      effortOf(*Word.String, Function).Cycles <= CheapCycles &&
-      Holds.implies(Word.StartsAlike) && !Known.implies(Word.StartsAlike) &&
-      Meaning.isDefined(E).implies(Word.HasInitial &&
-                                   Meaning.isDefined(Word.String)))
-    Found.push_back(
-        {E, Word.String, Word.Initial, InOr, effortOf(*E, Function).Cycles});
 }
 
 const BinaryOperator *Freedom::boundBefore(size_t Test) const {
@@ -179,7 +144,8 @@ Passage Freedom::judge(size_t Later, size_t Earlier) {
   const Formula Given = Passed.Settles && Passed.IsDefined && Passed.Before;
   const bool IsExclusive = !Tests.hasArms() || Given.implies(!Moved.Settles);
   if (!IsExclusive && boundBefore(Later) &&
-      Given.implies(Facts[Later - 1].Settles))
+      Given.implies(Facts[Later - 1].Settles) &&
+      !Moved.Settles.implies(Facts[Later - 1].Settles))
     return {Passage::IfNarrowed};
   if (!IsExclusive)
     return {Passage::Unproven,

@@ -5,9 +5,8 @@
 // made first is defined for that input and, in a chain with arms, fails.
 #pragma once
 
-#include "rules/analysis/chains/Chain.h"
+#include "rules/analysis/chains/Shortcuts.h"
 #include "rules/analysis/conditions/Effort.h"
-#include "rules/analysis/conditions/Meaning.h"
 
 namespace tma::chains {
 
@@ -28,21 +27,12 @@ struct Passage {
   Note Why;
 };
 
-/// A comparison with a string literal that one byte can settle.
-struct Shortcut {
-  const clang::Expr *Comparison;
-  const clang::Expr *String;
-  char Initial;
-  bool NeedsParentheses;
-  double Cycles;
-};
-
 class Freedom {
 public:
   Freedom(const Chain &Tests, const clang::FunctionDecl &Function);
 
   double cyclesOf(size_t Test) const { return Facts[Test].Takes.Cycles; }
-  llvm::ArrayRef<Shortcut> shortcutsIn(size_t Test) const {
+  llvm::ArrayRef<Shortcut> shortcutsOf(size_t Test) const {
     return Facts[Test].Shortcuts;
   }
   const Passage &passage(size_t Later, size_t Earlier);
@@ -60,8 +50,6 @@ private:
     std::vector<Shortcut> Shortcuts;
   };
 
-  void findShortcuts(const clang::Expr *E, const Formula &Known, bool InOr,
-                     std::vector<Shortcut> &Found);
   Passage judge(size_t Later, size_t Earlier);
 
   const Chain &Tests;

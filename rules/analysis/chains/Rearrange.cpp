@@ -1,7 +1,6 @@
 #include "rules/analysis/chains/Rearrange.h"
 
 #include "rules/advice/Locations.h"
-#include "rules/analysis/arrays/flow/Patch.h"
 #include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/rewrite/Comments.h"
 
@@ -50,7 +49,7 @@ public:
     for (const auto &[Index, Bound] : New.Bounds)
       narrow(*Tests.Links[Index].Condition, *Bound);
     for (const Shortcut &Each : New.Shortcuts)
-      shorten(Each);
+      surround(*Each.Around, Each.Before, Each.After);
     if (Tests.Links.back().IsInverted)
       invert(Tests.Links.back());
     if (!Obstacle && llvm::is_sorted(New.Links))
@@ -85,12 +84,11 @@ private:
     return Found.value_or(Span{});
   }
 
-  void prefix(const Expr &Test, const std::string &First, bool Inner, bool Outer) {
-    const Span Where = written(Test.getSourceRange());
-    Changes[{Where.Begin, Where.Begin}] +=
-        (Outer ? "(" : "") + First + " && " + (Inner ? "(" : "");
-    if (Inner || Outer)
-      Changes[{Where.End, Where.End}] += ")";
+  void surround(const Expr &Inner, const std::string &Before, const std::string &After) {
+    const Span Where = written(Inner.getSourceRange());
+    Changes[{Where.Begin, Where.Begin}] += Before;
+    if (!After.empty())
+      Changes[{Where.End, Where.End}] += After;
   }
 
   std::string oppositeOf(const BinaryOperator &Bound) {
@@ -124,22 +122,11 @@ private:
 
   void narrow(const Expr &Test, const BinaryOperator &Bound) {
     const auto *Top = dyn_cast<BinaryOperator>(Test.IgnoreImplicit());
-    prefix(Test, oppositeOf(Bound),
-           isa<ConditionalOperator>(Test.IgnoreImplicit()) ||
-               (Top && !Top->isComparisonOp() && Top->getOpcode() != BO_LAnd),
-           false);
-  }
-
-  void shorten(const Shortcut &Word) {
-    const std::optional<Span> String = Text.spanOf(Word.String->getSourceRange());
-    if (!String)
-      return;
-    const bool IsSpecial = Word.Initial == '\'' || Word.Initial == '\\';
-    prefix(*Word.Comparison,
-           llvm::formatv(arrays::isTight(Word.String) ? "{0}[0] == '{1}{2}'"
-                                                      : "({0})[0] == '{1}{2}'",
-                         Text[*String], IsSpecial ? "\\" : "", Word.Initial),
-           false, Word.NeedsParentheses);
+    // A shortcut may bring an `||`.
+    const bool IsLoose =
+        isa<ConditionalOperator, CallExpr>(Test.IgnoreImplicit()) ||
+        (Top && !Top->isComparisonOp() && Top->getOpcode() != BO_LAnd);
+    surround(Test, oppositeOf(Bound) + (IsLoose ? " && (" : " && "), IsLoose ? ")" : "");
   }
 
   /// A condition of several lines stays aligned with its start.

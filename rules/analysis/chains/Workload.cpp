@@ -6,12 +6,8 @@ namespace tma::chains {
 namespace {
 
 constexpr double MinRuns = 50;
-/// Only comparisons with constants get merged into a switch or a range.
-constexpr double MergeableCycles = 3;
 /// Rarer tests keep their order, and with it the author's.
 constexpr double NotableOdds = 0.02;
-/// How often a string that is no match has the literal's first character.
-constexpr double ChanceOfInitial = 0.1;
 /// A guess at a cost weighs as much as so many samples.
 constexpr double PriorSamples = 10;
 constexpr double CallingCycles = 10;
@@ -46,10 +42,11 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
     if (Cost.Indirect > 0 && !Went)
       return std::nullopt;
     Misses += Cost.MissRate.value_or(0) * (Went ? Went->runs() : 0);
+    // Only comparisons with constants get merged into a switch or a range.
     const bool IsMerged =
         Index > 0 && Cost.Conditional == 0 && !(Each.Arm && boundOf(Each)) &&
-        Free.cyclesOf(Index) <= MergeableCycles &&
-        Free.cyclesOf(Load.Steps.back().First) <= MergeableCycles &&
+        Free.cyclesOf(Index) <= conditions::CheapCycles &&
+        Free.cyclesOf(Load.Steps.back().First) <= conditions::CheapCycles &&
         Seen.runsOf(*Each.Condition).value_or(0) == 0;
     // GCC places a merged test at its last operand.
     if (!IsMerged && (Index == 0 || Entries > 0))
@@ -57,9 +54,12 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
     Step &Own = Load.Steps.back();
     Own.End = Index + 1;
     Own.Cycles += IsMerged ? 0 : Free.cyclesOf(Index);
-    for (const Shortcut &Word : Free.shortcutsIn(Index))
-      Own.AvoidableCycles += Word.Cycles;
-    Own.AvoidableCycles = std::min(Own.AvoidableCycles, Own.Cycles);
+    for (const Shortcut &Way : Free.shortcutsOf(Index)) {
+      const bool Fails = Tests.settlesByFailing(Each);
+      // At most one of a test's comparisons holds.
+      (Fails ? Own.SavedIfSettles : Own.SavedIfNot) += Way.CyclesIfFailed;
+      (Fails ? Own.SavedIfNot : Own.SavedIfSettles) = Way.CyclesIfHeld;
+    }
     if (IsMerged || (!Went && Entries == 0))
       continue;
 
@@ -118,7 +118,8 @@ void Workload::measure(const Chain &Tests, const Branches &Seen,
       const double Factor = (Own * Samples + PriorSamples) /
                             (Guess * SamplesOfCycle + PriorSamples);
       S.Cycles *= Factor;
-      S.AvoidableCycles *= Factor;
+      S.SavedIfSettles *= Factor;
+      S.SavedIfNot *= Factor;
     }
 }
 
@@ -181,8 +182,8 @@ double Workload::cyclesOf(const Order &Walked, bool WithShortcuts) const {
   double Cycles = 0;
   walk(Walked, [&](const Step &S, double Runs, double Settles) {
     Cycles += Runs * S.Cycles + surpriseIn(Runs, Settles);
-    if (WithShortcuts && S.AvoidableCycles > 0)
-      Cycles += Runs - (Runs - Settles) * (1 - ChanceOfInitial) * S.AvoidableCycles;
+    if (WithShortcuts)
+      Cycles -= Settles * S.SavedIfSettles + (Runs - Settles) * std::min(S.SavedIfNot, S.Cycles);
   });
   return Cycles;
 }

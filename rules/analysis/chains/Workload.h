@@ -16,8 +16,8 @@ struct Step {
   /// The compiler used no branch, so Odds is a guess.
   bool IsGuess = false;
   double Cycles = 0;
-  /// The part of that in comparisons that a first character can settle.
-  double AvoidableCycles = 0;
+  /// By its shortcuts.
+  double SavedIfSettles = 0, SavedIfNot = 0;
 };
 
 /// Indices of steps.

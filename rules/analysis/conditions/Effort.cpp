@@ -44,9 +44,9 @@ bool isIterator(QualType Type) {
 }
 
 /// Nothing unless the call is known to have no effect.
-std::optional<double> cyclesOf(const LibraryCall &Call) {
+std::optional<double> cyclesOf(const LibraryCall &Call, bool IsMacro) {
   if (Call.testsCharacter())
-    return Call.is({"isdigit"}) ? 1 : 4;
+    return Call.is({"isdigit"}) ? 1 : IsMacro ? CheapCycles : CallCycles / 2;
   if (Call.is({"expect", "tolower", "toupper", "sv"}))
     return 1;
   if (Call.is({"strcmp", "strncmp", "memcmp", "strcasecmp", "strncasecmp",
@@ -197,7 +197,7 @@ private:
   void library(const Expr &E, const LibraryCall &Call) {
     const auto *Made = dyn_cast<CallExpr>(&E);
     const unsigned Builtin = Made ? Made->getBuiltinCallee() : 0;
-    if (const std::optional<double> Cycles = cyclesOf(Call))
+    if (const std::optional<double> Cycles = cyclesOf(Call, !Made))
       spend(*Cycles);
     else if (Call.is({"++"}) && isIterator(Call.Arguments[0]->getType()))
       change(Call.Arguments[0]);

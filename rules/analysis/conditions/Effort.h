@@ -7,6 +7,9 @@
 
 namespace tma::conditions {
 
+/// A few comparisons with constants, and no call.
+constexpr double CheapCycles = 3;
+
 struct Effort {
   /// A rough guess, in cycles.
   double Cycles = 0;

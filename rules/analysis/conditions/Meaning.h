@@ -17,6 +17,9 @@ public:
   explicit Interpreter(const clang::ASTContext &AST) : Scopes{Scope{AST}} {}
 
   Formula holds(const clang::Expr *Condition) { return truth(top(Condition)); }
+  Formula isAmong(const clang::Expr *Integer, const Values &Wanted) {
+    return isAmong(top(Integer), Wanted);
+  }
   /// That its evaluation has no undefined behaviour.
   Formula isDefined(const clang::Expr *Condition) {
     return defined(top(Condition));

@@ -25,7 +25,7 @@ static int keyword(const char *s) {
   if (!strcmp(s, "if") || !strcmp("'", s)) return 1; // holds 1%
   else if (strncmp(s, "wha", 3) == 0) return 2; // holds 1%
   else if (IS(s, "while")) return 3; // holds 90%
-  // CHECK: [[@LINE-3]]: proven: test the frequent cases first, and a string's first
+  // CHECK: [[@LINE-3]]: proven: test the frequent cases first, and settle most
   return 0;
 }
 
@@ -34,7 +34,7 @@ static int keyword(const char *s) {
 static int misses(const char *s) {
   if (strcmp(s, "ab") == 0) return 1; // holds 1%
   if (strcmp(s, "cd") == 0) return 2; // holds 1%
-  // CHECK: [[@LINE-2]]: proven: test a string's first character before the rest
+  // CHECK: [[@LINE-2]]: proven: settle most of these tests without a call
   return 0;
 }
 

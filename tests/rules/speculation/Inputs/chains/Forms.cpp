@@ -1,4 +1,5 @@
 // Chains over the things of C++.
+#include <cctype>
 #include <cstdio>
 #include <string>
 #include <string_view>
@@ -31,7 +32,7 @@ template <typename T> int methods(const T *I) {
 }
 
 // FIXED-LABEL: int strings(
-// FIXED-NEXT: if ("get" == S) return 3;
+// FIXED-NEXT: if ("get" == std::string_view(S)) return 3;
 int strings(const std::string &S) {
   if (S.empty()) return 1; // holds 1%
   if (S.compare("put") == 0) return 2; // holds 1%
@@ -51,6 +52,16 @@ int views(std::string_view V) {
   if (!(V != "put"sv)) return 2; // holds 1%
   if (V.starts_with("ge")) return 3; // holds 90%
   // CHECK: [[@LINE-3]]: proven:
+  return 0;
+}
+
+// FIXED-LABEL: int letters(
+// FIXED-NEXT: if (((C >= 'a' && C <= 'z') || std::isalpha((unsigned char)C)) && C != 'x') return 2;
+// FIXED-NEXT: if (std::isspace((unsigned char)C)) return 1;
+int letters(char C) {
+  if (std::isspace((unsigned char)C)) return 1; // holds 1%
+  if (std::isalpha((unsigned char)C) && C != 'x') return 2; // holds 95%
+  // CHECK: [[@LINE-2]]: proven:
   return 0;
 }
 
@@ -85,7 +96,7 @@ int sized(std::string_view V) {
 int main() {
   for (int I = 0; I < 20; ++I) {
     const Instruction Each{Op(I % 5)};
-    printf("%d %d %d\n", methods(&Each), lambdas(I), captures(I));
+    printf("%d %d %d %d\n", methods(&Each), letters(char(I * 16 + 8)), lambdas(I), captures(I));
   }
   for (const char *S : {"", "put", "get", "gem", "stop", "abx"})
     printf("%d %d %d\n", strings(S), views(S), sized(S));
