@@ -94,6 +94,8 @@ Instruction &CodeModel::instruction(uint32_t Number) {
 
 void CodeModel::finish() {
   for (Function &F : Functions) {
+    if (!F.wasTraced())
+      continue;
     const std::vector<int64_t> Traced = F.traced();
     auto &Instructions = P.Modules[F.Module].Instructions;
     for (auto I = Instructions.lower_bound(F.Graph.addressOf(0));

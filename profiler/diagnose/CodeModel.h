@@ -28,6 +28,7 @@ public:
     /// For each step, its traced accesses, until there are enough to keep it.
     std::vector<uint8_t> Accesses;
 
+    bool wasTraced() const { return llvm::any_of(Jumps, llvm::identity()); }
     /// For each step, its traced executions.
     std::vector<int64_t> traced() const;
     llvm::ArrayRef<uint8_t> bytesOf(uint32_t Step) const {

@@ -15,8 +15,11 @@ using Flow = FlowGraph::Flow;
 using Function = CodeModel::Function;
 
 constexpr uint64_t MinExecutions = 16;
-/// Each takes a look into the debug info, after the program has ended.
-constexpr size_t MaxInstructions = 12'000;
+constexpr double MinMissShare = 0.005;
+/// Each takes a look into the debug info after the program has ended, so a
+/// longer run can afford more.
+constexpr uint64_t InstructionsPerSample = 2;
+constexpr uint64_t FewInstructions = 2'000, MaxInstructions = 20'000;
 /// How far the way out of a hot block is followed through colder ones.
 constexpr unsigned ColdBlocks = 3;
 constexpr uint32_t StepsOfColdBlock = 8;
@@ -28,7 +31,7 @@ class BlockKeeper {
 public:
   BlockKeeper(CodeModel &Code, Profile &P) : Code(Code), P(P) {}
 
-  bool isFull() const { return Kept.size() > MaxInstructions; }
+  size_t size() const { return Kept.size(); }
 
   /// Keeps the block around an address, and so many more on each way from it.
   void keep(CodeAddress At, unsigned Further) {
@@ -145,11 +148,13 @@ void storeHotBlocks(CodeModel &Code, Profile &P) {
   std::vector<std::pair<uint64_t, CodeAddress>> Blocks;
   for (const auto &[Index, M] : enumerate(P.Modules))
     for (const auto &[Address, I] : M.Instructions)
-      if (I.Mispredicts && M.HasDebugInfo)
+      if (I.Mispredicts && I.Mispredicts->Share >= MinMissShare && M.HasDebugInfo)
         Blocks.push_back({UINT64_MAX, {uint32_t(Index), Address}});
 
   std::map<CodeAddress, CodeLine> Lines;
   for (const Function &F : Code.functions()) {
+    if (!F.wasTraced())
+      continue;
     const FlowGraph &G = F.Graph;
     const std::vector<int64_t> Traced = F.traced();
     for (const auto [Step, Count] : enumerate(Traced)) {
@@ -171,9 +176,10 @@ void storeHotBlocks(CodeModel &Code, Profile &P) {
   measureHotLines({Uses.begin(), Uses.end()}, P.Fetched);
 
   std::ranges::sort(Blocks, std::greater());
+  const uint64_t Budget = std::clamp(InstructionsPerSample * P.totalSamples(), FewInstructions, MaxInstructions);
   BlockKeeper Keeper(Code, P);
   for (const CodeAddress At : make_second_range(Blocks))
-    if (!Keeper.isFull())
+    if (Keeper.size() < Budget)
       Keeper.keep(At, ColdBlocks);
 }
 

@@ -74,20 +74,28 @@ const Alignment::Node *Alignment::nodeOf(CodeAddress At) const {
   return Frames.empty() || Frames.front().Line == 0 ? nullptr : Flow.exit();
 }
 
-/// Clang gives a branch the position of the whole condition, or none. The
-/// comparison before it has that of the operand.
+/// A branch often has the position of the whole condition, of an operator in
+/// it, or none. The code before it in its block has that of the operand.
 const Alignment::Node *Alignment::ownerOf(CodeAddress At) const {
   const auto &Code = P.Modules[At.Module].Instructions;
-  const auto Own = Code.find(At.Address);
+  auto Each = Code.find(At.Address);
   const Node *Owner = nodeOf(At);
-  if (Own == Code.begin() || Own->second.Leaves != Exit::Conditional)
+  if (Each->second.Leaves != Exit::Conditional)
     return Owner;
-  const auto &[Address, Before] = *std::prev(Own);
-  const Node *Compared = nodeOf({At.Module, Address});
-  const bool Belongs = At.Address - Address <= LongestInstruction &&
-                       !endsBlock(Before) && Compared && Compared->Decision;
-  return Belongs && (!Owner || Owner->Decision == Compared->Decision) ? Compared
-                                                                      : Owner;
+  for (bool IsComparison = true; Each != Code.begin(); IsComparison = false) {
+    const uint64_t After = Each->first;
+    const auto &[Address, I] = *--Each;
+    if (After - Address > LongestInstruction || endsBlock(I))
+      break;
+    const Node *Test = nodeOf({At.Module, Address});
+    if (!Test || !Test->Decision || !Test->Span ||
+        (Owner ? Owner->Decision != Test->Decision : !IsComparison))
+      continue;
+    // The loads of a later operand may have been moved up.
+    if (IsComparison || (Test->Span < Owner->Span && Test->Span->frameOf(I).Line != 0))
+      Owner = Test;
+  }
+  return Owner;
 }
 
 Alignment::Lead Alignment::follow(CodeAddress At) const {
@@ -188,14 +196,9 @@ void Alignment::interpret(Branch &B, bool Guesses) {
   // Positive if the test holds where the branch is taken.
   int Sign = Looks[1].value_or(0) - Looks[0].value_or(0);
   if (Sign == 0 && Guesses && !(Looks[0] && Looks[1])) {
-    // Clang makes one switch of a run of tests, at the position of the first.
-    // What leaves it without meeting the next test has found its case.
-    const auto Proves = [&](const Node *N) {
-      return hasBranches(N) && VoteOf(N) != 0;
-    };
-    const int Missed = int(llvm::any_of(IfFalse, Proves)) -
-                       int(llvm::any_of(IfTrue, Proves));
-    Sign = Looks[1] ? Missed : -Missed;
+    // The other exits of this test have shown one outcome, and this has not.
+    const int Missing = int(Shown.contains({Test, false})) - int(Shown.contains({Test, true}));
+    Sign = Looks[1] ? Missing : -Missing;
   }
   if (const auto Equal = holdsIfEqual(Test->Text);
       Sign == 0 && Guesses && Equal && B.Code->JumpsIfEqual)
@@ -206,6 +209,8 @@ void Alignment::interpret(Branch &B, bool Guesses) {
   for (const unsigned Taken : {0, 1})
     if (Looks[Taken]) {
       B.Means[Taken] = (Sign > 0) == (Taken == 1);
+      if (!Guesses && Looks[Taken] != 0)
+        Shown.emplace(Test, *B.Means[Taken]);
       Arrivals.emplace(B.Code->Ways[Taken].To, Test->Next[*B.Means[Taken] ? 0 : 1]);
     }
 }

@@ -65,6 +65,8 @@ private:
   /// The function's instructions.
   std::map<CodeAddress, const Node *> Placed;
   Nodes Branching;
+  /// The outcomes of tests that the code after a branch has shown.
+  std::set<std::pair<const Node *, bool>> Shown;
   /// Machine code at which a branch is known to arrive at a node.
   std::set<std::pair<CodeAddress, const Node *>> Arrivals;
 };

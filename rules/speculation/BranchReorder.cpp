@@ -55,6 +55,10 @@ public:
                                 Tests.Kind == Chain::Form::And))
             Result.Shortcuts.push_back(Each);
       }
+    if (const Expr *First = Tests.Links[Result.Links.front()].Condition;
+        Load.IsSearch && Load.Steps[New.front()].Odds > 0.5 && New.front() != 0 &&
+        First->isKnownToHaveBooleanValue() && Result.Shortcuts.empty())
+      Result.Shortcuts = {{First, "__builtin_expect(", ", 1)"}};
     forEachPassage(New, [&](size_t Test, const Passage &Each) {
       if (Each.Allowed == Passage::IfNarrowed)
         Result.Bounds[Test] = Free.boundBefore(Test);
@@ -209,6 +213,7 @@ Assumptions that an edit may need:
     if (!Load)
       return std::nullopt;
     Load->measure(Tests, Seen, Unit.Recorded);
+    for (auto &S : Load->Steps) llvm::errs() << llvm::formatv("DBG line {0} step {1}-{2} odds {3} guess {4} cyc {5} share {6}\n", Unit.AST.getSourceManager().getExpansionLineNumber(Hot.Node->getBeginLoc()), S.First, S.End, S.Odds, S.IsGuess, S.Cycles, Load->Share);
     const Choices Open(Tests, Free, *Load, Unit);
     const auto Pays = [&](double Saving, double Least) {
       return Saving >= Least && Saving * Load->Share >= Unit.Opts.MinShare / 3;

@@ -14,6 +14,41 @@ constexpr double CallingCycles = 10;
 /// The part of its rarer outcomes at which a new branch is taken to mispredict.
 constexpr double UsualSurprise = 0.3;
 
+/// A search of fewer branches is as good as a test that comes first.
+constexpr double BranchesOfSearch = 2.5;
+
+/// What the profile shows of one test.
+struct Sighting {
+  /// With "held" for the outcome that settles the chain.
+  std::optional<Outcomes> Went;
+  double BranchRuns = 0;
+  std::optional<double> ArmRuns;
+  bool IsMerged = false;
+};
+
+bool isCheap(const Freedom &Free, size_t Test) {
+  return Free.cyclesOf(Test) <= conditions::CheapCycles;
+}
+
+/// Where tests have become a binary search, their arms tell how each came out.
+bool undoSearches(llvm::MutableArrayRef<Sighting> All) {
+  bool Found = false;
+  for (const auto [Index, Head] : llvm::enumerate(All)) {
+    const auto Merged = All.drop_front(Index + 1).take_while(std::mem_fn(&Sighting::IsMerged));
+    if (Merged.empty() || !Head.Went || Head.BranchRuns < BranchesOfSearch * Head.Went->runs())
+      continue;
+    double Left = Head.Went->runs();
+    for (Sighting &Each : Merged) {
+      const double Held = std::min(Left, Each.ArmRuns.value_or(0));
+      Each = {Outcomes{Held, Left -= Held}};
+    }
+    Head.Went->Held = std::min(Head.Went->Held, Left);
+    Head.Went->Failed = Merged.front().Went->runs() - Head.Went->Held;
+    Found = true;
+  }
+  return Found;
+}
+
 /// With the parenthesis or the operator before it, where GCC places its code.
 clang::SourceRange textOf(const Chain &Tests, size_t Index) {
   const Link &Own = Tests.Links[Index];
@@ -33,53 +68,55 @@ clang::SourceRange textOf(const Chain &Tests, size_t Index) {
 
 std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
                                      const Branches &Seen, const Profile &P) {
-  Workload Load;
-  Load.IsExclusive = Tests.hasArms();
-  double Entries = 0, Left = 0, Misses = 0;
+  std::vector<Sighting> Sightings;
+  double Misses = 0;
   for (const auto [Index, Each] : llvm::enumerate(Tests.Links)) {
     const BranchCost Cost = Seen.costIn(*Each.Condition);
-    std::optional<Outcomes> Went = Seen.outcomesOf(*Each.Condition);
-    if (Cost.Indirect > 0 && !Went)
+    Sighting &Own = Sightings.emplace_back(
+        Sighting{Seen.outcomesOf(*Each.Condition), Cost.Runs});
+    if (Cost.Indirect > 0 && !Own.Went)
       return std::nullopt;
-    Misses += Cost.MissRate.value_or(0) * (Went ? Went->runs() : 0);
+    if (Own.Went && Tests.settlesByFailing(Each))
+      std::swap(Own.Went->Held, Own.Went->Failed);
+    Misses += Own.Went ? Cost.MissRate.value_or(0) * Own.Went->runs() : 0;
+    Own.ArmRuns = Each.Arm && !Each.IsInverted ? Seen.runsOf(*Each.Arm) : std::nullopt;
     // Only comparisons with constants get merged into a switch or a range.
-    const bool IsMerged =
-        Index > 0 && Cost.Conditional == 0 && !(Each.Arm && boundOf(Each)) &&
-        Free.cyclesOf(Index) <= conditions::CheapCycles &&
-        Free.cyclesOf(Load.Steps.back().First) <= conditions::CheapCycles &&
-        Seen.runsOf(*Each.Condition).value_or(0) == 0;
+    Own.IsMerged = Index > 0 && Cost.Conditional == 0 &&
+                   !(Each.Arm && boundOf(Each)) && isCheap(Free, Index) &&
+                   isCheap(Free, Index - 1) &&
+                   Seen.runsOf(*Each.Condition).value_or(0) == 0;
+  }
+
+  Workload Load;
+  Load.IsExclusive = Tests.hasArms();
+  Load.IsSearch = undoSearches(Sightings);
+  double Entries = 0, Left = 0;
+  for (const auto [Index, Own] : llvm::enumerate(Sightings)) {
     // GCC places a merged test at its last operand.
-    if (!IsMerged && (Index == 0 || Entries > 0))
+    if (!Own.IsMerged && (Index == 0 || Entries > 0))
       Load.Steps.push_back({Index});
-    Step &Own = Load.Steps.back();
-    Own.End = Index + 1;
-    Own.Cycles += IsMerged ? 0 : Free.cyclesOf(Index);
+    Step &S = Load.Steps.back();
+    S.End = Index + 1;
+    S.Cycles += Own.IsMerged ? 0 : Free.cyclesOf(Index);
     for (const Shortcut &Way : Free.shortcutsOf(Index)) {
-      const bool Fails = Tests.settlesByFailing(Each);
+      const bool Fails = Tests.settlesByFailing(Tests.Links[Index]);
       // At most one of a test's comparisons holds.
-      (Fails ? Own.SavedIfSettles : Own.SavedIfNot) += Way.CyclesIfFailed;
-      (Fails ? Own.SavedIfNot : Own.SavedIfSettles) = Way.CyclesIfHeld;
+      (Fails ? S.SavedIfSettles : S.SavedIfNot) += Way.CyclesIfFailed;
+      (Fails ? S.SavedIfNot : S.SavedIfSettles) = Way.CyclesIfHeld;
     }
-    if (IsMerged || (!Went && Entries == 0))
+    if (Own.IsMerged || (!Own.Went && Entries == 0))
       continue;
 
     if (Entries == 0)
-      Left = Entries = Went->runs();
-    Own.IsGuess = !Went || (!Load.IsExclusive && Went->runs() < MinRuns / 5);
-    double Settled = Load.IsExclusive ? Left : Left / 2;
-    if (Went)
-      Settled = Tests.settlesByFailing(Each) ? Went->Failed : Went->Held;
-    else if (const auto Runs = Each.Arm ? Seen.runsOf(*Each.Arm) : std::nullopt;
-             Runs && *Runs < Left)
-      Settled = Each.IsInverted ? Left - *Runs : *Runs;
+      Left = Entries = Own.Went->runs();
+    S.IsGuess = !Own.Went || (!Load.IsExclusive && Own.Went->runs() < MinRuns / 5);
+    double Settled = std::min(Left, Own.Went ? Own.Went->Held : Own.ArmRuns.value_or(Left));
     // What reaches a later branch has not ended here.
-    for (const Link &Later : llvm::drop_begin(Tests.Links, Index + 1))
-      if (const auto Next = Went ? std::nullopt : Seen.outcomesOf(*Later.Condition))
-        Settled = std::min(Settled, std::max(Left - Next->runs(), 0.0));
-    Own.Odds = Load.IsExclusive ? std::min(Settled, Left) / Entries
-               : Own.IsGuess    ? 0.5
-                                : Settled / Went->runs();
-    Left = std::max(Left - Settled, 0.0);
+    for (const Sighting &Later : llvm::drop_begin(Sightings, Index + 1))
+      if (!Own.Went && Later.Went)
+        Settled = std::min(Settled, std::max(Left - Later.Went->runs(), 0.0));
+    S.Odds = Load.IsExclusive ? Settled / Entries : S.IsGuess ? 0.5 : Own.Went->odds();
+    Left -= Settled;
   }
   if (Entries < MinRuns)
     return std::nullopt;

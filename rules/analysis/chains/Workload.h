@@ -43,6 +43,9 @@ public:
   std::vector<Step> Steps;
   /// Of the run's time. Set by measure().
   double Share = 0;
+  /// The compiler has made a binary search of some tests, and would do so again
+  /// in any order unless it is told which is frequent.
+  bool IsSearch = false;
 
 private:
   /// Calls \p Visit with how often each step runs, and how often it settles.

@@ -7,6 +7,8 @@ namespace tma::cold {
 namespace {
 
 constexpr double MinLoss = 0.2;
+/// Any small loop with a few jumps loses some, and more still in the model.
+constexpr double MinLossInSmallCode = 0.4;
 constexpr double SamplesToJudge = 50;
 /// Those of x86-64 cores have 32 or 64 KiB.
 constexpr uint64_t SmallestCache = 32 << 10;
@@ -26,7 +28,8 @@ TopDown treeOfRun(const Profile &P) {
 
 std::optional<Figure> frontendLossOf(const Profile &P) {
   const TopDown Tree = treeOfRun(P);
-  return shareIn(Tree, Bucket::FrontendBound) >= MinLoss
+  const bool IsSmall = P.Fetched.LineBytes > 0 && P.Fetched.LineBytes < SmallestCache / 4;
+  return shareIn(Tree, Bucket::FrontendBound) >= (IsSmall ? MinLossInSmallCode : MinLoss)
              ? std::optional(Tree.at(Bucket::FrontendBound))
              : std::nullopt;
 }
