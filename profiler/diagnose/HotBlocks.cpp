@@ -148,7 +148,8 @@ void storeHotBlocks(CodeModel &Code, Profile &P) {
   std::vector<std::pair<uint64_t, CodeAddress>> Blocks;
   for (const auto &[Index, M] : enumerate(P.Modules))
     for (const auto &[Address, I] : M.Instructions)
-      if (I.Mispredicts && I.Mispredicts->Share >= MinMissShare && M.HasDebugInfo)
+      if (I.Mispredicts && I.Mispredicts->Share >= MinMissShare &&
+          M.HasDebugInfo)
         Blocks.push_back({UINT64_MAX, {uint32_t(Index), Address}});
 
   std::map<CodeAddress, CodeLine> Lines;
@@ -176,7 +177,8 @@ void storeHotBlocks(CodeModel &Code, Profile &P) {
   measureHotLines({Uses.begin(), Uses.end()}, P.Fetched);
 
   std::ranges::sort(Blocks, std::greater());
-  const uint64_t Budget = std::clamp(InstructionsPerSample * P.totalSamples(), FewInstructions, MaxInstructions);
+  const uint64_t Budget = std::clamp(InstructionsPerSample * P.totalSamples(),
+                                     FewInstructions, MaxInstructions);
   BlockKeeper Keeper(Code, P);
   for (const CodeAddress At : make_second_range(Blocks))
     if (Keeper.size() < Budget)

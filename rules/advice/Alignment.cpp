@@ -50,8 +50,9 @@ Alignment::Alignment(const SourceFlow &Flow, const Profile &P)
           Placed[At] = *Found;
           break;
         }
-      if (!I.Mispredicts && llvm::is_contained(
-                                {Exit::None, Exit::Direct, Exit::Return}, I.Leaves))
+      if (!I.Mispredicts &&
+          llvm::is_contained({Exit::None, Exit::Direct, Exit::Return},
+                             I.Leaves))
         continue;
       if (const Node *Owner = ownerOf(At); Owner && Owner != Flow.exit()) {
         All.push_back({At, &I, Owner});
@@ -92,7 +93,8 @@ const Alignment::Node *Alignment::ownerOf(CodeAddress At) const {
         (Owner ? Owner->Decision != Test->Decision : !IsComparison))
       continue;
     // The loads of a later operand may have been moved up.
-    if (IsComparison || (Test->Span < Owner->Span && Test->Span->frameOf(I).Line != 0))
+    if (IsComparison ||
+        (Test->Span < Owner->Span && Test->Span->frameOf(I).Line != 0))
       Owner = Test;
   }
   return Owner;
@@ -139,7 +141,8 @@ Alignment::Nodes Alignment::comingAfter(const Node *First) const {
 bool Alignment::isInAnotherCall(const Instruction &A,
                                 const Instruction &B) const {
   const auto FromOwn = [&](llvm::ArrayRef<Frame> Frames) {
-    return Frames.drop_until([&](Frame F) { return Flow.nodeAt(F).has_value(); });
+    return Frames.drop_until(
+        [&](Frame F) { return Flow.nodeAt(F).has_value(); });
   };
   const auto First = FromOwn(A.Frames), Second = FromOwn(B.Frames);
   return !First.empty() && !Second.empty() &&
@@ -197,7 +200,8 @@ void Alignment::interpret(Branch &B, bool Guesses) {
   int Sign = Looks[1].value_or(0) - Looks[0].value_or(0);
   if (Sign == 0 && Guesses && !(Looks[0] && Looks[1])) {
     // The other exits of this test have shown one outcome, and this has not.
-    const int Missing = int(Shown.contains({Test, false})) - int(Shown.contains({Test, true}));
+    const int Missing =
+        int(Shown.contains({Test, false})) - int(Shown.contains({Test, true}));
     Sign = Looks[1] ? Missing : -Missing;
   }
   if (const auto Equal = holdsIfEqual(Test->Text);
@@ -211,11 +215,13 @@ void Alignment::interpret(Branch &B, bool Guesses) {
       B.Means[Taken] = (Sign > 0) == (Taken == 1);
       if (!Guesses && Looks[Taken] != 0)
         Shown.emplace(Test, *B.Means[Taken]);
-      Arrivals.emplace(B.Code->Ways[Taken].To, Test->Next[*B.Means[Taken] ? 0 : 1]);
+      Arrivals.emplace(B.Code->Ways[Taken].To,
+                       Test->Next[*B.Means[Taken] ? 0 : 1]);
     }
 }
 
-std::optional<Outcomes> Alignment::outcomesOf(const Node *Test, bool OnlyJumps) const {
+std::optional<Outcomes> Alignment::outcomesOf(const Node *Test,
+                                              bool OnlyJumps) const {
   Outcomes Sum;
   // Some of a test's copies may speak for the rest.
   int64_t Clarity = 0;
@@ -227,8 +233,8 @@ std::optional<Outcomes> Alignment::outcomesOf(const Node *Test, bool OnlyJumps) 
     if (B.Code->Ways.size() != B.Means.size())
       continue;
     Clarity += static_cast<int64_t>(B.Code->Traced) * (B.IsUnclear ? -2 : 1);
-    for (const auto &[Holds, Each] : 
- llvm::drop_begin(llvm::zip(B.Means, B.Code->Ways), OnlyJumps))
+    for (const auto &[Holds, Each] :
+         llvm::drop_begin(llvm::zip(B.Means, B.Code->Ways), OnlyJumps))
       if (Holds)
         (*Holds ? Sum.Held : Sum.Failed) += static_cast<double>(Each.Count);
   }

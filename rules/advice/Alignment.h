@@ -34,7 +34,7 @@ public:
   bool hasBranches(const Node *Test) const { return Branching.contains(Test); }
   /// Nothing if it is unclear what the test's branches mean.
   std::optional<Outcomes> outcomesOf(const Node *Test,
- bool OnlyJumps = false) const;
+                                     bool OnlyJumps = false) const;
   /// How often control entered the blocks that have code of these nodes.
   /// \p Repeats says that a turn of a loop does not enter them anew.
   std::optional<double>

@@ -126,7 +126,8 @@ public:
     if (const auto *Not = dyn_cast<UnaryOperator>(Core);
         Not && Not->getOpcode() == UO_LNot) {
       const auto Inner = compose(Not->getSubExpr(), OfTest);
-      return Inner ? std::optional(Outcomes{Inner->Failed, Inner->Held}) : Inner;
+      return Inner ? std::optional(Outcomes{Inner->Failed, Inner->Held})
+                   : Inner;
     }
     const auto *Both = dyn_cast<BinaryOperator>(Core);
     if (!Both || !Both->isLogicalOp())
@@ -146,7 +147,8 @@ public:
     std::vector<const Branch *> Found;
     const std::optional<TextSpan> Span = Spans.of(Text.getSourceRange());
     for (const Branch &B : Aligned.branches())
-      if (Span && (isWithin(B.Owner, *Span) || Span->frameOf(*B.Code).Line != 0))
+      if (Span &&
+          (isWithin(B.Owner, *Span) || Span->frameOf(*B.Code).Line != 0))
         Found.push_back(&B);
     return Found;
   }

@@ -24,10 +24,11 @@ bool hasHint(const RareArm &Rare) {
                Stmt::LH_None;
   forEachStmt(Rare.If->getCond(), [&](const Stmt *S) {
     const auto *Call = dyn_cast<CallExpr>(S);
-    Found |= Call && llvm::is_contained({Builtin::BI__builtin_expect,
-                                         Builtin::BI__builtin_expect_with_probability,
-                                         Builtin::BI__builtin_unpredictable},
-                                        Call->getBuiltinCallee());
+    Found |= Call &&
+             llvm::is_contained({Builtin::BI__builtin_expect,
+                                 Builtin::BI__builtin_expect_with_probability,
+                                 Builtin::BI__builtin_unpredictable},
+                                Call->getBuiltinCallee());
   });
   return Found || isKnownToBeCold(Rare.arm());
 }
@@ -37,7 +38,8 @@ llvm::StringRef conversionFor(const RareArm &Rare, const ASTContext &AST) {
   const Expr *Condition = Rare.If->getCond()->IgnoreUnlessSpelledInSource();
   const auto *Binary = dyn_cast<BinaryOperator>(Condition);
   // Another instantiation may overload the operators.
-  if (Condition->isKnownToHaveBooleanValue() && !(Binary && Binary->isCommaOp()) &&
+  if (Condition->isKnownToHaveBooleanValue() &&
+      !(Binary && Binary->isCommaOp()) &&
       !Rare.Function->isTemplateInstantiation() &&
       !Rare.Function->getDeclContext()->isRecord())
     return "";
@@ -55,14 +57,16 @@ std::vector<Edit> hintFor(const RareArm &Rare, const ASTContext &AST) {
   if (AST.getLangOpts().CPlusPlus20 && SM.isInMainFile(If.getIfLoc()) &&
       !isa<DeclStmt, LabelStmt, SwitchCase, AttributedStmt>(If.getThen())) {
     const unsigned End = SM.getFileOffset(If.getRParenLoc()) + 1;
-    return {Text.replace({End, End}, Rare.isThen() ? " [[unlikely]]" : " [[likely]]")};
+    return {Text.replace({End, End},
+                         Rare.isThen() ? " [[unlikely]]" : " [[likely]]")};
   }
   const std::optional<Span> Test = Text.spanOf(If.getCond()->getSourceRange());
   if (!Test || If.hasVarStorage() || Text[*Test].contains('#'))
     return {};
   const std::string Conversion = conversionFor(Rare, AST).str();
   return {Text.replace({Test->Begin, Test->Begin},
-                       "__builtin_expect(" + Conversion + (Conversion.empty() ? "" : "(")),
+                       "__builtin_expect(" + Conversion +
+                           (Conversion.empty() ? "" : "(")),
           Text.replace({Test->End, Test->End},
                        llvm::formatv("{0}, {1})", Conversion.empty() ? "" : ")",
                                      int(!Rare.isThen())))};
@@ -88,7 +92,8 @@ changes what a program does, but it slows down an input for which it is wrong.
   ownSites(const UnitContext &Unit) const override {
     std::vector<std::unique_ptr<Site>> Sites;
     for (RareArms &InFile : findRareArms(Unit, [&](const RareArm &Rare) {
-           return Rare.IsInTheWay && !hasHint(Rare) && !hintFor(Rare, Unit.AST).empty();
+           return Rare.IsInTheWay && !hasHint(Rare) &&
+                  !hintFor(Rare, Unit.AST).empty();
          })) {
       Sites.push_back(std::make_unique<Site>(InFile.site()));
       Found[Sites.back().get()] = std::move(InFile);
@@ -101,10 +106,11 @@ changes what a program does, but it slows down an input for which it is wrong.
     const RareArms &InFile = Found.at(&Hot);
     const size_t Count = InFile.Arms.size();
     Finding F = findingAt(
-        Hot, llvm::formatv("the hot path jumps around the rare arm of {0}; {1}",
-                           Count == 1 ? "this `if`"
-                                      : llvm::utostr(Count) + " `if`s in this file",
-                           describeFetching(Unit.Recorded).front()));
+        Hot,
+        llvm::formatv("the hot path jumps around the rare arm of {0}; {1}",
+                      Count == 1 ? "this `if`"
+                                 : llvm::utostr(Count) + " `if`s in this file",
+                      describeFetching(Unit.Recorded).front()));
     F.Evidence = InFile.notes(Unit.AST);
     Fix &Hints = F.Fixes.emplace_back(
         Fix{.Title = "tell the compiler which way is usual",

@@ -41,10 +41,12 @@ const Frame *centreOf(const Profile &P, double MinShare) {
       Sum = {Sum.Own + Node.Samples, Sum.WithCallees + Below[Index], At};
     }
   }
-  const auto Busiest = std::ranges::max_element(Functions, {}, [&](const auto &Each) {
-    return std::pair(double(Each.second.WithCallees) >= MinShare * double(P.totalSamples()),
-                     Each.second.Own);
-  });
+  const auto Busiest =
+      std::ranges::max_element(Functions, {}, [&](const auto &Each) {
+        return std::pair(double(Each.second.WithCallees) >=
+                             MinShare * double(P.totalSamples()),
+                         Each.second.Own);
+      });
   return Busiest == Functions.end() ? nullptr : Busiest->second.At;
 }
 
@@ -87,7 +89,8 @@ that, run `tma-advise optimize`.
       return Sites;
     TextSpans Spans(Unit.AST.getSourceManager(), Unit.Recorded);
     Sites = findDecisions(Unit, [&](const Stmt &S) {
-      const auto Span = isa<CompoundStmt>(S) ? Spans.of(S.getSourceRange()) : std::nullopt;
+      const auto Span =
+          isa<CompoundStmt>(S) ? Spans.of(S.getSourceRange()) : std::nullopt;
       return Span && Span->contains(*Centre);
     });
     Sites.resize(std::min<size_t>(Sites.size(), 1));
@@ -98,7 +101,8 @@ that, run `tma-advise optimize`.
 
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
-    Finding F = findingAt(Hot, llvm::join(describeFetching(Unit.Recorded), "; "));
+    Finding F =
+        findingAt(Hot, llvm::join(describeFetching(Unit.Recorded), "; "));
     const auto Own = Found.find(&Hot);
     if (Own == Found.end()) {
       F.Obstacle = {F.Where, 0, Pointer.str()};

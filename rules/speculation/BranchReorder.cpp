@@ -47,17 +47,20 @@ public:
   Arrangement arrange(const Order &New, bool WithShortcuts) const {
     Arrangement Result;
     for (const size_t Index : New)
-      for (size_t Test = Load.Steps[Index].First; Test < Load.Steps[Index].End; ++Test) {
+      for (size_t Test = Load.Steps[Index].First; Test < Load.Steps[Index].End;
+           ++Test) {
         Result.Links.push_back(Test);
         // One that helps only where its test holds is for the frequent tests.
         for (const Shortcut &Each : Free.shortcutsOf(Test))
-          if (WithShortcuts && (Each.CyclesIfFailed > 0 || Load.Steps[Index].Odds > FrequentOdds ||
+          if (WithShortcuts && (Each.CyclesIfFailed > 0 ||
+                                Load.Steps[Index].Odds > FrequentOdds ||
                                 Tests.Kind == Chain::Form::And))
             Result.Shortcuts.push_back(Each);
       }
     if (const Expr *First = Tests.Links[Result.Links.front()].Condition;
-        Load.IsSearch && Load.Steps[New.front()].Odds > 0.5 && New.front() != 0 &&
-        First->isKnownToHaveBooleanValue() && Result.Shortcuts.empty())
+        Load.IsSearch && Load.Steps[New.front()].Odds > 0.5 &&
+        New.front() != 0 && First->isKnownToHaveBooleanValue() &&
+        Result.Shortcuts.empty())
       Result.Shortcuts = {{First, "__builtin_expect(", ", 1)"}};
     forEachPassage(New, [&](size_t Test, const Passage &Each) {
       if (Each.Allowed == Passage::IfNarrowed)
@@ -84,17 +87,18 @@ public:
     }
     Fix Made{.Edits = std::get<std::vector<Edit>>(std::move(Result))};
     const bool Moves = !llvm::is_sorted(New);
-    const std::string Title =
-        Tests.hasArms() ? "test the frequent cases first"
-                        : "test first what decides most cheaply";
+    const std::string Title = Tests.hasArms()
+                                  ? "test the frequent cases first"
+                                  : "test first what decides most cheaply";
     Made.Title = !WithShortcuts ? Title
-                 : Moves ? Title + ", and settle most without a call"
-                         : "settle most of these tests without a call";
-    Made.Justification =
-        !Moves ? "each test gives the same result as before"
-        : Tests.hasArms()
-            ? "the tests that change places have no effects, and exclude each other"
-            : "the operands that change places have no effects, and none guards another";
+                 : Moves        ? Title + ", and settle most without a call"
+                                : "settle most of these tests without a call";
+    Made.Justification = !Moves ? "each test gives the same result as before"
+                         : Tests.hasArms()
+                             ? "the tests that change places have no effects, "
+                               "and exclude each other"
+                             : "the operands that change places have no "
+                               "effects, and none guards another";
     if (const Passage Worst = worstIn(New); Worst.Allowed == Passage::IfWhole) {
       Made.Level = Safety::Assumed;
       Made.Assumptions = {"whole-objects"};
@@ -109,7 +113,8 @@ public:
 private:
   using Visitor = llvm::function_ref<void(size_t Moved, const Passage &)>;
 
-  void forEachPassage(const Step &Later, const Step &Earlier, Visitor Visit) const {
+  void forEachPassage(const Step &Later, const Step &Earlier,
+                      Visitor Visit) const {
     for (size_t Moved = Later.First; Moved < Later.End; ++Moved)
       for (size_t Passed = Earlier.First; Passed < Earlier.End; ++Passed)
         Visit(Moved, Free.passage(Moved, Passed));
@@ -140,15 +145,19 @@ std::vector<Note> notesOn(const Chain &Tests, const Workload &Load,
         !Tests.hasArms() && S.IsGuess
             ? "is cheap, though its outcomes were not seen"
             : llvm::formatv("{0} {1}{2:P0} of the time",
-                            Tests.settlesByFailing(Tests.Links[S.First]) ? "fails" : "holds",
+                            Tests.settlesByFailing(Tests.Links[S.First])
+                                ? "fails"
+                                : "holds",
                             S.IsGuess ? "up to " : "", S.Odds)
                   .str();
-    Notes.push_back(noteAt(Tests.Links[S.First].Condition->getSourceRange(),
-                           llvm::formatv("test {0} of {1}{2} {3}", S.First + 1,
-                                         Tests.Links.size(),
-                                         S.End - S.First > 1 ? ", with those that the compiler merged into it," : "",
-                                         Odds),
-                           AST));
+    Notes.push_back(noteAt(
+        Tests.Links[S.First].Condition->getSourceRange(),
+        llvm::formatv("test {0} of {1}{2} {3}", S.First + 1, Tests.Links.size(),
+                      S.End - S.First > 1
+                          ? ", with those that the compiler merged into it,"
+                          : "",
+                      Odds),
+        AST));
   }
   return Notes;
 }
@@ -186,8 +195,8 @@ Assumptions that an edit may need:
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
     const std::optional<Chain> Tests = chainAt(
-        *Hot.Node,
-        Parents.try_emplace(Hot.Function, Hot.Function->getBody()).first->second);
+        *Hot.Node, Parents.try_emplace(Hot.Function, Hot.Function->getBody())
+                       .first->second);
     if (!Tests)
       return std::nullopt;
     const Branches &Seen = Evidence.at(Hot, Unit);
@@ -197,7 +206,8 @@ Assumptions that an edit may need:
       return std::nullopt;
     const auto Inverted = withDefaultAsLink(*Tests);
     std::optional<Finding> Plain = judge(*Tests, Hot, Seen, Unit);
-    std::optional<Finding> Other = Inverted ? judge(*Inverted, Hot, Seen, Unit) : std::nullopt;
+    std::optional<Finding> Other =
+        Inverted ? judge(*Inverted, Hot, Seen, Unit) : std::nullopt;
     if (!Other || Other->Fixes.empty())
       return Plain;
     if (!Plain || Plain->Fixes.empty())
@@ -207,13 +217,14 @@ Assumptions that an edit may need:
   }
 
   static std::optional<Finding> judge(const Chain &Tests, const Site &Hot,
-                                      const Branches &Seen, const UnitContext &Unit) {
+                                      const Branches &Seen,
+                                      const UnitContext &Unit) {
     Freedom Free(Tests, *Hot.Function);
-    std::optional<Workload> Load = Workload::of(Tests, Free, Seen, Unit.Recorded);
+    std::optional<Workload> Load =
+        Workload::of(Tests, Free, Seen, Unit.Recorded);
     if (!Load)
       return std::nullopt;
     Load->measure(Tests, Seen, Unit.Recorded);
-    for (auto &S : Load->Steps) llvm::errs() << llvm::formatv("DBG line {0} step {1}-{2} odds {3} guess {4} cyc {5} share {6}\n", Unit.AST.getSourceManager().getExpansionLineNumber(Hot.Node->getBeginLoc()), S.First, S.End, S.Odds, S.IsGuess, S.Cycles, Load->Share);
     const Choices Open(Tests, Free, *Load, Unit);
     const auto Pays = [&](double Saving, double Least) {
       return Saving >= Least && Saving * Load->Share >= Unit.Opts.MinShare / 3;
@@ -227,7 +238,8 @@ Assumptions that an edit may need:
       const Order New = Open.bestGiven(Worst);
       if (Tests.Links.back().IsInverted && New.back() == New.size() - 1)
         continue;
-      const double Plain = Open.savingOf(New, false), Short = Open.savingOf(New, true);
+      const double Plain = Open.savingOf(New, false),
+                   Short = Open.savingOf(New, true);
       if (Pays(Short - Plain, MinSaving / 2) && Pays(Short, MinSaving))
         Open.offer(New, /*WithShortcuts=*/true, F);
       if (Pays(Plain, MinSaving))
@@ -238,7 +250,8 @@ Assumptions that an edit may need:
     if (!Shown) {
       Shown = Open.bestGiven(Passage::Unproven);
       const double Saving = Open.savingOf(*Shown, false);
-      if (Saving < MinSavingForAdvice || Saving * Load->Share < Unit.Opts.MinShare)
+      if (Saving < MinSavingForAdvice ||
+          Saving * Load->Share < Unit.Opts.MinShare)
         return std::nullopt;
       F.Obstacle = Open.worstIn(*Shown).Why;
     }
@@ -249,11 +262,14 @@ Assumptions that an edit may need:
     F.Message =
         llvm::is_sorted(*Shown)
             ? llvm::formatv("each run of this chain makes {0:F1} tests, and "
-                            "calls a library for what a byte or two would tell", Tested).str()
+                            "calls a library for what a byte or two would tell",
+                            Tested)
+                  .str()
         : Tests.hasArms()
             ? llvm::formatv("the frequent cases come late in this chain: a run "
                             "makes {0:F1} tests where {1:F1} would do",
-                            Tested, Load->testsMadeIn(*Shown)).str()
+                            Tested, Load->testsMadeIn(*Shown))
+                  .str()
             : "a later operand would decide this condition for less";
     F.Evidence = notesOn(Tests, *Load, *Shown, Unit.AST);
     return F;

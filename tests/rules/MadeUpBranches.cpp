@@ -34,7 +34,8 @@ struct Mark {
       double Percent = 0;
       if (Word.consume_back("%") && !Word.getAsDouble(Percent))
         Figures[Key].push_back({Name.str(), Percent / 100});
-      else if (llvm::is_contained({"holds", "misses", "targets", "takes"}, Word))
+      else if (llvm::is_contained({"holds", "misses", "targets", "takes"},
+                                  Word))
         Key = Word;
       else
         Name = Word;
@@ -51,7 +52,8 @@ struct Mark {
     return Found->second[std::min(Nth, Found->second.size() - 1)].second;
   }
 
-  std::map<llvm::StringRef, std::vector<std::pair<std::string, double>>> Figures;
+  std::map<llvm::StringRef, std::vector<std::pair<std::string, double>>>
+      Figures;
 };
 
 class Compiler : public UserCodeVisitor {
@@ -67,13 +69,15 @@ public:
     bool IsMarked = false;
     analysis::forEachStmt(D->getBody(), [&](const Stmt *S) {
       IsMarked |= !markOf(S).Figures.empty();
-      if (const auto *Not = dyn_cast<UnaryOperator>(S); Not && Not->getOpcode() == UO_LNot)
+      if (const auto *Not = dyn_cast<UnaryOperator>(S);
+          Not && Not->getOpcode() == UO_LNot)
         Negated.insert(coreOf(Not->getSubExpr()));
     });
     if (!IsMarked)
       return true;
     // This enters the file in the profile, and ends any block before it.
-    Instruction &Start = at(addInstructionAt(D->getBody()->getBeginLoc(), SM, P));
+    Instruction &Start =
+        at(addInstructionAt(D->getBody()->getBeginLoc(), SM, P));
     Start.Leaves = Exit::Return;
     if (Done.emplace(Start.Frames[0].File, Start.Frames[0].Line).second)
       compile(*D);
@@ -122,8 +126,8 @@ private:
           I.Ways.push_back({Places[Next], uint64_t(Count * Part)});
       }
       I.Traced = IsTraced ? uint64_t(Count) : 0;
-      I.Leaves = N->isCondition() ? Exit::Conditional
-                 : N->Decision    ? Exit::IndirectJump
+      I.Leaves = N->isCondition()  ? Exit::Conditional
+                 : N->Decision     ? Exit::IndirectJump
                  : N->Next.empty() ? Exit::Return
                                    : Exit::Direct;
       if (N->Decision)
@@ -170,8 +174,9 @@ private:
     if (!Rate)
       return;
     at(Code).Mispredicts =
-        IsTraced ? Misses{.Share = *Rate, .Rate = Rate, .Cycles = 16}
-                 : Misses{.Share = *Rate, .Samples = 1000, .How = Basis::Sampled};
+        IsTraced
+            ? Misses{.Share = *Rate, .Rate = Rate, .Cycles = 16}
+            : Misses{.Share = *Rate, .Samples = 1000, .How = Basis::Sampled};
     // In parts of the run, until its length is known.
     if (IsTraced)
       at(Code).Time[Bucket::BranchMispredicts] = *Rate;
@@ -184,7 +189,8 @@ private:
       addCalls(Child, InTest, Runs);
     const auto *Call = dyn_cast<CallExpr>(S);
     const auto *Method =
-        Call ? dyn_cast_or_null<CXXMethodDecl>(Call->getDirectCallee()) : nullptr;
+        Call ? dyn_cast_or_null<CXXMethodDecl>(Call->getDirectCallee())
+             : nullptr;
     const bool IsIndirect =
         Call && (!Call->getDirectCallee() ||
                  (Method && (Method->isVirtual() ||
@@ -225,7 +231,8 @@ void addBranches(llvm::ArrayRef<const ASTContext *> Units, MadeUpWalk Kind,
     const SourceManager &SM = AST->getSourceManager();
     if (!SM.getBufferData(SM.getMainFileID()).contains("// frontend"))
       continue;
-    P.Counted.Cores = {{.Tree = {{Bucket::FrontendBound, {0.5, Basis::Counted}}}}};
+    P.Counted.Cores = {
+        {.Tree = {{Bucket::FrontendBound, {0.5, Basis::Counted}}}}};
     P.Fetched = {1'000'000, 200'000, 400 << 10, 150 << 10, 250};
   }
   const auto AllSamples = double(P.totalSamples());

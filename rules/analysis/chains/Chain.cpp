@@ -81,7 +81,8 @@ void flatten(const Expr *E, BinaryOperatorKind Op, Chain &C) {
 
 std::optional<Chain> expressionsAt(const Expr &Head, const ParentMap &Parents) {
   if (const auto *Both = dyn_cast<BinaryOperator>(&Head)) {
-    const auto *Outer = dyn_cast_or_null<BinaryOperator>(Parents.getParent(Both));
+    const auto *Outer =
+        dyn_cast_or_null<BinaryOperator>(Parents.getParent(Both));
     if (Outer && Outer->getOpcode() == Both->getOpcode())
       return std::nullopt;
     Chain C{Both->getOpcode() == BO_LAnd ? Form::And : Form::Or};
@@ -104,7 +105,9 @@ std::optional<Chain> expressionsAt(const Expr &Head, const ParentMap &Parents) {
 
 SourceRange Chain::range() const {
   const Link &First = Links.front(), &Last = Links.back();
-  const Stmt *End = Otherwise ? Otherwise : Last.Arm ? Last.Arm : Last.Condition;
+  const Stmt *End = Otherwise  ? Otherwise
+                    : Last.Arm ? Last.Arm
+                               : Last.Condition;
   return {First.If ? First.If->getBeginLoc() : First.Condition->getBeginLoc(),
           End->getEndLoc()};
 }

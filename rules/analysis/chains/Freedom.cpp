@@ -26,7 +26,8 @@ public:
       return true;
     FieldSet Set;
     for (const CXXCtorInitializer *Each :
-         Constructor ? llvm::to_vector_of<const CXXCtorInitializer *>(Constructor->inits())
+         Constructor ? llvm::to_vector_of<const CXXCtorInitializer *>(
+                           Constructor->inits())
                      : llvm::SmallVector<const CXXCtorInitializer *>())
       Set.insert(Each->getAnyMember());
     search(D->getBody(), Set, /*HasNewFields=*/true);
@@ -80,7 +81,8 @@ private:
   const FieldDecl *Tag, *Field;
 };
 
-bool mayBeAbsent(const FieldDecl *Field, bool ViaPointer, const FieldDecl *Tag) {
+bool mayBeAbsent(const FieldDecl *Field, bool ViaPointer,
+                 const FieldDecl *Tag) {
   if (Tag == Field || !Tag->getType()->isScalarType())
     return false;
   const TagSearch Found(Tag, Field);
@@ -96,7 +98,8 @@ Freedom::Freedom(const Chain &Tests, const FunctionDecl &Function)
     : Tests(Tests), Function(Function), Meaning(Function.getASTContext()) {
   Formula Known;
   for (const Link &Each : Tests.Links) {
-    TestFacts &New = Facts.emplace_back(TestFacts{effortOf(*Each.Condition, Function)});
+    TestFacts &New =
+        Facts.emplace_back(TestFacts{effortOf(*Each.Condition, Function)});
     // What was so before an effect need not be so after it.
     if (New.Takes.Effect) {
       Known = true;
@@ -107,16 +110,20 @@ Freedom::Freedom(const Chain &Tests, const FunctionDecl &Function)
     New.IsDefined = Meaning.isDefined(Each.Condition);
     New.Fields = std::exchange(Meaning.Fields, {});
     New.Before = Known;
-    const BinaryOperatorKind Joint =
-        Tests.hasArms() ? BO_Comma : Tests.Kind == Chain::Form::And ? BO_LAnd : BO_LOr;
-    New.Shortcuts = shortcutsIn(Each.Condition, Joint, Known, Meaning, Function);
+    const BinaryOperatorKind Joint = Tests.hasArms()                  ? BO_Comma
+                                     : Tests.Kind == Chain::Form::And ? BO_LAnd
+                                                                      : BO_LOr;
+    if (!Each.IsInverted)
+      New.Shortcuts =
+          shortcutsIn(Each.Condition, Joint, Known, Meaning, Function);
     Meaning.Fields.clear();
     Known = Known && New.IsDefined && !New.Settles;
   }
 }
 
 const BinaryOperator *Freedom::boundBefore(size_t Test) const {
-  if (!Tests.hasArms() || Test == 0 || Tests.Links[Test].IsInverted || cyclesOf(Test - 1) > CheapCycles ||
+  if (!Tests.hasArms() || Test == 0 || Tests.Links[Test].IsInverted ||
+      cyclesOf(Test - 1) > CheapCycles ||
       llvm::any_of(llvm::ArrayRef(Facts).take_front(Test),
                    [](const TestFacts &Each) { return Each.Takes.Effect; }) ||
       !Facts.front().IsDefined.implies(Facts[Test - 1].IsDefined))
@@ -137,7 +144,8 @@ Passage Freedom::judge(size_t Later, size_t Earlier) {
     return noteAt(Tests.Links[Test].Condition->getSourceRange(), Message.str(),
                   Function.getASTContext());
   };
-  for (const TestFacts &Each : llvm::ArrayRef(Facts).slice(Earlier, Later - Earlier + 1))
+  for (const TestFacts &Each :
+       llvm::ArrayRef(Facts).slice(Earlier, Later - Earlier + 1))
     if (Each.Takes.Effect)
       return {Passage::Unproven, *Each.Takes.Effect};
 

@@ -11,20 +11,23 @@ using llvm::StringRef;
 namespace tma::chains {
 namespace {
 
-/// Whether an `else` after it would be taken for its own.
-bool endsInOpenIf(const Stmt *S) {
-  if (const auto *If = dyn_cast<IfStmt>(S))
-    return !If->getElse() || endsInOpenIf(If->getElse());
-  if (isa<Expr, CompoundStmt, DoStmt, DeclStmt, ReturnStmt>(S) || S->children().empty())
+/// Whether it would be unclear to whom an `else` in it or after it belongs.
+bool endsInIf(const Stmt *S) {
+  if (isa<IfStmt>(S))
+    return true;
+  if (isa<Expr, CompoundStmt, DoStmt, DeclStmt, ReturnStmt>(S) ||
+      S->children().empty())
     return false;
-  return endsInOpenIf(llvm::to_vector(S->children()).back());
+  return endsInIf(llvm::to_vector(S->children()).back());
 }
 
 /// Each `?:` converts its two sides, so mixed types convert in an order.
 bool haveOneType(const Chain &Tests, const ASTContext &AST) {
   const auto TypeOf = [&](const Stmt *Arm) {
     const QualType Type = cast<Expr>(Arm)->IgnoreImpCasts()->getType();
-    return AST.getCanonicalType(Type->isArrayType() ? AST.getArrayDecayedType(Type) : Type)
+    return AST
+        .getCanonicalType(Type->isArrayType() ? AST.getArrayDecayedType(Type)
+                                              : Type)
         .getUnqualifiedType();
   };
   return TypeOf(Tests.Otherwise)->isScalarType() &&
@@ -39,10 +42,10 @@ public:
       : Tests(Tests), New(New), AST(AST), Text(AST, Tests.range().getBegin()) {}
 
   std::variant<std::vector<Edit>, Note> run() {
-    const Span All = written(
-        {Tests.range().getBegin(), Tests.Links.back().IsInverted && !Tests.Otherwise
-                                       ? Tests.Following->getEndLoc()
-                                       : Tests.range().getEnd()});
+    const Span All = written({Tests.range().getBegin(),
+                              Tests.Links.back().IsInverted && !Tests.Otherwise
+                                  ? Tests.Following->getEndLoc()
+                                  : Tests.range().getEnd()});
     for (const StringRef Line : llvm::split(Text[All], '\n'))
       if (Line.ltrim().starts_with("#") || Line.rtrim().ends_with("\\"))
         refuse(Tests.range(), "there is a directive among the tests");
@@ -77,14 +80,16 @@ private:
   /// A macro may repeat its argument or make a string of it.
   Span written(SourceRange Range) {
     const std::optional<Span> Found = Text.spanOf(Range);
-    if (!Found || Found != Text.spanOf(AST.getSourceManager()
-                                           .getExpansionRange(Range)
-                                           .getAsRange()))
+    if (!Found ||
+        Found !=
+            Text.spanOf(
+                AST.getSourceManager().getExpansionRange(Range).getAsRange()))
       refuse(Range, "a part of this is in a macro");
     return Found.value_or(Span{});
   }
 
-  void surround(const Expr &Inner, const std::string &Before, const std::string &After) {
+  void surround(const Expr &Inner, const std::string &Before,
+                const std::string &After) {
     const Span Where = written(Inner.getSourceRange());
     Changes[{Where.Begin, Where.Begin}] += Before;
     if (!After.empty())
@@ -98,26 +103,33 @@ private:
       return ("!(" + Text[All] + ")").str();
     const StringRef Opposite = BinaryOperator::getOpcodeStr(
         BinaryOperator::negateComparisonOp(Bound.getOpcode()));
-    return Text.touchedUp(All, {{written(Bound.getOperatorLoc()), Opposite.str()}});
+    return Text.touchedUp(All,
+                          {{written(Bound.getOperatorLoc()), Opposite.str()}});
   }
 
   /// Exchanges the last arm and the default, each a plain statement or a block.
   void invert(const Link &Last) {
-    std::array Arms{Last.Arm, Tests.Otherwise ? Tests.Otherwise : Tests.Following};
+    std::array Arms{Last.Arm,
+                    Tests.Otherwise ? Tests.Otherwise : Tests.Following};
     if (!llvm::all_of(Arms, llvm::IsaPred<CompoundStmt>))
       for (const Stmt *&Arm : Arms) {
-        if (const auto *Block = dyn_cast<CompoundStmt>(Arm); Block && Block->size() == 1)
+        if (const auto *Block = dyn_cast<CompoundStmt>(Arm);
+            Block && Block->size() == 1)
           Arm = Block->body_front();
         if (!isa<Expr, ReturnStmt, BreakStmt, ContinueStmt>(Arm))
           refuse(Arm->getSourceRange(), "the default is the frequent case");
       }
     const auto Own = Text.statement(Arms[0]), Default = Text.statement(Arms[1]);
     if (!Own || !Default ||
-        !Text.commentsIn({Own->End, Text.commentAfter(Default->End).End}).empty())
-      return refuse(Arms[1]->getSourceRange(), "the default is the frequent case");
-    Changes[written(boundOf(Last)->getSourceRange())] = oppositeOf(*boundOf(Last));
+        !Text.commentsIn({Own->End, Text.commentAfter(Default->End).End})
+             .empty())
+      return refuse(Arms[1]->getSourceRange(),
+                    "the default is the frequent case");
+    Changes[written(boundOf(Last)->getSourceRange())] =
+        oppositeOf(*boundOf(Last));
     Changes[*Own] = Text.placed(Text.code(*Default), Own->Begin);
-    Edits.push_back(Text.replace(*Default, Text.placed(Text.code(*Own), Default->Begin)));
+    Edits.push_back(
+        Text.replace(*Default, Text.placed(Text.code(*Own), Default->Begin)));
   }
 
   void narrow(const Expr &Test, const BinaryOperator &Bound) {
@@ -126,7 +138,8 @@ private:
     const bool IsLoose =
         isa<ConditionalOperator, CallExpr>(Test.IgnoreImplicit()) ||
         (Top && !Top->isComparisonOp() && Top->getOpcode() != BO_LAnd);
-    surround(Test, oppositeOf(Bound) + (IsLoose ? " && (" : " && "), IsLoose ? ")" : "");
+    surround(Test, oppositeOf(Bound) + (IsLoose ? " && (" : " && "),
+             IsLoose ? ")" : "");
   }
 
   /// A condition of several lines stays aligned with its start.
@@ -151,15 +164,18 @@ private:
     for (const auto [Index, Each] : llvm::enumerate(Tests.Links)) {
       const std::optional<Span> Arm = Text.statement(Each.Arm);
       if (!Arm)
-        return refuse(Each.Arm->getSourceRange(), "a part of this is in a macro");
-      if (endsInOpenIf(Each.Arm) && New.Links[Index] != Index)
+        return refuse(Each.Arm->getSourceRange(),
+                      "a part of this is in a macro");
+      if (endsInIf(Each.Arm) && New.Links[Index] != Index)
         refuse(Each.Arm->getSourceRange(),
-               "this needs braces, or it would take an `else` for its own");
+               "this needs braces, or an `else` might change hands");
       if (Each.If->getElse())
         written(Each.If->getElseLoc());
       const unsigned Begin = written(Each.If->getIfLoc()).Begin;
-      Pieces.push_back({{Begin, Arm->End}, Text.commentAfter(Arm->End),
-                        Index ? Text.commentsIn({Pieces.back().Behind.End, Begin}) : ""});
+      Pieces.push_back(
+          {{Begin, Arm->End},
+           Text.commentAfter(Arm->End),
+           Index ? Text.commentsIn({Pieces.back().Behind.End, Begin}) : ""});
     }
     // A comment above the first test may be about all, unless others have one.
     Span All{Pieces.front().Code.Begin, Pieces.back().Behind.End};
@@ -178,10 +194,15 @@ private:
     };
     const size_t Gaps = Pieces.size() - !Tests.Otherwise;
     const bool Cuddles = llvm::any_of(llvm::seq(Gaps), [&](size_t Index) {
-      return Text[Pieces[Index].Code].ends_with("}") && !GapAfter(Index).contains('\n');
+      return Text[Pieces[Index].Code].ends_with("}") &&
+             !GapAfter(Index).contains('\n');
     });
-    const auto ColumnOf = [&](unsigned Offset) { return int(Offset - Text.startOfLine(Offset)); };
-    const std::string NewLine = Text.placed("\n;", All.Begin).substr(0, Text.placed("\n;", All.Begin).size() - 1);
+    const auto ColumnOf = [&](unsigned Offset) {
+      return int(Offset - Text.startOfLine(Offset));
+    };
+    // An empty line would get no margin.
+    std::string NewLine = Text.placed("\n;", All.Begin);
+    NewLine.pop_back();
 
     std::string Result;
     for (const auto [Slot, Index] : llvm::enumerate(New.Links)) {
@@ -191,13 +212,15 @@ private:
       if (Slot > 0 && Tests.Links[Slot - 1].If->getElse())
         Result += "else ";
       const size_t LineStart = Result.rfind('\n') + 1;
-      const int Column = (LineStart ? 0 : ColumnOf(All.Begin)) + int(Result.size() - LineStart);
-      Result += movedBy(Column - ColumnOf(Moved.Code.Begin), Tests.Links[Index], Moved.Code);
+      const int Column = (LineStart ? 0 : ColumnOf(All.Begin)) +
+                         int(Result.size() - LineStart);
+      Result += movedBy(Column - ColumnOf(Moved.Code.Begin), Tests.Links[Index],
+                        Moved.Code);
       Result += Text[Moved.Behind];
 
-      const bool HasComment =
-          Moved.Behind.Begin != Moved.Behind.End ||
-          (Slot + 1 < Pieces.size() && !Pieces[New.Links[Slot + 1]].Above.empty());
+      const bool HasComment = Moved.Behind.Begin != Moved.Behind.End ||
+                              (Slot + 1 < Pieces.size() &&
+                               !Pieces[New.Links[Slot + 1]].Above.empty());
       if (Slot == Gaps) {
         // A comment must not swallow what follows on the line.
         const StringRef Rest = Text[{All.End, UINT_MAX}].split('\n').first;
@@ -207,10 +230,14 @@ private:
       const StringRef Gap = GapAfter(Slot);
       if (Cuddles && Tests.Links[Slot].If->getElse() && !HasComment &&
           Text[Moved.Code].ends_with("}") &&
-          (Slot + 1 < Pieces.size() || Text.commentsIn({All.End, written(Tests.Links[Slot].If->getElseLoc()).Begin}).empty()))
+          (Slot + 1 < Pieces.size() ||
+           Text.commentsIn(
+                   {All.End, written(Tests.Links[Slot].If->getElseLoc()).Begin})
+               .empty()))
         Result += " ";
       else
-        Result += Gap.contains('\n') || !(HasComment || Cuddles) ? Gap.str() : NewLine;
+        Result += Gap.contains('\n') || !(HasComment || Cuddles) ? Gap.str()
+                                                                 : NewLine;
       if (Slot + 1 == Pieces.size())
         All.End += Gap.size();
     }
@@ -225,7 +252,8 @@ private:
     bool HasComments = false;
     for (const Link &Each : Tests.Links) {
       const Stmt *Last = Each.Arm ? Each.Arm : Each.Condition;
-      Codes.push_back(written({Each.Condition->getBeginLoc(), Last->getEndLoc()}));
+      Codes.push_back(
+          written({Each.Condition->getBeginLoc(), Last->getEndLoc()}));
     }
     for (const auto [Before, After] : llvm::zip(Codes, llvm::drop_begin(Codes)))
       HasComments |= !Text.commentsIn({Before.End, After.Begin}).empty();
@@ -235,9 +263,12 @@ private:
       Edits.push_back(Text.replace(To, Text.touchedUp(From, Changes)));
       if (!HasComments || Slot == Index)
         continue;
-      const auto Behind = commentBehind(Text, From.End), Room = commentBehind(Text, To.End);
-      const Span Above = commentsAbove(Text, From.Begin), Over = commentsAbove(Text, To.Begin);
-      const bool StartsLine = Text[{Text.startOfLine(To.Begin), To.Begin}].trim().empty();
+      const auto Behind = commentBehind(Text, From.End),
+                 Room = commentBehind(Text, To.End);
+      const Span Above = commentsAbove(Text, From.Begin),
+                 Over = commentsAbove(Text, To.Begin);
+      const bool StartsLine =
+          Text[{Text.startOfLine(To.Begin), To.Begin}].trim().empty();
       if (!Behind || !Room || (!StartsLine && Above.Begin != Above.End))
         return refuse(Tests.range(), "the comments would lose their tests");
       Edits.back().Text.insert(0, Text[Above].str());

@@ -45,7 +45,8 @@ public:
     if (!New)
       return;
     // Mixed operators without parentheses draw a warning.
-    if (New->Before.ends_with(Joint == BO_LOr ? "&& " : "|| ") && Joint != BO_Comma) {
+    if (New->Before.ends_with(Joint == BO_LOr ? "&& " : "|| ") &&
+        Joint != BO_Comma) {
       New->Before.insert(0, "(");
       New->After += ")";
     }
@@ -60,7 +61,8 @@ private:
     const auto Where = Text.spanOf(E->getSourceRange());
     if (!Where || cyclesOf(E) > CheapCycles)
       return "";
-    return arrays::isTight(E) ? Text[*Where].str() : ("(" + Text[*Where] + ")").str();
+    return arrays::isTight(E) ? Text[*Where].str()
+                              : ("(" + Text[*Where] + ")").str();
   }
 
   /// Unlike a string, a view is compared inline, its size first.
@@ -74,7 +76,8 @@ private:
       return std::nullopt;
     for (const size_t Side : {0, 1})
       if (const Expr *String = Call->Arguments[Side];
-          String->getType()->isRecordType() && isOwningString(String->getType()) &&
+          String->getType()->isRecordType() &&
+          isOwningString(String->getType()) &&
           isa<StringLiteral>(Call->Arguments[1 - Side]->IgnoreImpCasts())) {
         const double Saved = cyclesOf(Test) - CheapCycles;
         return Shortcut{String, "std::string_view(", ")", Saved, Saved};
@@ -82,7 +85,8 @@ private:
     return std::nullopt;
   }
 
-  std::optional<Shortcut> usualCharacters(const Expr *Test, const Formula &Known) {
+  std::optional<Shortcut> usualCharacters(const Expr *Test,
+                                          const Formula &Known) {
     const auto Call = LibraryCall::of(Test);
     if (!Call || !isa<CallExpr>(Test) ||
         !Call->is({"isalnum", "isalpha", "islower", "isupper", "isspace"}))
@@ -102,7 +106,8 @@ private:
                                   Usual.first() == Usual.last()
                                       ? "{0} == '{1}' || "
                                       : "({0} >= '{1}' && {0} <= '{2}') || ",
-                                  Name, char(Usual.first()), char(Usual.last())),
+                                  Name, char(Usual.first()),
+                                  char(Usual.last())),
                     "", cyclesOf(Test) - 1, -1};
   }
 
@@ -115,15 +120,18 @@ private:
     const QualType Type = Word.String->IgnoreImpCasts()->getType();
     const std::string Name = copyOf(Word.String);
     const bool HasCharacters =
-        Type->isRecordType() ? isOwningString(Type)
-                             : Type->getPointeeOrArrayElementType()->isCharType();
+        Type->isRecordType()
+            ? isOwningString(Type)
+            : Type->getPointeeOrArrayElementType()->isCharType();
     if (Name.empty() || !HasCharacters || !llvm::isPrint(Word.Initial) ||
         !Holds.implies(Word.StartsAlike) || Known.implies(Word.StartsAlike) ||
-        !Meaning.isDefined(Test).implies(Word.HasInitial && Meaning.isDefined(Word.String)))
+        !Meaning.isDefined(Test).implies(Word.HasInitial &&
+                                         Meaning.isDefined(Word.String)))
       return std::nullopt;
     const bool IsSpecial = Word.Initial == '\'' || Word.Initial == '\\';
     return Shortcut{Test,
-                    llvm::formatv("{0}[0] == '{1}{2}' && ", Name, IsSpecial ? "\\" : "", Word.Initial),
+                    llvm::formatv("{0}[0] == '{1}{2}' && ", Name,
+                                  IsSpecial ? "\\" : "", Word.Initial),
                     "", -1, (1 - ChanceOfInitial) * cyclesOf(Test) - 1};
   }
 
@@ -135,7 +143,8 @@ private:
 
 } // namespace
 
-std::vector<Shortcut> shortcutsIn(const Expr *Condition, BinaryOperatorKind Joint,
+std::vector<Shortcut> shortcutsIn(const Expr *Condition,
+                                  BinaryOperatorKind Joint,
                                   const Formula &Known, Interpreter &Meaning,
                                   const FunctionDecl &Function) {
   Finder Search(Meaning, Function);

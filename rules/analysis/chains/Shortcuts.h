@@ -16,7 +16,8 @@ struct Shortcut {
 
 /// For a condition without effects, where \p Known holds. \p Joint is the
 /// `&&` or `||` of which it is an operand, or else a comma.
-std::vector<Shortcut> shortcutsIn(const clang::Expr *Condition, clang::BinaryOperatorKind Joint,
+std::vector<Shortcut> shortcutsIn(const clang::Expr *Condition,
+                                  clang::BinaryOperatorKind Joint,
                                   const conditions::Formula &Known,
                                   conditions::Interpreter &Meaning,
                                   const clang::FunctionDecl &Function);

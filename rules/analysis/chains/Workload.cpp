@@ -34,8 +34,10 @@ bool isCheap(const Freedom &Free, size_t Test) {
 bool undoSearches(llvm::MutableArrayRef<Sighting> All) {
   bool Found = false;
   for (const auto [Index, Head] : llvm::enumerate(All)) {
-    const auto Merged = All.drop_front(Index + 1).take_while(std::mem_fn(&Sighting::IsMerged));
-    if (Merged.empty() || !Head.Went || Head.BranchRuns < BranchesOfSearch * Head.Went->runs())
+    const auto Merged =
+        All.drop_front(Index + 1).take_while(std::mem_fn(&Sighting::IsMerged));
+    if (Merged.empty() || !Head.Went ||
+        Head.BranchRuns < BranchesOfSearch * Head.Went->runs())
       continue;
     double Left = Head.Went->runs();
     for (Sighting &Each : Merged) {
@@ -61,7 +63,8 @@ clang::SourceRange textOf(const Chain &Tests, size_t Index) {
   const Link &Before = Tests.Links[Index - 1];
   const clang::SourceLocation End =
       (Before.Arm ? Before.Arm : Before.Condition)->getEndLoc();
-  return {End.isFileID() ? End.getLocWithOffset(1) : Text.getBegin(), Text.getEnd()};
+  return {End.isFileID() ? End.getLocWithOffset(1) : Text.getBegin(),
+          Text.getEnd()};
 }
 
 } // namespace
@@ -79,7 +82,8 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
     if (Own.Went && Tests.settlesByFailing(Each))
       std::swap(Own.Went->Held, Own.Went->Failed);
     Misses += Own.Went ? Cost.MissRate.value_or(0) * Own.Went->runs() : 0;
-    Own.ArmRuns = Each.Arm && !Each.IsInverted ? Seen.runsOf(*Each.Arm) : std::nullopt;
+    Own.ArmRuns =
+        Each.Arm && !Each.IsInverted ? Seen.runsOf(*Each.Arm) : std::nullopt;
     // Only comparisons with constants get merged into a switch or a range.
     Own.IsMerged = Index > 0 && Cost.Conditional == 0 &&
                    !(Each.Arm && boundOf(Each)) && isCheap(Free, Index) &&
@@ -109,13 +113,17 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
 
     if (Entries == 0)
       Left = Entries = Own.Went->runs();
-    S.IsGuess = !Own.Went || (!Load.IsExclusive && Own.Went->runs() < MinRuns / 5);
-    double Settled = std::min(Left, Own.Went ? Own.Went->Held : Own.ArmRuns.value_or(Left));
+    S.IsGuess =
+        !Own.Went || (!Load.IsExclusive && Own.Went->runs() < MinRuns / 5);
+    double Settled =
+        std::min(Left, Own.Went ? Own.Went->Held : Own.ArmRuns.value_or(Left));
     // What reaches a later branch has not ended here.
     for (const Sighting &Later : llvm::drop_begin(Sightings, Index + 1))
       if (!Own.Went && Later.Went)
         Settled = std::min(Settled, std::max(Left - Later.Went->runs(), 0.0));
-    S.Odds = Load.IsExclusive ? Settled / Entries : S.IsGuess ? 0.5 : Own.Went->odds();
+    S.Odds = Load.IsExclusive ? Settled / Entries
+             : S.IsGuess      ? 0.5
+                              : Own.Went->odds();
     Left -= Settled;
   }
   if (Entries < MinRuns)
@@ -177,16 +185,19 @@ Order Workload::best(
       if (Steps[Wanted].Odds < NotableOdds)
         continue;
       Order Group = {Wanted};
-      for (const size_t Earlier : llvm::reverse(llvm::ArrayRef(Left).take_front(Position)))
+      for (const size_t Earlier :
+           llvm::reverse(llvm::ArrayRef(Left).take_front(Position)))
         if (llvm::any_of(Group, [&](size_t Later) {
               const Step &Moved = Steps[Later], &Passed = Steps[Earlier];
-              return (!IsExclusive && Moved.IsGuess && Passed.Cycles < CallingCycles) ||
+              return (!IsExclusive && Moved.IsGuess &&
+                      Passed.Cycles < CallingCycles) ||
                      !MayPass(Moved, Passed);
             }))
           Group.insert(Group.begin(), Earlier);
       double Cycles = 0, Odds = 0;
       walk(Group, [&](const Step &S, double Runs, double Settles) {
-        Cycles += Runs * S.Cycles + (IsExclusive ? 0 : surpriseIn(Runs, Settles));
+        Cycles +=
+            Runs * S.Cycles + (IsExclusive ? 0 : surpriseIn(Runs, Settles));
         Odds += Settles;
       });
       // A near tie goes to the order that is there.
@@ -220,7 +231,8 @@ double Workload::cyclesOf(const Order &Walked, bool WithShortcuts) const {
   walk(Walked, [&](const Step &S, double Runs, double Settles) {
     Cycles += Runs * S.Cycles + surpriseIn(Runs, Settles);
     if (WithShortcuts)
-      Cycles -= Settles * S.SavedIfSettles + (Runs - Settles) * std::min(S.SavedIfNot, S.Cycles);
+      Cycles -= Settles * S.SavedIfSettles +
+                (Runs - Settles) * std::min(S.SavedIfNot, S.Cycles);
   });
   return Cycles;
 }

@@ -28,22 +28,25 @@ TopDown treeOfRun(const Profile &P) {
 
 std::optional<Figure> frontendLossOf(const Profile &P) {
   const TopDown Tree = treeOfRun(P);
-  const bool IsSmall = P.Fetched.LineBytes > 0 && P.Fetched.LineBytes < SmallestCache / 4;
-  return shareIn(Tree, Bucket::FrontendBound) >= (IsSmall ? MinLossInSmallCode : MinLoss)
+  const bool IsSmall =
+      P.Fetched.LineBytes > 0 && P.Fetched.LineBytes < SmallestCache / 4;
+  return shareIn(Tree, Bucket::FrontendBound) >=
+                 (IsSmall ? MinLossInSmallCode : MinLoss)
              ? std::optional(Tree.at(Bucket::FrontendBound))
              : std::nullopt;
 }
 
 std::vector<std::string> describeFetching(const Profile &P) {
   const Figure Loss = *frontendLossOf(P);
-  std::vector<std::string> Facts = {
-      llvm::formatv("the core waits for instructions {0:P0} of the time ({1})",
-                    Loss.Share, Loss.How == Basis::Modelled ? "modelled" : "counted")};
+  std::vector<std::string> Facts = {llvm::formatv(
+      "the core waits for instructions {0:P0} of the time ({1})", Loss.Share,
+      Loss.How == Basis::Modelled ? "modelled" : "counted")};
   const CodeUse &Use = P.Fetched;
   if (Use.LineBytes > SmallestCache / 2)
     Facts.push_back(llvm::formatv(
         "the hot code takes at least {0} of cache lines in {1} pages, where an "
-        "instruction cache holds 32 to 64 KiB; {2:P0} of their bytes did not run",
+        "instruction cache holds 32 to 64 KiB; {2:P0} of their bytes did not "
+        "run",
         byteSize(Use.LineBytes), Use.Pages,
         1 - double(Use.UsedBytes) / double(Use.LineBytes)));
   if (Use.TakenBranches > 0)

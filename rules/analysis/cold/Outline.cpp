@@ -23,17 +23,20 @@ const std::string Cold = "__attribute__((cold, noinline))";
 
 size_t sizeOf(const Stmt *Code) {
   size_t Nodes = 0;
-  forEachStmt(Code, [&](const Stmt *S) { Nodes += isa<CallExpr>(S) ? SizeOfCall : 1; });
+  forEachStmt(
+      Code, [&](const Stmt *S) { Nodes += isa<CallExpr>(S) ? SizeOfCall : 1; });
   return Nodes;
 }
 
 /// The function that it names, as that is written.
 const FunctionDecl *functionNamedBy(const Stmt *S) {
   const auto *E = dyn_cast<Expr>(S);
-  const auto *Named = isa<DeclRefExpr, MemberExpr>(S)
-                          ? dyn_cast_or_null<FunctionDecl>(E->getReferencedDeclOfCallee())
-                          : nullptr;
-  if (const FunctionDecl *Pattern = Named ? Named->getTemplateInstantiationPattern() : nullptr)
+  const auto *Named =
+      isa<DeclRefExpr, MemberExpr>(S)
+          ? dyn_cast_or_null<FunctionDecl>(E->getReferencedDeclOfCallee())
+          : nullptr;
+  if (const FunctionDecl *Pattern =
+          Named ? Named->getTemplateInstantiationPattern() : nullptr)
     return Pattern;
   return Named ? Named->getDefinition() : nullptr;
 }
@@ -52,7 +55,9 @@ bool needsItsPlace(const Stmt *S, bool InLoop, bool InSwitch) {
       (isa<BreakStmt>(S) && !InLoop && !InSwitch) ||
       (Callee && Callee->hasAttr<ReturnsTwiceAttr>()) ||
       llvm::any_of(std::array{"alloca", "va_", "_address", "backtrace"},
-                   [&](const char *Part) { return llvm::StringRef(Name).contains(Part); }))
+                   [&](const char *Part) {
+                     return llvm::StringRef(Name).contains(Part);
+                   }))
     return true;
   return llvm::any_of(S->children(), [&](const Stmt *Child) {
     return needsItsPlace(Child, InLoop || Child == bodyOf(S),
@@ -72,36 +77,43 @@ public:
         !Block->getLBracLoc().isFileID() || !Block->getRBracLoc().isFileID())
       return {};
     Moved = {Block->body_begin(), Block->body_end()};
-    const Stmt *Tail = leaves(Moved.back()) && !isa<Expr>(Moved.back()) ? Moved.consume_back() : nullptr;
+    const Stmt *Tail =
+        isa<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(Moved.back())
+            ? Moved.consume_back()
+            : nullptr;
     size_t Size = 0;
     for (const Stmt *S : Moved)
       Size += sizeOf(S);
-    if (Size < MinSize || !findArguments(Tail))
+    if (Size < MinSize || leaves(Moved.back()) || !findArguments(Tail))
       return {};
-    const auto First = Text.statement(Moved.front()), Last = Text.statement(Moved.back());
+    const auto First = Text.statement(Moved.front()),
+               Last = Text.statement(Moved.back());
     const auto Whole = Text.spanOf(Function.getSourceRange());
     if (!First || !Last || !Whole || Text[*Whole].contains('#'))
       return {};
     const Span Code{First->Begin, Text.commentAfter(Last->End).End};
     if (AST.getLangOpts().CPlusPlus)
-      return {Text.replace(Code, Text.placed(lambdaOf(Text.code(Code)), Code.Begin))};
+      return {Text.replace(Code,
+                           Text.placed(lambdaOf(Text.code(Code)), Code.Begin))};
 
     std::string Name;
     do
       Name = Text.freshName(Function.getNameAsString() + "_cold", *Whole);
-    while (AST.Idents.find(Name) != AST.Idents.end() || !Names.insert(Name).second);
+    while (AST.Idents.find(Name) != AST.Idents.end() ||
+           !Names.insert(Name).second);
     std::vector<std::string> Parameters, Values;
     for (const VarDecl *Var : Arguments) {
       llvm::raw_string_ostream Out(Parameters.emplace_back());
       Var->getType().print(Out, AST.getPrintingPolicy(), Var->getName());
       Values.push_back(Var->getNameAsString());
     }
-    const std::string Head =
-        llvm::formatv("static {0} void {1}({2})", Cold, Name,
-                      Parameters.empty() ? "void" : llvm::join(Parameters, ", "));
+    const std::string Head = llvm::formatv(
+        "static {0} void {1}({2})", Cold, Name,
+        Parameters.empty() ? "void" : llvm::join(Parameters, ", "));
     const unsigned Above = commentsAbove(Text, Whole->Begin).Begin;
-    return {Text.replace({Above, Above},
-                         Text.placed(Text.block(Head, Text.code(Code)) + "\n\n", Above)),
+    return {Text.replace(
+                {Above, Above},
+                Text.placed(Text.block(Head, Text.code(Code)) + "\n\n", Above)),
             Text.replace(Code, Name + "(" + llvm::join(Values, ", ") + ");")};
   }
 
@@ -124,10 +136,14 @@ private:
       Fits &= !needsItsPlace(S, false, false);
       const auto Assigned = assignedIn(S);
       for (const DeclRefExpr *Use : usesIn(S)) {
+        // A copy has another type, and draws a warning if it is never read.
+        Fits &= Use->isNonOdrUse() != NOUR_Unevaluated;
         const ValueDecl *Named = Use->getDecl();
         const auto *Var = dyn_cast<VarDecl>(Named);
-        Fits &= !isa<BindingDecl>(Named) && !Use->refersToEnclosingVariableOrCapture();
-        if (!Var || !Var->isLocalVarDeclOrParm() || isWithin(Var->getLocation(), Block, SM))
+        Fits &= !isa<BindingDecl>(Named) &&
+                !Use->refersToEnclosingVariableOrCapture();
+        if (!Var || !Var->isLocalVarDeclOrParm() ||
+            isWithin(Var->getLocation(), Block, SM))
           continue;
         const QualType Type = Var->getType();
         if (Language.CPlusPlus && !Type->isVariablyModifiedType() &&
@@ -135,18 +151,18 @@ private:
              Var->isUsableInConstantExpressions(AST)))
           continue;
         Fits &= Var->hasLocalStorage() && Vars.isUnaliased(Var) &&
-                !Type.isVolatileQualified() && !Type->isVariablyModifiedType() &&
+                !Type.isVolatileQualified() &&
+                !Type->isVariablyModifiedType() &&
                 (Var->hasInit() || isa<ParmVarDecl>(Var)) &&
                 !llvm::is_contained(Assigned, Var);
         Arguments.insert(Var);
       }
     }
     // What the arm declares now ends before its last statement.
-    forEachStmt(Tail, [&](const Stmt *S) {
-      Fits &= isa<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(S) ||
-              cast<Expr>(S)->isEvaluatable(AST) ||
-              (isa<Expr>(S) && llvm::none_of(Moved, llvm::IsaPred<DeclStmt>));
-    });
+    const auto *Return = dyn_cast_or_null<ReturnStmt>(Tail);
+    const Expr *Result = Return ? Return->getRetValue() : nullptr;
+    if (llvm::any_of(Moved, llvm::IsaPred<DeclStmt>))
+      Fits &= !Result || (Result->isEvaluatable(AST) && usesIn(Result).empty());
     return Fits && Arguments.size() <= MaxArguments;
   }
 
@@ -156,7 +172,9 @@ private:
                   !Function.hasAttrs() && Function.getBeginLoc().isFileID();
     for (const Decl *D : Function.decls())
       Stands &= isa<VarDecl, LabelDecl>(D);
-    forEachStmt(Block, [&](const Stmt *S) { Stands &= functionNamedBy(S) != &Function; });
+    forEachStmt(Block, [&](const Stmt *S) {
+      Stands &= functionNamedBy(S) != &Function;
+    });
     return Stands;
   }
 
@@ -169,12 +187,14 @@ private:
 };
 
 bool mayBeMarked(const FunctionDecl &Function, const SourceManager &SM) {
-  return Function.hasBody() && Function.getIdentifier() && !Function.isConstexpr() &&
-         !Function.hasAttr<ColdAttr>() && !Function.hasAttr<HotAttr>() &&
+  return Function.hasBody() && Function.getIdentifier() &&
+         !Function.isConstexpr() && !Function.hasAttr<ColdAttr>() &&
+         !Function.hasAttr<HotAttr>() &&
          !Function.hasAttr<AlwaysInlineAttr>() &&
          Function.getInnerLocStart().isFileID() &&
          !SM.isInSystemHeader(Function.getLocation()) &&
-         (SM.isInMainFile(Function.getLocation()) && (!Function.isExternallyVisible() || Function.isInlined())) &&
+         (SM.isInMainFile(Function.getLocation()) &&
+          (!Function.isExternallyVisible() || Function.isInlined())) &&
          sizeOf(Function.getBody()) >= MinSize;
 }
 
@@ -206,7 +226,8 @@ std::vector<Edit> outline(std::vector<RareArm> &Arms, const ASTContext &AST) {
   for (const auto &[Function, Places] : Uses) {
     std::vector<const IfStmt *> Callers;
     for (const SourceLocation Loc : Places)
-      if (const auto Caller = llvm::find_if(Arms, std::bind_front(IsInArm, Loc));
+      if (const auto Caller =
+              llvm::find_if(Arms, std::bind_front(IsInArm, Loc));
           Caller != Arms.end())
         Callers.push_back(Caller->If);
       else
@@ -218,13 +239,19 @@ std::vector<Edit> outline(std::vector<RareArm> &Arms, const ASTContext &AST) {
     // GCC warns of a function that is both `inline` and not.
     Edits.push_back(Text.replace(
         {Start, Start},
-        (Function->isInlineSpecified() || Function->hasAttr<NoInlineAttr>() ? "__attribute__((cold))" : Cold) + " "));
+        (llvm::any_of(Function->redecls(),
+                      std::mem_fn(&FunctionDecl::isInlineSpecified)) ||
+                 Function->hasAttr<NoInlineAttr>()
+             ? "__attribute__((cold))"
+             : Cold) +
+            " "));
     Done.insert(Callers.begin(), Callers.end());
   }
 
   std::set<std::string> Names;
   for (const RareArm &Each : Arms) {
-    const bool IsNested = llvm::any_of(Arms, std::bind_front(IsInArm, Each.If->getIfLoc()));
+    const bool IsNested =
+        llvm::any_of(Arms, std::bind_front(IsInArm, Each.If->getIfLoc()));
     if (IsNested || Done.contains(Each.If))
       continue;
     for (const Edit &New : Outliner(Each, AST).run(Names)) {
@@ -239,7 +266,8 @@ std::vector<Edit> outline(std::vector<RareArm> &Arms, const ASTContext &AST) {
         Same->Text.insert(0, New.Text);
     }
   }
-  llvm::erase_if(Arms, [&](const RareArm &Each) { return !Done.contains(Each.If); });
+  llvm::erase_if(Arms,
+                 [&](const RareArm &Each) { return !Done.contains(Each.If); });
   return Edits;
 }
 

@@ -10,6 +10,7 @@ bool isKnownToBeCold(const clang::Stmt *Arm);
 
 /// Marks as cold the functions that only these arms call, and makes a cold
 /// function of each large arm that is left. Drops the arms that get neither.
-std::vector<Edit> outline(std::vector<RareArm> &Arms, const clang::ASTContext &AST);
+std::vector<Edit> outline(std::vector<RareArm> &Arms,
+                          const clang::ASTContext &AST);
 
 } // namespace tma::cold

@@ -20,11 +20,11 @@ std::vector<Note> RareArms::notes(const ASTContext &AST) const {
   constexpr size_t MaxNotes = 3;
   std::vector<Note> Notes;
   for (const RareArm &Each : llvm::ArrayRef(Arms).take_front(MaxNotes))
-    Notes.push_back(noteAt(
-        Each.If->getCond()->getSourceRange(),
-        llvm::formatv("held in {0:N} of {1:N} traced runs",
-                      uint64_t(Each.Went.Held), uint64_t(Each.Went.runs())),
-        AST));
+    Notes.push_back(noteAt(Each.If->getCond()->getSourceRange(),
+                           llvm::formatv("held in {0:N} of {1:N} traced runs",
+                                         uint64_t(Each.Went.Held),
+                                         uint64_t(Each.Went.runs())),
+                           AST));
   return Notes;
 }
 
@@ -51,7 +51,8 @@ findRareArms(const UnitContext &Unit,
         std::min(Went->odds(), 1 - Went->odds()) > RareOdds)
       continue;
     const Outcomes Jumps = Seen.jumpsOf(*If->getCond());
-    const RareArm Found{If, Each->Function, *Went, Jumps.runs() > Went->runs() / 2};
+    const RareArm Found{If, Each->Function, *Went,
+                        Jumps.runs() > Went->runs() / 2};
     if (!IsWanted(Found))
       continue;
     RareArms &InFile = ByFile[SM.getFileID(If->getIfLoc())];

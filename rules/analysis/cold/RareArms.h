@@ -14,7 +14,9 @@ struct RareArm {
 
   bool isThen() const { return Went.odds() < 0.5; }
   /// Null if the rare way is a missing `else`.
-  const clang::Stmt *arm() const { return isThen() ? If->getThen() : If->getElse(); }
+  const clang::Stmt *arm() const {
+    return isThen() ? If->getThen() : If->getElse();
+  }
 };
 
 /// One hint or one cold path is too little to measure, so a file's are one
@@ -25,7 +27,9 @@ struct RareArms {
   /// Of all samples, those in the functions with the arms.
   double Share = 0;
 
-  Site site() const { return {Arms.front().If, Arms.front().Function, {}, {}, {Share}}; }
+  Site site() const {
+    return {Arms.front().If, Arms.front().Function, {}, {}, {Share}};
+  }
   /// "holds in 0 of 1,200 traced runs", on the first few conditions.
   std::vector<Note> notes(const clang::ASTContext &AST) const;
 };

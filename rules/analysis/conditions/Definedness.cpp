@@ -34,7 +34,9 @@ bool cannotFail(Term T, const BinaryOperator &Binary) {
            (Wraps || Binary.getOpcode() == BO_Shr);
   if (Binary.getOpcode() == BO_Div || Binary.getOpcode() == BO_Rem)
     return B.first() > 0;
-  const auto Size = [](const Values &V) { return std::max(-V.first(), V.last()); };
+  const auto Size = [](const Values &V) {
+    return std::max(-V.first(), V.last());
+  };
   return Wraps ||
          (std::max(Size(A), Size(B)) <= UINT32_MAX &&
           T.range().contains(Binary.isAdditiveOp() ? Size(A) + Size(B)
@@ -72,7 +74,8 @@ bool findSureArrows(const Stmt *S, const ASTContext &AST,
   }
   if (const auto *Member = dyn_cast<MemberExpr>(S); Member && Member->isArrow())
     Found.push_back(analysis::variableOf(Member->getBase()));
-  return isa<Expr, DeclStmt, CompoundStmt>(S) && llvm::all_of(S->children(), Search);
+  return isa<Expr, DeclStmt, CompoundStmt>(S) &&
+         llvm::all_of(S->children(), Search);
 }
 
 } // namespace
@@ -87,7 +90,8 @@ Formula Interpreter::defined(Term T) {
   if (isa<UnaryExprOrTypeTraitExpr, ConstantExpr>(T.E) ||
       (T.E->isPRValue() && T.E->isIntegerConstantExpr(T.context())))
     return true;
-  if (const auto *Binary = T.as<BinaryOperator>(); Binary && Binary->isLogicalOp()) {
+  if (const auto *Binary = T.as<BinaryOperator>();
+      Binary && Binary->isLogicalOp()) {
     const Formula Left = truth(T(Binary->getLHS()));
     return defined(T(Binary->getLHS())) &&
            ((Binary->getOpcode() == BO_LAnd ? !Left : Left) ||
@@ -95,7 +99,8 @@ Formula Interpreter::defined(Term T) {
   }
   if (const auto *Choice = T.as<ConditionalOperator>())
     return defined(T(Choice->getCond())) &&
-           choose(truth(T(Choice->getCond())), defined(T(Choice->getTrueExpr())),
+           choose(truth(T(Choice->getCond())),
+                  defined(T(Choice->getTrueExpr())),
                   defined(T(Choice->getFalseExpr())));
   if (const auto *Default = T.as<CXXDefaultArgExpr>())
     return defined(T(Default->getExpr()));
@@ -129,11 +134,13 @@ Formula Interpreter::ownNeeds(Term T) {
         Subscript ? Subscript->getBase()->IgnoreParenImpCasts() : nullptr;
     // Only a constant table is known to be set throughout.
     const auto *Array =
-        Base && isa<DeclRefExpr>(Base) && Base->getType().isConstant(T.context())
+        Base && isa<DeclRefExpr>(Base) &&
+                Base->getType().isConstant(T.context())
             ? T.context().getAsConstantArrayType(Base->getType())
             : nullptr;
     return Place->exists() ||
-           (Array ? isAmong(T(Subscript->getIdx()), {0, Number{Array->getZExtSize()} - 1})
+           (Array ? isAmong(T(Subscript->getIdx()),
+                            {0, Number{Array->getZExtSize()} - 1})
                   : Formula(false));
   }
   if (const auto *Binary = T.as<BinaryOperator>())
@@ -195,9 +202,11 @@ Formula Interpreter::needsOfMember(Term T, const MemberExpr &Member) {
     return Exists;
   if (Field->getParent()->isUnion())
     return Exists && works(T);
-  if (Field->hasInClassInitializer() || isString(Field->getType().getNonReferenceType()))
+  if (Field->hasInClassInitializer() ||
+      isString(Field->getType().getNonReferenceType()))
     return Exists;
-  Fields.emplace_back(Field, (Member.isArrow() && !IsOwn) || Base.as<UnaryOperator>());
+  Fields.emplace_back(Field,
+                      (Member.isArrow() && !IsOwn) || Base.as<UnaryOperator>());
   return Exists && (works(T) || objectsAreWhole());
 }
 
@@ -219,10 +228,11 @@ Formula Interpreter::needsOfLibrary(Term T, const LibraryCall &Call) {
   const bool HasOnlyValues = llvm::none_of(Call.Arguments, [&](const Expr *E) {
     return E->getType()->isPointerType() && !T(E).literal();
   });
-  return HasOnlyValues && !Call.is({"back", "*", "->", "abs", "labs", "llabs"}) &&
-                 !Call.Name.starts_with("ctz") && !Call.Name.starts_with("clz")
-             ? Formula()
-             : works(T);
+  const bool TakesAny =
+      Object.type()->isRecordType()
+          ? !Call.is({"back", "*", "->"})
+          : T.type()->isFloatingType() || Call.is({"min", "max"});
+  return HasOnlyValues && TakesAny ? Formula() : works(T);
 }
 
 } // namespace tma::conditions

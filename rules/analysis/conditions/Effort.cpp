@@ -63,9 +63,9 @@ std::optional<double> cyclesOf(const LibraryCall &Call, bool IsMacro) {
                           "basic_string_view", "optional", "unique_ptr",
                           "shared_ptr"},
                          analysis::containerName(Object));
-  if (IsSimple && Call.is({"size", "length", "empty", "data", "c_str", "[]",
-                           "front", "back", "*", "->", "get", "to",
-                           "has_value", "begin", "end"}))
+  if (IsSimple &&
+      Call.is({"size", "length", "empty", "data", "c_str", "[]", "front",
+               "back", "*", "->", "get", "to", "has_value", "begin", "end"}))
     return 1;
   if (isIterator(Object) && Call.is({"==", "!="}))
     return 1;
@@ -79,9 +79,8 @@ std::optional<double> cyclesOf(const LibraryCall &Call, bool IsMacro) {
     return std::nullopt;
   if (Call.is({"==", "!=", "<", ">", "<=", ">=", "<=>", "compare",
                "starts_with", "ends_with"}))
-    return analysis::containerName(Object) == "basic_string_view"
-               ? 3
-               : CallCycles;
+    return analysis::containerName(Object) == "basic_string_view" ? 3
+                                                                  : CallCycles;
   if (Call.is({"find", "rfind", "count", "contains", "find_first_of"}))
     return 2 * CallCycles;
   return std::nullopt;
@@ -101,7 +100,8 @@ public:
         Weight, analysis::bodyOf(S) ? Weight * UsualTrips : Weight);
     const llvm::SaveAndRestore InText(Current, Callees.empty() ? S : Current);
     const auto *E = dyn_cast<Expr>(S);
-    if (E && (E->getType().isVolatileQualified() || E->getType()->isAtomicType()))
+    if (E &&
+        (E->getType().isVolatileQualified() || E->getType()->isAtomicType()))
       return effect("reads what may change at any time");
     if (const auto Known = E ? LibraryCall::of(E) : std::nullopt)
       return library(*E, *Known);
@@ -152,8 +152,8 @@ private:
 
   void effect(const llvm::Twine &What) {
     if (!Found.Effect)
-      Found.Effect = noteAt(Current->getSourceRange(),
-                            ("this test " + What).str(), AST);
+      Found.Effect =
+          noteAt(Current->getSourceRange(), ("this test " + What).str(), AST);
   }
 
   void change(const Expr *Target) {

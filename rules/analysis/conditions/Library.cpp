@@ -58,9 +58,9 @@ std::optional<LibraryCall> LibraryCall::of(const Expr *E) {
   const auto *Call = dyn_cast<CallExpr>(E);
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   // A program may have a function of its own with a library's name.
-  if (!Callee || !isFromLibrary(Callee->getDefinition()
-                                    ? *Callee->getDefinition()
-                                    : *Callee->getFirstDecl()))
+  if (!Callee ||
+      !isFromLibrary(Callee->getDefinition() ? *Callee->getDefinition()
+                                             : *Callee->getFirstDecl()))
     return std::nullopt;
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
   const std::string Qualified = Callee->getQualifiedNameAsString();

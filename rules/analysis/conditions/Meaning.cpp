@@ -56,12 +56,39 @@ Term withoutWidening(Term T) {
 
 std::optional<Number> apply(BinaryOperatorKind Op, Number Left, Number Right) {
   if (Op == BO_And || Op == BO_Or || Op == BO_Xor)
-    return Op == BO_And ? Left & Right : Op == BO_Or ? Left | Right : Left ^ Right;
+    return Op == BO_And  ? Left & Right
+           : Op == BO_Or ? Left | Right
+                         : Left ^ Right;
   if (Op == BO_Shr && Right >= 0 && Right < 32)
     return Left >> Right;
   if ((Op == BO_Div || Op == BO_Rem) && Right > 0)
     return Op == BO_Div ? Left / Right : Left % Right;
   return std::nullopt;
+}
+
+/// For an element of a small constant table, where the wanted values are in it.
+std::optional<Values> indicesOf(Term T, const Values &Wanted) {
+  const auto *Subscript = T.as<ArraySubscriptExpr>();
+  const VarDecl *Table =
+      Subscript ? analysis::variableOf(Subscript->getBase()) : nullptr;
+  if (!Table || Table->isWeak() || !Table->getType()->isConstantArrayType() ||
+      !Table->getType().isConstant(T.context()) ||
+      !Table->getAnyInitializer(Table))
+    return std::nullopt;
+  const APValue *All = Table->evaluateValue();
+  if (!All || !All->isArray() || All->getArraySize() > MaxEnumerated)
+    return std::nullopt;
+  Values Indices;
+  for (const unsigned Index : llvm::seq(All->getArraySize())) {
+    const APValue &Each = Index < All->getArrayInitializedElts()
+                              ? All->getArrayInitializedElt(Index)
+                              : All->getArrayFiller();
+    if (!Each.isInt() || !Each.getInt().isRepresentableByInt64())
+      return std::nullopt;
+    if (Wanted.contains(Each.getInt().getExtValue()))
+      Indices = Indices | Values::only(Index);
+  }
+  return Indices;
 }
 
 bool assigns(const FunctionDecl &Function) {
@@ -99,6 +126,8 @@ Formula Interpreter::isAmong(Term T, const Values &Wanted) {
     Found = convertsTo(T, Wanted);
   else if (T.as<BinaryOperator>() && T.type()->isIntegerType())
     Found = computes(T, Wanted);
+  else if (const auto Indices = indicesOf(T, Wanted))
+    Found = isAmong(T(T.as<ArraySubscriptExpr>()->getIdx()), *Indices);
   else if (T.as<CallExpr>())
     Found = inCall(
         T, [&](Term Result) { return isAmong(Result, Wanted); },
@@ -109,7 +138,8 @@ Formula Interpreter::isAmong(Term T, const Values &Wanted) {
 
 /// Only for what is 0 or 1.
 std::optional<Formula> Interpreter::truthOf(Term T) {
-  if (const auto *Not = T.as<UnaryOperator>(); Not && Not->getOpcode() == UO_LNot)
+  if (const auto *Not = T.as<UnaryOperator>();
+      Not && Not->getOpcode() == UO_LNot)
     return !truth(T(Not->getSubExpr()));
   if (const auto *Cast = T.as<CastExpr>();
       Cast && llvm::is_contained({CK_IntegralToBoolean, CK_PointerToBoolean},
@@ -182,7 +212,8 @@ std::optional<Formula> Interpreter::computes(Term T, const Values &Wanted) {
     return std::nullopt;
   Values Fitting;
   for (Number Each = Range.first(); Each <= Range.last(); ++Each) {
-    const std::optional<Number> Result = apply(Binary.getOpcode(), Each, *Fixed);
+    const std::optional<Number> Result =
+        apply(Binary.getOpcode(), Each, *Fixed);
     if (!Result)
       return std::nullopt;
     if (Wanted.contains(*Result))
@@ -196,16 +227,18 @@ std::optional<Formula> Interpreter::inCall(Term T, Reading OfResult,
   const auto &Call = *T.as<CallExpr>();
   const FunctionDecl *Callee = definitionCalledBy(Call);
   if (!Callee || T.In->Depth == MaxDepth || assigns(*Callee) ||
-      !Callee->hasPrototype() || Callee->hasCXXExplicitFunctionObjectParameter())
+      !Callee->hasPrototype() ||
+      Callee->hasCXXExplicitFunctionObjectParameter())
     return std::nullopt;
-  Scope &Inner =
-      Scopes.emplace_back(Scope{T.context(), " in " + T.key(), T.In->Depth + 1});
+  Scope &Inner = Scopes.emplace_back(
+      Scope{T.context(), " in " + T.key(), T.In->Depth + 1});
   llvm::ArrayRef<const Expr *> Arguments(Call.getArgs(), Call.getNumArgs());
   if (const auto *Method = dyn_cast<CXXMemberCallExpr>(&Call))
     Inner.Object = T(Method->getImplicitObjectArgument());
   else if (Arguments.size() > Callee->getNumParams())
     Inner.Object = T(Arguments.consume_front());
-  for (const auto [Parameter, Argument] : llvm::zip(Callee->parameters(), Arguments))
+  for (const auto [Parameter, Argument] :
+       llvm::zip(Callee->parameters(), Arguments))
     Inner.Names.insert({Parameter, T(Argument)});
   return inBody({Callee->getBody()}, Inner, OfResult, OfStep);
 }
@@ -238,12 +271,14 @@ std::optional<Formula> Interpreter::inBody(std::vector<const Stmt *> Rest,
     return GoOn({Block->body_begin(), Block->body_end()});
   if (const auto *Case = dyn_cast<SwitchCase>(S))
     return GoOn(Case->getSubStmt());
-  if (const auto *Return = dyn_cast<ReturnStmt>(S); Return && Return->getRetValue())
+  if (const auto *Return = dyn_cast<ReturnStmt>(S);
+      Return && Return->getRetValue())
     return OfResult({Return->getRetValue(), &In});
   if (const auto *If = dyn_cast<IfStmt>(S);
       If && If->getCond() && !If->hasInitStorage() && !If->hasVarStorage())
-    return After(If->getCond(), Either(truth({If->getCond(), &In}),
-                                       GoOn(If->getThen()), GoOn(If->getElse())));
+    return After(If->getCond(),
+                 Either(truth({If->getCond(), &In}), GoOn(If->getThen()),
+                        GoOn(If->getElse())));
   if (const auto *Declared = dyn_cast<DeclStmt>(S)) {
     const auto *Var = Declared->isSingleDecl()
                           ? dyn_cast<VarDecl>(Declared->getSingleDecl())
@@ -257,14 +292,16 @@ std::optional<Formula> Interpreter::inBody(std::vector<const Stmt *> Rest,
   }
 
   const auto *Switch = dyn_cast<SwitchStmt>(S);
-  const auto *Cases = Switch ? dyn_cast<CompoundStmt>(Switch->getBody()) : nullptr;
+  const auto *Cases =
+      Switch ? dyn_cast<CompoundStmt>(Switch->getBody()) : nullptr;
   if (!Cases || Switch->hasInitStorage() || Switch->hasVarStorage())
     return std::nullopt;
   // The labels of each statement, as the values that lead there.
   std::vector<std::pair<llvm::ArrayRef<const Stmt *>, Values>> Entries;
   llvm::ArrayRef<const Stmt *> Default;
   llvm::SmallPtrSet<const Stmt *, 16> Labels;
-  for (llvm::ArrayRef<const Stmt *> From(Cases->body_begin(), Cases->body_end());
+  for (llvm::ArrayRef<const Stmt *> From(Cases->body_begin(),
+                                         Cases->body_end());
        !From.empty(); From.consume_front()) {
     Values Leading;
     for (const auto *Label = dyn_cast<SwitchCase>(From.front()); Label;
@@ -288,7 +325,8 @@ std::optional<Formula> Interpreter::inBody(std::vector<const Stmt *> Rest,
       return std::nullopt;
   std::optional<Formula> Result = GoOn(Default);
   for (const auto &[From, Leading] : Entries)
-    Result = Either(isAmong({Switch->getCond(), &In}, Leading), GoOn(From), Result);
+    Result =
+        Either(isAmong({Switch->getCond(), &In}, Leading), GoOn(From), Result);
   return After(Switch->getCond(), Result);
 }
 

@@ -16,7 +16,8 @@ std::string nameOf(QualType Type) {
 }
 
 std::string nameOf(Number N) {
-  return llvm::utohexstr(uint64_t(N >> 64)) + "." + llvm::utohexstr(uint64_t(N));
+  return llvm::utohexstr(uint64_t(N >> 64)) + "." +
+         llvm::utohexstr(uint64_t(N));
 }
 
 /// The operand of an expression that only hands it on; else null.
@@ -105,14 +106,15 @@ std::optional<Number> Term::constant() const {
       Sum && Sum->isAdditiveOp() && type()->isIntegerType())
     if (const auto Right = (*this)(Sum->getRHS()).constant())
       if (const auto Left = (*this)(Sum->getLHS()).constant())
-        if (const Number Result = *Left + (Sum->getOpcode() == BO_Add ? *Right : -*Right);
+        if (const Number Result =
+                *Left + (Sum->getOpcode() == BO_Add ? *Right : -*Right);
             valuesOf(type(), context()).contains(Result))
           return Result;
   if (const auto Call = LibraryCall::of(E);
       Call && Call->is({"strlen", "size", "length"}))
     if (const auto Text = (*this)(Call->Arguments[0]).literal();
-        Text && (Call->is({"strlen"}) ||
-                 isString(Call->Arguments[0]->getType())))
+        Text &&
+        (Call->is({"strlen"}) || isString(Call->Arguments[0]->getType())))
       return Text->size();
   return std::nullopt;
 }
@@ -146,8 +148,9 @@ std::optional<llvm::StringRef> Term::literal() const {
   const auto Text = isa<DeclRefExpr>(Given->IgnoreParenCasts())
                         ? std::nullopt
                         : T(Given).literal();
-  return Text && Array && Array->getZExtSize() != Text->size() + 1 ? std::nullopt
-                                                               : Text;
+  return Text && Array && Array->getZExtSize() != Text->size() + 1
+             ? std::nullopt
+             : Text;
 }
 
 Values Term::range() const {
@@ -185,11 +188,10 @@ std::string Term::key() const {
   if (const auto *Member = T.as<MemberExpr>()) {
     std::string Whole = T(Member->getBase()).key();
     if (Member->isArrow())
-      Whole = Whole.starts_with("&") ? Whole.substr(1)
-                                     : Element::firstOf(T(Member->getBase()))
-                                           .key(Member->getBase()
-                                                    ->getType()
-                                                    ->getPointeeType());
+      Whole = Whole.starts_with("&")
+                  ? Whole.substr(1)
+                  : Element::firstOf(T(Member->getBase()))
+                        .key(Member->getBase()->getType()->getPointeeType());
     return Whole + "." + nameOf(Member->getMemberDecl()->getCanonicalDecl());
   }
   if (const auto *Binary = T.as<BinaryOperator>())

@@ -62,7 +62,8 @@ Formula Interpreter::isInClass(Term Character, StringRef Test) {
                  : Formula::fact((Test + " " + Character.key()).str())));
 }
 
-std::optional<Formula> Interpreter::libraryGives(Term T, const LibraryCall &Call,
+std::optional<Formula> Interpreter::libraryGives(Term T,
+                                                 const LibraryCall &Call,
                                                  const Values &Wanted) {
   if (Call.Arguments.empty())
     return std::nullopt;
@@ -80,10 +81,11 @@ std::optional<Formula> Interpreter::libraryGives(Term T, const LibraryCall &Call
     for (const unsigned char Each : *Set)
       Members = Members | Values::only(Each);
     const Term Sought = T(Call.Arguments[1]);
-    return choose(isAmong(Sought, {-UINT8_MAX, UINT8_MAX}),
-                  resultIsAmong(T, !isAmong(Sought, Members | Members.shifted(-256)),
-                                Wanted),
-                  Formula(T.key(), Wanted, Values::all()));
+    return choose(
+        isAmong(Sought, {-UINT8_MAX, UINT8_MAX}),
+        resultIsAmong(T, !isAmong(Sought, Members | Members.shifted(-256)),
+                      Wanted),
+        Formula(T.key(), Wanted, Values::all()));
   }
   if (!isString(First.type()) || First.type()->isPointerType())
     return std::nullopt;
@@ -122,7 +124,8 @@ Interpreter::comparisonOf(Term T, const LibraryCall &Call) {
     return Formula(Start.plus(Index).key(Char), Same, All);
   };
   // Which letters these are the same as depends on the locale.
-  if (IgnoresCase && (Literal->contains_insensitive('i') || !llvm::isASCII(*Literal)))
+  if (IgnoresCase &&
+      (Literal->contains_insensitive('i') || !llvm::isASCII(*Literal)))
     return std::nullopt;
 
   // From the last byte to the first. All but memcmp stop at a difference.
@@ -131,10 +134,11 @@ Interpreter::comparisonOf(Term T, const LibraryCall &Call) {
   if (Call.is({"memcmp"}))
     Result.IsDefined = isAmong(T(Call.Arguments[2]), {0, Size + 1});
   for (size_t Index = Literal->size() + !IsOfObject; Index-- > 0;) {
-    const Formula IsBeyond = IsCounted
-                                 ? isAmong(T(Call.Arguments[2]), {0, Number(Index)})
-                                 : Formula(false);
-    const Formula Stops = Call.is({"memcmp"}) ? Formula(false) : !Matches(Index);
+    const Formula IsBeyond =
+        IsCounted ? isAmong(T(Call.Arguments[2]), {0, Number(Index)})
+                  : Formula(false);
+    const Formula Stops =
+        Call.is({"memcmp"}) ? Formula(false) : !Matches(Index);
     Result.IsEqual = IsBeyond || (Matches(Index) && Result.IsEqual);
     Result.IsDefined =
         IsBeyond || (Start.plus(Index).exists() && (Stops || Result.IsDefined));
@@ -146,7 +150,8 @@ Interpreter::comparisonOf(Term T, const LibraryCall &Call) {
   else if (IsCounted)
     // Even for no bytes, the pointer must be valid.
     Result.IsDefined =
-        Result.IsDefined && (Start.exists() || Formula::fact("valid " + Start.key(Char)));
+        Result.IsDefined &&
+        (Start.exists() || Formula::fact("valid " + Start.key(Char)));
 
   const Term Named = String.resolved();
   if (Named.In == &Scopes.front() && !Literal->empty() && !IgnoresCase &&

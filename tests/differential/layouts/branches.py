@@ -27,6 +27,7 @@ for (unsigned n = 0; n < 1500; n++) {
 STRINGS = "  std::string text = s; std::string_view view(raw, size); (void)view;"
 HELPERS = """\
 type struct $name { int tag, value; const char *label; };
+type static const unsigned char ${name}_table[8] __attribute__((unused)) = {1, 2, 2, 0, 3, 4};
 fn inline int ${name}_in(int v, int low, int high) { return v >= low && v <= high; }
 fn inline int ${name}_kind(char k) { switch (k) { case 'a': case 'b': return 1; case '0': \
 return 2; default: if (k < 0) return 3; } return 0; }

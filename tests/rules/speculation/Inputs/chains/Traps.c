@@ -1,5 +1,6 @@
 /* Each chain has its frequent case last, and one reason to stay as it is. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 int next(void), seen;
@@ -63,6 +64,7 @@ int guards(const int *p, int i, int n, const char *s) {
   act(n % 9 > 3 && unset == 1); // holds 99% 1%
   act(strlen(s) > 4 && s[4] == 'x'); // holds 99% 1%
   act(i % 5 < 2 && (n << i) == 1); // holds 99% 1%
+  act(n % 5 != 0 && div(i, n).rem == 1); // holds 99% 1%
   return 0;
 }
 
