@@ -15,8 +15,8 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-bool followsCall(Subject &S, uint64_t Address) {
-  const Subject::Function *F = S.functionAt(Address);
+bool followsCall(RecordedBinary &B, uint64_t Address) {
+  const RecordedBinary::Function *F = B.functionAt(Address);
   const uint32_t Step = F ? F->Graph.stepAt(Address) : 0;
   return Step > 0 && F->Graph.steps()[Step - 1].Leaves == FlowGraph::Flow::Call;
 }
@@ -29,17 +29,17 @@ double missRate(const Module &M, uint64_t Branch) {
              : 0;
 }
 
-void listLegs(Subject &S, double Scale, raw_ostream &OS) {
-  for (const auto &[Leg, Count] : S.legs(Scale)) {
+void listLegs(RecordedBinary &B, double Scale, raw_ostream &OS) {
+  for (const auto &[Leg, Count] : B.legs(Scale)) {
     const auto [From, To, End] = Leg;
     if (End == FlowLeg::Elsewhere)
       OS << formatv("B {0:x-} {1:x-} {2} 0\n", From, To, Count);
-    else if (From == FlowLeg::Elsewhere && followsCall(S, To))
+    else if (From == FlowLeg::Elsewhere && followsCall(B, To))
       OS << formatv("r {0:x-} {1:x-} {2}\n", To, End, Count);
     else
       OS << formatv("T {0:x-} {1:x-} {2:x-} {3}\n", From, To, End, Count);
     if (const auto Misses =
-            uint64_t(double(Count) * missRate(S.module(), From)))
+            uint64_t(double(Count) * missRate(B.module(), From)))
       OS << formatv("B {0:x-} {1:x-} 0 {2}\n", From, To, Misses);
   }
 }
@@ -53,37 +53,32 @@ void listSamples(const Module &M, raw_ostream &OS) {
 
 } // namespace
 
-Error writeBolt(Subject &S, double Scale, Exported &Out) {
-  if (!S.image().section(".symtab"))
-    return createStringError(
-        formatv("{0} is stripped, and BOLT needs its symbols; name the "
-                "unstripped file with --binary, and strip after BOLT",
-                S.path()));
-  if (S.image().section(".note.bolt_info"))
+Error writeBolt(RecordedBinary &B, double Scale, Exported &Out) {
+  if (B.image().section(".note.bolt_info"))
     return createStringError(formatv(
-        "{0} has been through BOLT already; record the original", S.path()));
-  const bool CanMove = S.image().section(".rela.text").has_value();
+        "{0} has been through BOLT already; record the original", B.path()));
+  const bool CanMove = B.image().section(".rela.text").has_value();
   if (!CanMove)
     Out.Warnings.push_back(
         formatv("{0} has no relocations, so BOLT cannot reorder its functions; "
                 "link it with -Wl,--emit-relocs and record it again.",
-                S.path()));
+                B.path()));
 
   std::string Lines;
   raw_string_ostream OS(Lines);
   Conversion How{"perf2bolt", {"--pa"}, "--perfdata=", "-o="};
-  const bool HasBranches = !S.module().Flow.empty();
+  const bool HasBranches = !B.module().Flow.empty();
   if (HasBranches) {
-    listLegs(S, Scale, OS);
+    listLegs(B, Scale, OS);
   } else {
-    listSamples(S.module(), OS);
+    listSamples(B.module(), OS);
     How.Arguments.emplace_back("--ba");
     Out.Warnings.emplace_back(
         "The profile has no branches, so BOLT gets only samples, from which it "
         "gains less; record with bursts (no --evidence timer), or import from "
         "`perf record -b`.");
   }
-  append_range(How.Arguments, ArrayRef<std::string>{"--", S.path().str()});
+  append_range(How.Arguments, ArrayRef<std::string>{"--", B.path().str()});
   if (Error Failure = convert(How, Lines).moveInto(Out.Bytes))
     return Failure;
   // It succeeds even if nothing matched. Samples come with a line of heading.
@@ -91,7 +86,7 @@ Error writeBolt(Subject &S, double Scale, Exported &Out) {
     return createStringError(
         formatv("the profile is empty for the functions of {0} that BOLT can "
                 "read; record a run that spends its time there",
-                S.path()));
+                B.path()));
   Out.Flags = {"-reorder-blocks=ext-tsp", "-split-functions", "-split-all-cold",
                "-split-eh"};
   if (CanMove)

@@ -16,29 +16,32 @@ using namespace llvm::sampleprof;
 namespace tma {
 namespace {
 
-bool hasProbes(const Subject &S) {
-  return S.image().section(".pseudo_probe") ||
-         S.debugImage().section(".pseudo_probe");
+/// Profi repairs counts that do not add up.
+constexpr unsigned FirstWithProfi = 16;
+
+bool hasProbes(const RecordedBinary &B) {
+  return B.image().section(".pseudo_probe") ||
+         B.debugImage().section(".pseudo_probe");
 }
 
 /// Clang writes them only when it is told to.
-bool hasDiscriminators(Subject &S) {
-  const auto *Lines = S.dwarf().getLineTableForUnit(S.mainUnit());
+bool hasDiscriminators(RecordedBinary &B) {
+  const auto *Lines = B.dwarf().getLineTableForUnit(B.mainUnit());
   return Lines &&
          any_of(Lines->Rows, [](const auto &Row) { return Row.Discriminator; });
 }
 
-bool hasUniqueNames(const Subject &S) {
-  const auto Names = S.debugImage().section(".strtab");
+bool hasUniqueNames(const RecordedBinary &B) {
+  const auto Names = B.debugImage().section(".strtab");
   return Names && contentsOf(*Names).contains(FunctionSamples::UniqSuffix);
 }
 
 /// The number of runs and "first-last:count" for each, then the number of
 /// branches and "from->to:count".
-std::string listLegs(Subject &S, double Scale) {
+std::string listLegs(RecordedBinary &B, double Scale) {
   std::map<std::pair<uint64_t, uint64_t>, uint64_t> Runs, Branches;
-  for (const auto &[Leg, Count] : S.legs(Scale)) {
-    if (S.runsStraight(Leg))
+  for (const auto &[Leg, Count] : B.legs(Scale)) {
+    if (B.runsStraight(Leg))
       Runs[{Leg.To, Leg.End}] += Count;
     if (Leg.To != FlowLeg::Elsewhere)
       Branches[{Leg.From, Leg.To}] += Count;
@@ -55,16 +58,16 @@ std::string listLegs(Subject &S, double Scale) {
 }
 
 Expected<std::unique_ptr<SampleProfileReader>>
-symbolise(Subject &S, double Scale, LLVMContext &Context) {
+symbolise(RecordedBinary &B, double Scale, LLVMContext &Context) {
   // With the list of symbols, Clang tells code that never ran from new code.
   Expected<std::string> Bytes =
       convert({"llvm-profgen",
                {"--use-offset=0", "--populate-profile-symbol-list",
-                ("--binary=" + S.path()).str(),
-                ("--debug-binary=" + S.debugImage().path()).str()},
+                ("--binary=" + B.path()).str(),
+                ("--debug-binary=" + B.debugImage().path()).str()},
                "--unsymbolized-profile=",
                "--output="},
-              listLegs(S, Scale));
+              listLegs(B, Scale));
   if (!Bytes)
     return Bytes.takeError();
   // It succeeds even if nothing matched.
@@ -75,33 +78,33 @@ symbolise(Subject &S, double Scale, LLVMContext &Context) {
     return createStringError(
         formatv("the profile is empty for the code of {0} that has debug info; "
                 "compile all of it with -g -fdebug-info-for-profiling",
-                S.path()));
+                B.path()));
   return std::move(*Reader);
 }
 
 } // namespace
 
-Error writeClang(MutableArrayRef<Subject> Subjects, double Scale,
+Error writeClang(MutableArrayRef<RecordedBinary> Binaries, double Scale,
                  Exported &Out) {
-  const bool ByProbe = hasProbes(Subjects.front());
+  const bool ByProbe = hasProbes(Binaries.front());
   LLVMContext Context;
   // They own the names.
   std::vector<std::unique_ptr<SampleProfileReader>> Readers;
   SampleProfileMap Functions;
   ProfileSymbolList Symbols;
-  for (Subject &S : Subjects) {
-    if (hasProbes(S) != ByProbe)
+  for (RecordedBinary &B : Binaries) {
+    if (hasProbes(B) != ByProbe)
       return createStringError(formatv(
           "only one of {0} and {1} has pseudo probes; compile both with "
           "-fpseudo-probe-for-profiling, or choose one with --binary",
-          Subjects.front().path(), S.path()));
-    if (!ByProbe && !hasDiscriminators(S))
+          Binaries.front().path(), B.path()));
+    if (!ByProbe && !hasDiscriminators(B))
       Out.Warnings.push_back(
           formatv("The branches within a line of {0} are not told apart; "
                   "compile it with -fdebug-info-for-profiling.",
-                  S.path()));
+                  B.path()));
     if (Error Failure =
-            symbolise(S, Scale, Context).moveInto(Readers.emplace_back()))
+            symbolise(B, Scale, Context).moveInto(Readers.emplace_back()))
       return Failure;
     for (const FunctionSamples &F :
          make_second_range(Readers.back()->getProfiles()))
@@ -121,10 +124,11 @@ Error writeClang(MutableArrayRef<Subject> Subjects, double Scale,
     return errorCodeToError(Failure);
   Out.Bytes = Bytes.str();
 
-  Out.Flags = {"-fsample-profile-use-profi",
-               ByProbe ? "-fpseudo-probe-for-profiling"
+  Out.Flags = {ByProbe ? "-fpseudo-probe-for-profiling"
                        : "-fdebug-info-for-profiling"};
-  if (any_of(Subjects, hasUniqueNames))
+  if (Binaries.front().compiler().Release >= FirstWithProfi)
+    Out.Flags.emplace_back("-fsample-profile-use-profi");
+  if (any_of(Binaries, hasUniqueNames))
     Out.Flags.emplace_back("-funique-internal-linkage-names");
   return Error::success();
 }

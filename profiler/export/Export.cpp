@@ -4,6 +4,7 @@
 #include "profiler/export/Sufficiency.h"
 #include "profiler/profile/UserCode.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -13,6 +14,8 @@ namespace {
 
 /// Clang keeps the weight of a branch in 32 bits.
 constexpr double LargestCount = 1 << 26;
+/// Of the samples. A module with less is left out without a word.
+constexpr double NotableShare = 0.02;
 
 uint64_t samplesIn(const Module &M) {
   uint64_t Samples = 0;
@@ -27,7 +30,7 @@ bool ran(const Module &M) { return !M.Flow.empty() || samplesIn(M) > 0; }
 std::vector<const Module *> ownModules(const Profile &P) {
   std::vector<const Module *> Own;
   for (const Module &M : P.Modules)
-    if (ran(M) && !isSystemPath(M.Path) && (M.CodeHash || !M.BuildId.empty()))
+    if (ran(M) && !isSystemPath(M.Path) && wasRead(M))
       Own.push_back(&M);
   std::ranges::stable_sort(Own, std::greater(),
                            [](const Module *M) { return samplesIn(*M); });
@@ -37,122 +40,129 @@ std::vector<const Module *> ownModules(const Profile &P) {
 }
 
 /// Whether the format's reader can learn from the module, and if not, why.
-Error check(Subject &S, ExportFormat To) {
-  if (!ran(S.module()))
+Error check(RecordedBinary &B, ExportFormat To) {
+  if (!ran(B.module()))
     return createStringError(formatv("the profile is empty for {0}; record a "
                                      "run that spends more time in it",
-                                     S.path()));
+                                     B.path()));
+  const bool ForGcc = To == ExportFormat::Gcc;
+  // LLVM's tools find code by its symbols, and only in the file itself.
+  if (!ForGcc && !B.image().section(".symtab"))
+    return createStringError(formatv(
+        "{0} is stripped; name a copy that has its symbols with --binary",
+        B.path()));
   if (To == ExportFormat::Bolt)
     return Error::success();
-  const bool ForGcc = To == ExportFormat::Gcc;
-  if (S.module().Flow.empty())
+  if (B.module().Flow.empty())
     return createStringError(
         formatv("the profile has no branches of {0}, and a compiler needs "
                 "them; record a longer run with bursts (no --evidence timer), "
                 "or import from `perf record -b`",
-                S.path()));
-  if (!S.mainUnit())
+                B.path()));
+  if (!B.mainUnit())
     return createStringError(formatv(
         "{0} has no debug info for the code that ran; compile it with {1} and "
         "record it again, or name an unstripped copy with --binary",
-        S.path(), ForGcc ? "-g" : "-g -fdebug-info-for-profiling"));
-  if (S.producer().starts_with("GNU ") != ForGcc)
+        B.path(), ForGcc ? "-g" : "-g -fdebug-info-for-profiling"));
+  if (B.compiler().IsGcc != ForGcc)
     return createStringError(formatv(
         "{0} was {1}built by GCC; use --to {2}, or record a build by {3}",
-        S.path(), ForGcc ? "not " : "", ForGcc ? "clang" : "gcc",
+        B.path(), ForGcc ? "not " : "", ForGcc ? "clang" : "gcc",
         ForGcc ? "GCC" : "Clang"));
   return Error::success();
 }
 
-Expected<Subject> checked(Expected<Subject> S, ExportFormat To) {
-  if (S)
-    if (Error Failure = check(*S, To))
+Expected<RecordedBinary> checked(Expected<RecordedBinary> B, ExportFormat To) {
+  if (B)
+    if (Error Failure = check(*B, To))
       return Failure;
-  return S;
+  return B;
 }
 
-/// A module that is of no use, such as a library that someone else built, is
-/// left out as long as another remains. One that was rebuilt is not.
-Expected<std::vector<Subject>> chooseSubjects(const Profile &P, ExportFormat To,
-                                              std::vector<std::string> &Notes) {
-  std::vector<Subject> Subjects;
-  std::vector<std::string> Reasons;
+/// A module that is gone or of no use, such as a library that someone else
+/// built, is left out as long as another remains. One that was rebuilt is not.
+Expected<std::vector<RecordedBinary>>
+chooseBinaries(const Profile &P, ExportFormat To,
+               std::vector<std::string> &Notes) {
+  std::vector<RecordedBinary> Binaries;
+  std::string FirstReason;
   for (const Module *M : ownModules(P)) {
-    if (To == ExportFormat::Bolt && !Subjects.empty()) {
-      if (samplesIn(*M) * 20 > P.totalSamples())
-        Notes.push_back(formatv("BOLT takes one file at a time; export again "
-                                "with --binary {0} for that one.",
-                                M->Path));
-      continue;
+    std::string Reason = "BOLT takes one file at a time; export again with "
+                         "--binary " +
+                         M->Path;
+    if (To != ExportFormat::Bolt || Binaries.empty()) {
+      Expected<RecordedBinary> B = RecordedBinary::open(*M);
+      if (!B && sys::fs::exists(M->Path))
+        return B.takeError();
+      if (B = checked(std::move(B), To); B) {
+        Binaries.push_back(std::move(*B));
+        continue;
+      }
+      Reason = toString(B.takeError());
     }
-    Expected<Subject> S = Subject::open(*M);
-    if (!S)
-      return S.takeError();
-    if (Error Unfit = check(*S, To))
-      Reasons.push_back(toString(std::move(Unfit)));
-    else
-      Subjects.push_back(std::move(*S));
+    if (FirstReason.empty())
+      FirstReason = Reason;
+    if (double(samplesIn(*M)) > NotableShare * double(P.totalSamples()))
+      Notes.push_back("Left out: " + Reason + ".");
   }
-  if (Subjects.empty())
-    return createStringError(Reasons.front());
-  for (const std::string &Reason : Reasons)
-    Notes.push_back("Left out: " + Reason + ".");
-  return Subjects;
+  if (Binaries.empty())
+    return createStringError(FirstReason);
+  return Binaries;
 }
 
-Expected<std::vector<Subject>> openSubjects(const Profile &P, ExportFormat To,
-                                            ArrayRef<std::string> Binaries) {
-  if (To == ExportFormat::Bolt && Binaries.size() > 1)
+Expected<std::vector<RecordedBinary>>
+openBinaries(const Profile &P, ExportFormat To, ArrayRef<std::string> Paths) {
+  if (To == ExportFormat::Bolt && Paths.size() > 1)
     return createStringError(
         "BOLT takes one file at a time; export once for each --binary");
-  std::vector<Subject> Subjects;
-  for (const std::string &Path : Binaries) {
-    Expected<Subject> S = checked(Subject::open(P, Path), To);
-    if (!S)
-      return S.takeError();
-    if (none_of(Subjects,
-                [&](auto &Old) { return &Old.module() == &S->module(); }))
-      Subjects.push_back(std::move(*S));
+  std::vector<RecordedBinary> Binaries;
+  for (const std::string &Path : Paths) {
+    Expected<RecordedBinary> B = checked(RecordedBinary::open(P, Path), To);
+    if (!B)
+      return B.takeError();
+    if (none_of(Binaries,
+                [&](auto &Old) { return &Old.module() == &B->module(); }))
+      Binaries.push_back(std::move(*B));
   }
-  return Subjects;
+  return Binaries;
 }
 
 Error writeForOptimiser(const Profile &P, ExportFormat To,
-                        ArrayRef<std::string> Binaries, Exported &Out) {
+                        ArrayRef<std::string> Paths, Exported &Out) {
   if (none_of(P.Modules, ran))
     return createStringError("the profile is empty; record a longer run");
-  auto Subjects = Binaries.empty() ? chooseSubjects(P, To, Out.Warnings)
-                                   : openSubjects(P, To, Binaries);
-  if (!Subjects)
-    return Subjects.takeError();
+  auto Binaries = Paths.empty() ? chooseBinaries(P, To, Out.Warnings)
+                                : openBinaries(P, To, Paths);
+  if (!Binaries)
+    return Binaries.takeError();
 
   std::vector<const Module *> Modules;
   double Scale = 1;
-  for (const Subject &S : *Subjects) {
-    Modules.push_back(&S.module());
-    Out.Binaries.emplace_back(S.path());
-    for (const FlowCount &Count : make_second_range(S.module().Flow))
+  for (const RecordedBinary &B : *Binaries) {
+    Modules.push_back(&B.module());
+    Out.Binaries.emplace_back(B.path());
+    for (const FlowCount &Count : make_second_range(B.module().Flow))
       Scale = std::max(Scale, double(Count.Executions) / LargestCount);
   }
   if (std::optional<std::string> Advice = adviseLongerRun(P.Recorded, Modules))
     Out.Warnings.push_back(std::move(*Advice));
   if (To == ExportFormat::Bolt)
-    return writeBolt(Subjects->front(), Scale, Out);
-  return (To == ExportFormat::Gcc ? writeGcc : writeClang)(*Subjects, Scale,
+    return writeBolt(Binaries->front(), Scale, Out);
+  return (To == ExportFormat::Gcc ? writeGcc : writeClang)(*Binaries, Scale,
                                                            Out);
 }
 
 } // namespace
 
 Expected<Exported> exportProfile(const Profile &P, ExportFormat To,
-                                 ArrayRef<std::string> Binaries) {
-  if (To == ExportFormat::Pprof && !Binaries.empty())
+                                 ArrayRef<std::string> Paths) {
+  if (To == ExportFormat::Pprof && !Paths.empty())
     return createStringError(
         "a pprof profile covers all that ran; leave out --binary");
   Exported Out;
   if (Error Failure = To == ExportFormat::Pprof
                           ? writePprof(P, Out)
-                          : writeForOptimiser(P, To, Binaries, Out))
+                          : writeForOptimiser(P, To, Paths, Out))
     return Failure;
   return Out;
 }

@@ -20,11 +20,11 @@ struct Exported {
   std::vector<std::string> Flags;
 };
 
-/// Binaries are recorded executables or libraries, or copies of them. BOLT
-/// takes one. By default it is the program's busiest, and a compiler gets all
-/// of the program's own. It is an error if one is of another build, lacks what
-/// the format needs, or never ran.
+/// Paths are those of recorded executables or libraries, or copies of them.
+/// BOLT takes one. By default it is the program's busiest, and a compiler gets
+/// all of the program's own. It is an error if one is of another build, lacks
+/// what the format needs, or never ran.
 llvm::Expected<Exported> exportProfile(const Profile &P, ExportFormat To,
-                                       llvm::ArrayRef<std::string> Binaries);
+                                       llvm::ArrayRef<std::string> Paths);
 
 } // namespace tma

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "profiler/export/Export.h"
-#include "profiler/export/Subject.h"
+#include "profiler/export/RecordedBinary.h"
 
 namespace tma {
 
-llvm::Error writeBolt(Subject &S, double Scale, Exported &Out);
-llvm::Error writeClang(llvm::MutableArrayRef<Subject> Subjects, double Scale,
-                       Exported &Out);
-llvm::Error writeGcc(llvm::MutableArrayRef<Subject> Subjects, double Scale,
-                     Exported &Out);
+llvm::Error writeBolt(RecordedBinary &B, double Scale, Exported &Out);
+llvm::Error writeClang(llvm::MutableArrayRef<RecordedBinary> Binaries,
+                       double Scale, Exported &Out);
+llvm::Error writeGcc(llvm::MutableArrayRef<RecordedBinary> Binaries,
+                     double Scale, Exported &Out);
 llvm::Error writePprof(const Profile &P, Exported &Out);
 
 } // namespace tma

@@ -24,13 +24,6 @@ constexpr uint32_t SummaryTag = 0xa8000000, NamesTag = 0xaa000000,
 constexpr uint32_t IndirectCall = 7;
 constexpr uint32_t NoFile = UINT32_MAX;
 
-/// From "GNU C++17 12.2.0 -O2".
-unsigned releaseOf(Subject &S) {
-  unsigned Release = 0;
-  S.producer().split(' ').second.split(' ').second.consumeInteger(10, Release);
-  return Release;
-}
-
 struct Words {
   std::string Bytes;
 
@@ -128,11 +121,12 @@ private:
 
 } // namespace
 
-Error writeGcc(MutableArrayRef<Subject> Subjects, double Scale, Exported &Out) {
-  const unsigned Release = releaseOf(Subjects.front());
+Error writeGcc(MutableArrayRef<RecordedBinary> Binaries, double Scale,
+               Exported &Out) {
+  const unsigned Release = Binaries.front().compiler().Release;
   FunctionCounts Functions;
-  for (Subject &S : Subjects)
-    countLines(S, Scale, Release >= FirstWithDiscriminators, Functions);
+  for (RecordedBinary &B : Binaries)
+    countLines(B, Scale, Release >= FirstWithDiscriminators, Functions);
   if (Functions.empty())
     return createStringError(
         "the profile is empty for the x86-64 code that has debug info; compile "

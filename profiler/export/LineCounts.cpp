@@ -25,38 +25,39 @@ std::string plainName(StringRef Symbol) {
 }
 
 /// Whether the instruction ends in the distance to its target.
-bool isDirect(const Subject &S, const FlowGraph &G, uint32_t Step,
+bool isDirect(const RecordedBinary &B, const FlowGraph &G, uint32_t Step,
               uint64_t Target) {
   const uint64_t Next = G.addressOf(Step + 1);
   return Next - G.addressOf(Step) > sizeof(int32_t) &&
          Next + int32_t(support::endian::read32le(
-                    S.image().code({Next - sizeof(int32_t), Next}).data())) ==
+                    B.image().code({Next - sizeof(int32_t), Next}).data())) ==
              Target;
 }
 
-MapVector<const Subject::Function *, Ran> countSteps(Subject &S, double Scale) {
-  MapVector<const Subject::Function *, Ran> Functions;
-  const auto CountsOf = [&](const Subject::Function *F) -> Ran & {
+MapVector<const RecordedBinary::Function *, Ran> countSteps(RecordedBinary &B,
+                                                            double Scale) {
+  MapVector<const RecordedBinary::Function *, Ran> Functions;
+  const auto CountsOf = [&](const RecordedBinary::Function *F) -> Ran & {
     Functions[F].Change.resize(F->Graph.steps().size() + 1);
     return Functions[F];
   };
-  for (const auto &[Leg, Count] : S.legs(Scale)) {
-    const Subject::Function *To = S.functionAt(Leg.To);
+  for (const auto &[Leg, Count] : B.legs(Scale)) {
+    const RecordedBinary::Function *To = B.functionAt(Leg.To);
     if (!To)
       continue;
-    if (S.runsStraight(Leg)) {
+    if (B.runsStraight(Leg)) {
       CountsOf(To).Change[To->Graph.stepAt(Leg.To)] += int64_t(Count);
       CountsOf(To).Change[To->Graph.stepAt(Leg.End) + 1] -= int64_t(Count);
     }
     if (Leg.To != To->Graph.addressOf(0))
       continue;
-    const Subject::Function *From = S.functionAt(Leg.From);
+    const RecordedBinary::Function *From = B.functionAt(Leg.From);
     const uint32_t Step = From ? From->Graph.stepAt(Leg.From) : 0;
     const Flow How = From ? From->Graph.steps()[Step].Leaves : Flow::Call;
     if (From != To || How == Flow::Call)
       CountsOf(To).Entries += Count;
     if (From && (How == Flow::Call || How == Flow::Indirect) &&
-        !isDirect(S, From->Graph, Step, Leg.To))
+        !isDirect(B, From->Graph, Step, Leg.To))
       CountsOf(From).Targets[Step][plainName(To->Name)] += Count;
   }
   return Functions;
@@ -95,16 +96,16 @@ void add(const LineCounts &Clone, LineCounts &Sum) {
 
 } // namespace
 
-void countLines(Subject &S, double Scale, bool WithDiscriminators,
+void countLines(RecordedBinary &B, double Scale, bool WithDiscriminators,
                 FunctionCounts &Counts) {
-  for (auto &[F, Steps] : countSteps(S, Scale)) {
+  for (auto &[F, Steps] : countSteps(B, Scale)) {
     std::partial_sum(Steps.Change.begin(), Steps.Change.end(),
                      Steps.Change.begin());
     const bool IsPart = F->Name.contains(".cold") || F->Name.contains(".part.");
     LineCounts Clone{.Entries = IsPart ? 0 : Steps.Entries};
     std::string Name = plainName(F->Name);
     for (const auto &[Step, Count] : enumerate(drop_end(Steps.Change))) {
-      const DIInliningInfo Stack = S.dwarf().getInliningInfoForAddress(
+      const DIInliningInfo Stack = B.dwarf().getInliningInfoForAddress(
           {F->Graph.addressOf(Step)},
           {DILineInfoSpecifier::FileLineInfoKind::RawValue,
            DINameKind::LinkageName});

@@ -1,7 +1,7 @@
 // How often each line ran, apart for each place into which it was inlined.
 #pragma once
 
-#include "profiler/export/Subject.h"
+#include "profiler/export/RecordedBinary.h"
 
 namespace tma {
 
@@ -23,7 +23,7 @@ struct LineCounts {
 using FunctionCounts = std::map<std::string, LineCounts>;
 
 /// Adds each function that ran, with zeros for the lines of it that did not.
-void countLines(Subject &S, double Scale, bool WithDiscriminators,
+void countLines(RecordedBinary &B, double Scale, bool WithDiscriminators,
                 FunctionCounts &Counts);
 
 } // namespace tma

@@ -17,7 +17,7 @@ namespace {
 /// Half of a normal variable's mean deviation: what one count has too much,
 /// another has too little.
 constexpr double MisplacedPerDeviation = 0.4;
-constexpr double Tolerable = 0.06;
+constexpr double Tolerable = 0.04;
 /// Samples count together within about a basic block.
 constexpr uint64_t BlockBytes = 32;
 

@@ -1,4 +1,4 @@
-#include "profiler/export/Subject.h"
+#include "profiler/export/RecordedBinary.h"
 
 #include "profiler/binary/DebugFile.h"
 
@@ -18,7 +18,12 @@ bool isBuildOf(const Module &M, const ElfImage &Image) {
                            : M.BuildId == Image.buildId();
 }
 
-Error anotherBuild(StringRef Path) {
+Error anotherBuild(const Module &M, StringRef Path) {
+  if (!wasRead(M))
+    return createStringError(formatv(
+        "{0} could not be read when the profile was made; record again, "
+        "or import again with --binary",
+        M.Path));
   return createStringError(
       formatv("the profile is of another build than {0}; record that one, or "
               "name the build that was recorded with --binary",
@@ -27,23 +32,25 @@ Error anotherBuild(StringRef Path) {
 
 } // namespace
 
-Subject::Subject(const Module &Recorded, std::unique_ptr<ElfImage> File)
+RecordedBinary::RecordedBinary(const Module &Recorded,
+                               std::unique_ptr<ElfImage> File)
     : Recorded(&Recorded), Image(std::move(File)),
       Debug(hasDwarf(*Image) ? nullptr : findDebugFile(*Image)),
       Symbols(debugImage()) {}
 
-Expected<Subject> Subject::open(const Module &M) {
+Expected<RecordedBinary> RecordedBinary::open(const Module &M) {
   auto Image = ElfImage::open(M.Path);
-  if (!Image)
+  if (!Image && wasRead(M))
     return createStringError(formatv(
         "{0} is gone or cannot be read; name a copy of it with --binary",
         M.Path));
-  if (!isBuildOf(M, *Image))
-    return anotherBuild(M.Path);
-  return Subject(M, std::move(Image));
+  if (!Image || !isBuildOf(M, *Image))
+    return anotherBuild(M, M.Path);
+  return RecordedBinary(M, std::move(Image));
 }
 
-Expected<Subject> Subject::open(const Profile &P, StringRef Path) {
+Expected<RecordedBinary> RecordedBinary::open(const Profile &P,
+                                              StringRef Path) {
   auto Image = ElfImage::open(Path);
   if (!Image)
     return createStringError(formatv(
@@ -53,18 +60,17 @@ Expected<Subject> Subject::open(const Profile &P, StringRef Path) {
                               : "does not exist"));
   for (const Module &M : P.Modules)
     if (isBuildOf(M, *Image))
-      return Subject(M, std::move(Image));
-  if (any_of(P.Modules, [&](const Module &M) {
-        return sys::path::filename(M.Path) == sys::path::filename(Path);
-      }))
-    return anotherBuild(Path);
+      return RecordedBinary(M, std::move(Image));
+  for (const Module &M : P.Modules)
+    if (sys::path::filename(M.Path) == sys::path::filename(Path))
+      return anotherBuild(M, Path);
   return createStringError(formatv(
       "the profile is of another program or build, in which {0} did not run; "
       "record a run that uses it",
       Path));
 }
 
-DWARFContext &Subject::dwarf() {
+DWARFContext &RecordedBinary::dwarf() {
   if (!Dwarf)
     Dwarf = DWARFContext::create(
         debugImage().object(), DWARFContext::ProcessDebugRelocations::Ignore,
@@ -72,7 +78,7 @@ DWARFContext &Subject::dwarf() {
   return *Dwarf;
 }
 
-DWARFUnit *Subject::mainUnit() {
+DWARFUnit *RecordedBinary::mainUnit() {
   DenseMap<DWARFUnit *, double> Executions;
   DWARFUnit *Main = nullptr;
   for (const auto &[Leg, Count] : Recorded->Flow)
@@ -86,12 +92,18 @@ DWARFUnit *Subject::mainUnit() {
   return Main;
 }
 
-StringRef Subject::producer() {
-  return dwarf::toStringRef(
+// "GNU C++17 12.2.0 -O2", or "Debian clang version 14.0.6".
+RecordedBinary::Compiler RecordedBinary::compiler() {
+  const StringRef Producer = dwarf::toStringRef(
       mainUnit()->getNonSkeletonUnitDIE().find(dwarf::DW_AT_producer));
+  Compiler Found{Producer.starts_with("GNU "), 0};
+  (Found.IsGcc ? Producer.split(' ').second.split(' ')
+               : Producer.split("version "))
+      .second.consumeInteger(10, Found.Release);
+  return Found;
 }
 
-const Subject::Function *Subject::functionAt(uint64_t Address) {
+const RecordedBinary::Function *RecordedBinary::functionAt(uint64_t Address) {
   const SymbolTable::Symbol *S = Symbols.functionAt(Address);
   if (!S)
     return nullptr;
@@ -104,7 +116,7 @@ const Subject::Function *Subject::functionAt(uint64_t Address) {
               .first->second;
 }
 
-bool Subject::runsStraight(const FlowLeg &Leg) {
+bool RecordedBinary::runsStraight(const FlowLeg &Leg) {
   using enum FlowGraph::Flow;
   const Function *F = functionAt(Leg.To);
   if (!F)
@@ -120,7 +132,8 @@ bool Subject::runsStraight(const FlowLeg &Leg) {
          });
 }
 
-std::vector<std::pair<FlowLeg, uint64_t>> Subject::legs(double Scale) const {
+std::vector<std::pair<FlowLeg, uint64_t>>
+RecordedBinary::legs(double Scale) const {
   std::vector<std::pair<FlowLeg, uint64_t>> Legs;
   for (const auto &[Leg, Count] : Recorded->Flow)
     Legs.emplace_back(Leg, std::ceil(double(Count.Executions) / Scale));

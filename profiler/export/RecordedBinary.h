@@ -9,16 +9,28 @@
 
 namespace tma {
 
-class Subject {
+/// Otherwise its addresses are mere offsets, and its build is unknown.
+inline bool wasRead(const Module &M) {
+  return M.CodeHash || !M.BuildId.empty();
+}
+
+class RecordedBinary {
 public:
   struct Function {
     llvm::StringRef Name;
     FlowGraph Graph;
   };
 
+  struct Compiler {
+    bool IsGcc;
+    /// The major one; 0 if it does not say.
+    unsigned Release;
+  };
+
   /// Finds the module of which this file is a copy.
-  static llvm::Expected<Subject> open(const Profile &P, llvm::StringRef Path);
-  static llvm::Expected<Subject> open(const Module &M);
+  static llvm::Expected<RecordedBinary> open(const Profile &P,
+                                             llvm::StringRef Path);
+  static llvm::Expected<RecordedBinary> open(const Module &M);
 
   const Module &module() const { return *Recorded; }
   const ElfImage &image() const { return *Image; }
@@ -29,7 +41,7 @@ public:
   /// The busiest unit that has debug info; null if none of them ran.
   llvm::DWARFUnit *mainUnit();
   /// The compiler of that unit, which must exist.
-  llvm::StringRef producer();
+  Compiler compiler();
 
   /// Null where there is no symbol, or for another architecture.
   const Function *functionAt(uint64_t Address);
@@ -41,7 +53,7 @@ public:
   bool runsStraight(const FlowLeg &Leg);
 
 private:
-  Subject(const Module &Recorded, std::unique_ptr<ElfImage> File);
+  RecordedBinary(const Module &Recorded, std::unique_ptr<ElfImage> File);
 
   const Module *Recorded;
   std::unique_ptr<ElfImage> Image, Debug;
