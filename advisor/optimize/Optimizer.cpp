@@ -151,8 +151,17 @@ private:
     if (Options.Training)
       return Error::success();
     warnOfBusierModules(First);
-    if (!Compiler || !Compiler->wantsTrainingBuild())
-      return learnFrom(First, Original);
+    if (Compiler && Compiler->wantsTrainingBuild()) {
+      Error Failure = learnFromTrainingBuild();
+      if (!Failure)
+        return Error::success();
+      warn("the first run has to do for training: " +
+           toString(std::move(Failure)));
+    }
+    return learnFrom(First, Original);
+  }
+
+  Error learnFromTrainingBuild() {
     progress("recompiling to train");
     Expected<Draft> Built = Compiler->forTraining();
     if (!Built)
@@ -184,7 +193,7 @@ private:
                      }});
     }
     if (Rewriter)
-      All.push_back({"BOLT", [this] { return boltAlone(); }});
+      All.push_back({"BOLT", [&] { return boltAlone(First); }});
     return All;
   }
 
@@ -196,9 +205,9 @@ private:
              "; to optimise that, name it with --binary");
   }
 
-  Expected<Draft> boltAlone() {
+  Expected<Draft> boltAlone(const Profile &First) {
     if (!errorToBool(checkLinkedForBolt(Original.Path)))
-      return recordAndBolt(Original);
+      return bolt(Original, First);
     progress("rebuilding for BOLT");
     Expected<Draft> Relinked = Compiler->forBolt();
     return Relinked ? recordAndBolt(*Relinked) : Relinked.takeError();
@@ -206,9 +215,11 @@ private:
 
   Expected<Draft> recordAndBolt(const Draft &Input) {
     Expected<Profile> P = record(Input);
-    if (!P)
-      return P.takeError();
-    Expected<Exported> Data = exportProfile(*P, ExportFormat::Bolt, Input.Path);
+    return P ? bolt(Input, *P) : P.takeError();
+  }
+
+  Expected<Draft> bolt(const Draft &Input, const Profile &P) {
+    Expected<Exported> Data = exportProfile(P, ExportFormat::Bolt, Input.Path);
     return Data ? bolt(Input, *Data) : Data.takeError();
   }
 
@@ -236,11 +247,10 @@ private:
     Expected<Profile> P = reprofile((*V)->Build, (*V)->Program, Runs->timeout(),
                                     /*ForTraining=*/true);
     if (P && P->Recorded.ExitStatus != (*V)->Program.first().ExitStatus)
-      warn(
-          formatv("recorded again with its changes to files held back, the "
-                  "program exits with status {0}, so the profile may miss some "
-                  "of its work",
-                  P->Recorded.ExitStatus));
+      return failure("a new build exits with status {0} when it is recorded, "
+                     "where it runs from a copy and cannot make directories or "
+                     "rename files",
+                     P->Recorded.ExitStatus);
     return P;
   }
 

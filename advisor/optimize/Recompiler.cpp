@@ -12,6 +12,8 @@
 #include "advisor/project/rebuild/Step.h"
 #include "profiler/export/Tools.h"
 
+#include "llvm/Support/FileSystem.h"
+
 using namespace llvm;
 
 namespace tma {
@@ -126,9 +128,13 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
 
   // A rebuild that does not give back the user's binary has lost a flag, such
   // as a -D or -rdynamic, and that may break a release in ways that training
-  // does not show. Where the commands are known, one unit is test enough.
+  // does not show. Where the commands are known, the smallest unit will do.
   const bool IsKnown =
       !BuildCommand.empty() || P->buildTree().Runs != BuildTree::Tool::None;
+  std::ranges::stable_sort(R.Units, {}, [](const std::string &File) {
+    uint64_t Bytes = 0;
+    return sys::fs::file_size(File, Bytes) ? UINT64_MAX : Bytes;
+  });
   const auto Tried = ArrayRef(R.Units).take_front(IsKnown ? 1 : R.Units.size());
   if (Error Failure = R.Builder.baseline(Tried).takeError())
     return Failure;
