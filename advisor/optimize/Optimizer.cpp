@@ -247,10 +247,10 @@ private:
     Expected<Profile> P = reprofile((*V)->Build, (*V)->Program, Runs->timeout(),
                                     /*ForTraining=*/true);
     if (P && P->Recorded.ExitStatus != (*V)->Program.first().ExitStatus)
-      return failure("a new build exits with status {0} when it is recorded, "
-                     "where it runs from a copy and cannot make directories or "
-                     "rename files",
-                     P->Recorded.ExitStatus);
+      return failure(
+          "a new build exits with status {0} when it is recorded, which is "
+          "done on a copy and with its changes to files held back",
+          P->Recorded.ExitStatus);
     return P;
   }
 

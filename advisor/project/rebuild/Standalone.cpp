@@ -12,29 +12,31 @@ namespace {
 
 constexpr auto Folder = "/tma-advise/standalone";
 
-constexpr auto Neighbourhood = "/tma-advise/program";
+constexpr auto ProgramFolder = "/tma-advise/program/.own";
 
-/// Returns the program's place in a likeness of its directory and the one
-/// above.
-llvm::Expected<std::string> linkNeighbours(View &Files,
-                                           llvm::StringRef Program) {
-  const std::string Own = parentOf(Program);
-  for (const std::string &Directory : {Own, parentOf(Own)})
-    for (const std::string &Name : namesIn(Directory))
-      if (const std::string Path = joinPath(Directory, Name); Path != Own)
-        if (llvm::Error Failed = Files.link(Neighbourhood + Path, Path))
-          return Failed;
-  return Neighbourhood + Program.str();
+/// Fills \p Likeness with links to what is in \p Directory.
+llvm::Error linkAll(View &Files, llvm::StringRef Likeness,
+                    llvm::StringRef Directory) {
+  for (const std::string &Name : namesIn(Directory))
+    if (joinPath(Likeness, Name) != ProgramFolder)
+      if (llvm::Error Failed =
+              Files.link(joinPath(Likeness, Name), joinPath(Directory, Name)))
+        return Failed;
+  return llvm::Error::success();
 }
 
 /// Returns where the copy really is.
 llvm::Expected<std::string> copyOut(View &Files, const BinaryInfo &Binary,
                                     bool IsProgram) {
-  std::string Copy = joinPath(
-      Folder, llvm::sys::path::filename(Binary.Soname.empty() ? Binary.Path
-                                                              : Binary.Soname));
+  const std::string Copy =
+      joinPath(IsProgram ? ProgramFolder : Folder,
+               llvm::sys::path::filename(
+                   Binary.Soname.empty() ? Binary.Path : Binary.Soname));
   if (IsProgram)
-    if (llvm::Error Failed = linkNeighbours(Files, Binary.Path).moveInto(Copy))
+    if (llvm::Error Failed = llvm::joinErrors(
+            linkAll(Files, ProgramFolder, parentOf(Binary.Path)),
+            linkAll(Files, parentOf(ProgramFolder),
+                    parentOf(parentOf(Binary.Path)))))
       return Failed;
   if (llvm::Error Failed = Files.copyIn(Copy, Files.storageOf(Binary.Path)))
     return Failed;

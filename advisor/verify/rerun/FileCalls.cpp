@@ -44,6 +44,10 @@ std::optional<int> flagsArgumentOf(uint64_t Call) {
 std::optional<FileCall::Kind> kindOf(uint64_t Call) {
   if (Call == SYS_read || Call == SYS_readv)
     return FileCall::Kind::ReadInput;
+  if (is_contained({SYS_stat, SYS_lstat, SYS_newfstatat, SYS_statx, SYS_access,
+                    SYS_faccessat, SYS_faccessat2},
+                   Call))
+    return FileCall::Kind::Inspect;
   if (Call == SYS_io_uring_setup)
     return FileCall::Kind::Opaque;
   if (flagsArgumentOf(Call) || Call == SYS_creat || Call == SYS_openat2)
@@ -61,6 +65,11 @@ std::vector<sock_filter> decide(uint32_t Call, ExtraCalls Extra) {
   const std::optional<FileCall::Kind> Does = kindOf(Call);
   if (!Does || (Does == FileCall::Kind::ReadInput && !Extra.ReadsOfInput))
     return {};
+  if (Does == FileCall::Kind::Inspect && !Extra.Inspections)
+    return {};
+  // This is how glibc says fstat, which names no path.
+  if (Call == SYS_newfstatat)
+    return {loadArgument(3), skip(BPF_JSET, AT_EMPTY_PATH, 1, 0), Hold, Allow};
   if (Does == FileCall::Kind::ReadInput)
     return {loadArgument(0), skip(BPF_JEQ, STDIN_FILENO, 0, 1), Hold, Allow};
   if (const std::optional<int> Flags = flagsArgumentOf(Call);
@@ -154,6 +163,8 @@ FileCall decodeFileCall(const seccomp_notif &Held) {
   else if (Number == SYS_creat)
     Call.OpenFlags = O_WRONLY | O_CREAT | O_TRUNC;
 
+  Call.Number = Number;
+  Call.Arguments = Arguments;
   auto Operands = pathOperands(Number, Arguments);
   if (equivalentWithPath(Number))
     Operands = {{.Directory = 0, .Name = NoArgument, .How = Use::Alter}};

@@ -22,6 +22,8 @@ struct FileCall {
     Open,
     /// Any other call that makes, alters, moves or removes a file.
     Change,
+    /// Asks about a file, as stat() and access() do.
+    Inspect,
     /// Reads from descriptor 0.
     ReadInput,
     /// May change any file: io_uring, another ABI, or unreadable arguments.
@@ -31,6 +33,8 @@ struct FileCall {
   int Thread = 0;
   std::vector<FileUse> Files;
   int OpenFlags = 0;
+  uint64_t Number = 0;
+  CallArguments Arguments{};
 };
 
 bool changesFile(Use How);
@@ -39,6 +43,7 @@ bool changesFile(Use How);
 struct ExtraCalls {
   bool OpensToRead = false;
   bool ReadsOfInput = false;
+  bool Inspections = false;
 };
 
 /// A seccomp program that holds those calls for a listener.

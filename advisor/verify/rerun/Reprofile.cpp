@@ -1,9 +1,9 @@
 // A view traces the processes in it, and so does the recorder; a process cannot
 // have both. So a variant is recorded outside its view, under a cruder cover:
-// it opens files as the view has them, writes to private copies, and is told
-// that any other change succeeded when nothing was done. That is always safe,
-// and nearly always faithful enough to show where the time goes. Results are
-// never judged from such a run.
+// it sees files as the view has them, and writes, removes and renames private
+// copies. Of any other change it is told that it succeeded, when nothing was
+// done. That is always safe, and nearly always faithful enough to show where
+// the time goes. Results are never judged from such a run.
 #include "advisor/verify/rerun/Reprofile.h"
 
 #include "advisor/verify/rerun/Intercept.h"
@@ -16,6 +16,9 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <set>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 
 using namespace llvm;
 namespace fs = std::filesystem;
@@ -30,8 +33,10 @@ public:
   Reply handle(const FileCall &Call) {
     if (Call.Does == FileCall::Kind::Opaque)
       return Pretend{ENOSYS};
+    if (Call.Does == FileCall::Kind::Inspect)
+      return inspect(Call);
     if (Call.Does != FileCall::Kind::Open)
-      return Pretend{};
+      return Pretend{change(Call)};
     if (Call.Files.empty())
       return Pretend{ENOTDIR};
     const auto &[Path, How] = Call.Files.front();
@@ -42,15 +47,90 @@ public:
     }
     if (changesFile(How))
       return openPrivately(Path, Call.OpenFlags);
-    const std::string Stored = Files.storageOf(Path);
-    std::error_code Failed;
-    if (Stored == Path ||
-        (fs::is_directory(Stored, Failed) && fs::is_directory(Path, Failed)))
+    if (isReal(Path))
       return Proceed{};
-    return openFile(Stored, Call.OpenFlags);
+    return openFile(Files.storageOf(Path), Call.OpenFlags);
   }
 
 private:
+  bool isReal(const std::string &Path) const {
+    const std::string Stored = Files.storageOf(Path);
+    std::error_code Failed;
+    return Stored == Path ||
+           (fs::is_directory(Stored, Failed) && fs::is_directory(Path, Failed));
+  }
+
+  /// A database, for one, checks that the file it opened is still at its path.
+  Reply inspect(const FileCall &Call) const {
+    if (Call.Files.empty() || isKernelPath(Call.Files.front().Path) ||
+        isReal(Call.Files.front().Path))
+      return Proceed{};
+    const std::string Stored = Files.storageOf(Call.Files.front().Path);
+    const auto Give = [&](auto &Result, int Argument) {
+      const iovec Ours = {&Result, sizeof Result},
+                  Theirs = {reinterpret_cast<void *>(Call.Arguments[Argument]),
+                            sizeof Result};
+      return process_vm_writev(Call.Thread, &Ours, 1, &Theirs, 1, 0) < 0
+                 ? EFAULT
+                 : 0;
+    };
+    struct stat Plain{};
+    struct statx Extended{};
+    if (stat(Stored.c_str(), &Plain) != 0 ||
+        statx(AT_FDCWD, Stored.c_str(), 0, STATX_BASIC_STATS, &Extended) != 0)
+      return Pretend{errno};
+    switch (Call.Number) {
+    case SYS_stat:
+    case SYS_lstat:
+      return Pretend{Give(Plain, 1)};
+    case SYS_newfstatat:
+      return Pretend{Give(Plain, 2)};
+    case SYS_statx:
+      return Pretend{Give(Extended, 4)};
+    default:
+      return Pretend{};
+    }
+  }
+
+  /// Returns the call's errno.
+  int change(const FileCall &Call) {
+    if (Call.Files.empty() || any_of(Call.Files, [](const FileUse &File) {
+          return isKernelPath(File.Path);
+        }))
+      return 0;
+    const auto &[Path, How] = Call.Files.front();
+    const std::string Stored = Files.storageOf(Path);
+    std::error_code Failed;
+    const fs::file_status Status = fs::symlink_status(Stored, Failed);
+    const auto Done = [](Error Result) {
+      return errorToBool(std::move(Result)) ? EIO : 0;
+    };
+    if (Call.Number == SYS_mkdir || Call.Number == SYS_mkdirat) {
+      if (fs::exists(Status))
+        return EEXIST;
+      // A view makes the directories that a file lacks.
+      const std::string Seed = Path + "/seed";
+      return Done(Files.write(Seed, "")) ? EIO : Done(Files.remove(Seed));
+    }
+    if (!is_contained({Use::Discard, Use::RemoveDirectory, Use::Move}, How))
+      return 0;
+    if (!fs::exists(Status))
+      return ENOENT;
+    if (fs::is_directory(Status) &&
+        (How != Use::RemoveDirectory || !fs::is_empty(Stored, Failed)))
+      return 0;
+    if (How == Use::Move) {
+      const std::string &To = Call.Files.back().Path;
+      if (To == Path)
+        return 0;
+      if (Done(Files.copyIn(To, Stored)))
+        return EIO;
+      Private.insert(To);
+    }
+    Private.erase(Path);
+    return Done(Files.remove(Path));
+  }
+
   static Reply openFile(const std::string &Path, int Flags) {
     // Not to hang on a named pipe. It changes nothing for other files.
     const int File = open(Path.c_str(), Flags | O_CLOEXEC | O_NONBLOCK, 0600);
@@ -135,7 +215,7 @@ Expected<Profile> reprofile(Variant &Build, const Rerunner &Program,
   const auto Deadline = std::chrono::steady_clock::now() + Timeout;
   std::optional<Expected<Profile>> Recorded;
   if (Error Failure = interceptFileCalls(
-          {.OpensToRead = true}, Afterwards::Fail,
+          {.OpensToRead = true, .Inspections = true}, Afterwards::Fail,
           [&] { Recorded.emplace(record(Options)); },
           [&](const FileCall &Call) {
             // It may be retrying for ever what the cover only pretends to do.
