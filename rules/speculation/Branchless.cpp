@@ -194,7 +194,11 @@ private:
       if (!IsPast && isDecision(*S) && Seen.costOf(*S).isUnpredictable())
         Earlier.insert(statementOf(S, Around));
     });
-    return Earlier.empty() ? "" : "_" + std::to_string(Earlier.size() + 1);
+    if (Earlier.empty())
+      return "";
+    constexpr size_t Letters = 26;
+    return "_" + std::string(Earlier.size() / Letters + 1,
+                             char('a' + Earlier.size() % Letters));
   }
 
   const UnitContext &Unit;

@@ -16,6 +16,7 @@ namespace {
 using Statements = llvm::ArrayRef<const Stmt *>;
 
 constexpr size_t MaxTests = 64;
+constexpr size_t MaxKept = 2;
 constexpr long MaxJoins = 4;
 
 class Lowering {
@@ -42,12 +43,8 @@ public:
       refuse(&Root, "only some ways through this return");
     if (Results)
       All.Does.push_back({Action::Return, Results});
-    for (const Action &Each : All.Does)
-      if (Each.Kind == Action::Keep && isa<IfStmt>(Root) && !Wanted.KeepsArms &&
-          llvm::is_contained(Root.children(),
-                             leavesOf(Each.Paths).front()->Source))
-        refuse(leavesOf(Each.Paths).front()->Source,
-               "this leaves the code around it, which takes a branch");
+    if (!Wanted.KeepsArms)
+      checkProgress(All, Root);
     Result.Actions = std::move(All.Does);
     return std::move(Result);
   }
@@ -68,6 +65,21 @@ private:
     if (!Result.Obstacle)
       Result.Obstacle = noteAt(S->getSourceRange(), Why.str(), Around.AST);
     return {{}, Onward};
+  }
+
+  /// Each statement that is kept is a branch, so those must be the exception.
+  void checkProgress(const Flow &All, const Stmt &Root) {
+    std::vector<const Stmt *> Kept;
+    bool Acts = false;
+    for (const Action &Each : All.Does)
+      if (Each.Kind == Action::Keep)
+        Kept.push_back(leavesOf(Each.Paths).front()->Source);
+      else
+        Acts |= Each.Kind != Action::Ask;
+    for (const Stmt *Arm : Kept)
+      if (!Acts || !All.Ends || Kept.size() > MaxKept ||
+          llvm::is_contained(Root.children(), Arm))
+        refuse(Arm, "this leaves the code around it, which takes a branch");
   }
 
   void append(Flow &First, Statements Rest) {
@@ -118,8 +130,10 @@ private:
     const bool Leaves = Arm && leaves(Arm);
     Flow Own = {{}, Onward};
     // A way out of a loop is taken once in a pass.
-    if (Arm &&
-        (Leaves ? !staysInside(Arm) : !mayJumpOut(Arm) && Rare(*Arm, Decision)))
+    if (Arm && (Leaves ? !staysInside(Arm) &&
+                             (!mayJumpOut(Arm) || Around.loopAround(Arm) ||
+                              Rare(*Arm, Decision))
+                       : !mayJumpOut(Arm) && Rare(*Arm, Decision)))
       Own = keep(Arm);
     else if (Arm)
       Own = lower(Arm);

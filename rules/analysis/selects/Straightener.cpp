@@ -179,13 +179,20 @@ void Straightener::keep(const Tree &Paths) {
                         : "this is in a macro");
     return;
   }
+  const auto *Root = dyn_cast<IfStmt>(Code.Statements.front());
+  if (Root && Root->getElse() == Arm)
+    return Out.add((isa<CompoundStmt, IfStmt>(Arm)
+                        ? "else "
+                        : "else\n" + Out.Text.indented("")) +
+                   Out.Text.code(*Own, Spec.Always));
   const Guard When = Choose.where(Paths);
   // Of a plain `a & b`, compilers would make two branches again.
   const std::string Head = "if (" + Out.select(When, "1", "0", AST.IntTy) + ")",
                     Body = Out.Text.code(*Own, Spec.Always);
   Out.add(isa<CompoundStmt>(Arm) ? Head + " " + Body
-          : isa<IfStmt>(Arm)     ? Out.Text.block(Head, Body)
-                                 : Head + "\n" + Out.Text.indented(Body));
+          : !isa<Expr, ReturnStmt, BreakStmt>(Arm)
+              ? Out.Text.block(Head, Body)
+              : Head + "\n" + Out.Text.indented(Body));
 }
 
 void Straightener::finish(const Stmt *Source) {

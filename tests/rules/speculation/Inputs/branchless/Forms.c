@@ -178,6 +178,14 @@ static void reported(const int *a, int n) {
       printf("%d ", i);
 }
 
+static int either_way(const int *a) {
+  // CHECK: [[@LINE+1]]: proven: make one test of all the condition
+  if (a[0] > 0 && a[0] % 2 && a[0] < 4) // holds 50% 50% 10% misses 40%
+    return printf("small ");
+  else
+    return printf("other ");
+}
+
 int main(void) {
   static const int sorted[] = {-4, 0, 1, 3, 3, 8, 20};
   const int a[COUNT] = {5, INT_MIN, 0, 2, INT_MAX, 1, -1, 40, 3, 9, -7, 4};
@@ -194,6 +202,8 @@ int main(void) {
            grade(a[i]), rung(d[i % 7]));
   clamped((int *)sorted, 7);
   reported(a, COUNT);
+  either_way(a);
+  either_way(a + 8);
   printf("%d %g %d\n", walked(a, COUNT), guarded(a, COUNT, items),
          last_odd(a, COUNT));
   return 0;

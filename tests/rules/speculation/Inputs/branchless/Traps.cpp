@@ -56,6 +56,18 @@ int rows(const std::vector<std::vector<int>> &grid, const int *a, int n) {
   return sum;
 }
 
+int dispatched(int kind) {
+  // CHECK: [[@LINE+1]]: advice: this has effects that only one way may have
+  switch (kind) { // mispredicts
+  case 0:
+    return next();
+  case 1:
+    return 4;
+  default:
+    return -next();
+  }
+}
+
 void worklist(std::vector<int> &queue) {
   // CHECK: [[@LINE+2]]: advice: this uses the container
   for (unsigned i = 0; i < queue.size(); ++i)
