@@ -140,33 +140,26 @@ const VarDecl *usedLastBy(const Expr *E, Survey &Facts) {
       arrays::hasLabel(Function->getBody(), Code))
     return nullptr;
   const Stmt *Own = statementAround(E, Code);
-  for (const Stmt *Outer = Own; Outer; Outer = Code.parentOf(Outer))
-    if ((analysis::bodyOf(Outer) || isa<OMPExecutableDirective>(Outer)) &&
-        !Facts.isDeclaredIn(Var, Outer) && !isa<ReturnStmt>(Own))
+  const Stmt *Declaration = Facts.statementOf(Var);
+  const std::vector<const Expr *> &Mentions = Facts.usesOf(*Var).Mentions;
+  for (const Stmt *Outer = Own; Outer; Outer = Code.parentOf(Outer)) {
+    if (!analysis::bodyOf(Outer) && !isa<OMPExecutableDirective>(Outer))
+      continue;
+    // What a loop's header declares serves all its iterations.
+    if (!Facts.isDeclaredIn(Var, Outer) ||
+        (isa<DeclStmt>(Declaration) && Code.parentOf(Declaration) == Outer))
       return nullptr;
-    else if (isa<ForStmt>(Outer) &&
-             Code.parentOf(Facts.statementOf(Var)) == Outer)
-      return nullptr;
+  }
   const SourceManager &SM = Var->getASTContext().getSourceManager();
-  const bool IsLast =
-      llvm::all_of(Facts.usesOf(*Var).Mentions, [&](const Expr *Other) {
-        const bool IsHere = Code.functionOf(Other) == Function;
-        // An initialiser of a constructor runs in the order of the fields.
-        return Other == Root || !IsHere ||
-               (Code.encloses(Function->getBody(), E) &&
-                SM.isBeforeInTranslationUnit(
-                    SM.getExpansionLoc(Other->getBeginLoc()),
-                    SM.getExpansionLoc(Own->getBeginLoc())) &&
-                // A loop over it goes on after its mention.
-                !(isa_and_nonnull<CXXForRangeStmt>(
-                      Code.parentOf(statementAround(Other, Code))) &&
-                  Code.encloses(Code.parentOf(statementAround(Other, Code)),
-                                E) &&
-                  !Code.encloses(analysis::bodyOf(Code.parentOf(
-                                     statementAround(Other, Code))),
-                                 Other)));
-      });
-  return IsLast ? Var : nullptr;
+  const auto IsOver = [&](const Expr *Other) {
+    // The initialisers of a constructor do not run as they are written.
+    return Other == Root || Code.functionOf(Other) != Function ||
+           (Code.encloses(Function->getBody(), E) &&
+            SM.isBeforeInTranslationUnit(
+                SM.getExpansionLoc(Other->getBeginLoc()),
+                SM.getExpansionLoc(Own->getBeginLoc())));
+  };
+  return llvm::all_of(Mentions, IsOver) ? Var : nullptr;
 }
 
 void spotLastCopy(const Stmt &S, Survey &Facts, std::vector<Waste> &Found) {

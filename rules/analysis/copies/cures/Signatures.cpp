@@ -28,7 +28,7 @@ Functions kinOf(Cure &C, const FunctionDecl &Function) {
     for (const arrays::Entity *Twin : C.Code.twinsOf(C.Code.entity(Member)))
       for (const ValueDecl *Each : Twin->Declarations)
         if (const auto *Other = dyn_cast<FunctionDecl>(Each);
-            Other && Other->getDeclName() == Function.getDeclName())
+            Other && spelled(*Other) == spelled(Function))
           Kin.insert(Other);
   C.NeedsPlan = true;
   return Kin;
@@ -142,8 +142,7 @@ bool lendParameter(Cure &C, const FunctionDecl &Function, unsigned Index,
     if (!Whole.Definition && !Each->isPureVirtual() &&
         !Each->isTemplateInstantiation())
       return C.Text.block(*Each, "the code of this function is not known");
-    if (Each != Whole.Definition && !Each->doesThisDeclarationHaveABody() &&
-        !(Each->isPureVirtual()))
+    if (!Each->doesThisDeclarationHaveABody() && !Each->isPureVirtual())
       continue;
 
     for (const Expr *Mention : Whole.Mentions)
@@ -181,8 +180,7 @@ bool lendParameter(Cure &C, const FunctionDecl &Function, unsigned Index,
   return true;
 }
 
-/// The full expression around a call's result, less the call. If the result
-/// goes into an assignment or a container, that reads it before it writes.
+/// Whether the caller would do the same with a reference to \p Original.
 bool isSafeUse(Cure &C, const Expr *Result, const Place &Original,
                const std::string &Name) {
   const Expr *E = Result;
@@ -215,11 +213,11 @@ bool isSafeUse(Cure &C, const Expr *Result, const Place &Original,
       lendVariable(C, *Var, Original, Result);
     return true;
   }
+  // Another fix may make a reference of the parameter that it goes to.
   if (const std::optional<Call> Takes = Call::of(Parent);
       Takes && E != Takes->Object &&
       (E->isPRValue() || (E->isXValue() && Survey::isModelled(*Takes))))
-    return E->isPRValue() ||
-           staysSame(C, Original,
+    return staysSame(C, Original,
                      C.Facts.effectsOf(statementAround(Result, C.Code), Result),
                      Name);
 
