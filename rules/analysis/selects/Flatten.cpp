@@ -157,6 +157,18 @@ private:
     return Text.replace(Whole, Text.placed(Text.block("", Lines), Whole.Begin));
   }
 
+  /// Where the comments start that are directly above a statement.
+  unsigned withComments(unsigned Begin) const {
+    const StringRef Margin = Text.marginAt(Begin);
+    while (Begin == Text.startOfLine(Begin) + Margin.size() && Begin > Margin.size()) {
+      const unsigned Above = Text.startOfLine(Text.startOfLine(Begin) - 1);
+      if (!Text[{Above, Begin}].starts_with(Margin.str() + "//") || Text[{Above, Begin}].contains("*/"))
+        break;
+      Begin = Above + Margin.size();
+    }
+    return Begin;
+  }
+
   void surround(const Batch &Made, std::vector<Edit> &Edits) {
     const std::optional<Span> Loop = Text.statement(Made.Loop);
     if (!Loop || Made.Loop->getBeginLoc().isMacroID() ||
@@ -168,8 +180,9 @@ private:
     const bool NeedsBraces = !hasRoom(Made.Loop);
     const unsigned End =
         NeedsBraces ? Loop->End : Text.commentAfter(Loop->End).End;
+    const unsigned Begin = NeedsBraces ? Loop->Begin : withComments(Loop->Begin);
     Edits.push_back(Text.replace(
-        {Loop->Begin, Loop->Begin},
+        {Begin, Begin},
         Text.placed((NeedsBraces ? "{\n" : "") + Made.Opening + "\n",
                     Loop->Begin) +
             Text.marginAt(Loop->Begin).str()));

@@ -122,11 +122,13 @@ class Writer:
     def arm(self, depth: int) -> list[str]:
         lines = []
         for _ in range(self.dice.pick([1, 1, 2])):
-            lines += self.decision(depth + 1) if depth < 1 and self.dice.chance(0.2) else [self.update()]
+            nests = depth < 1 and self.dice.chance(0.2)
+            lines += self.decision(depth + 1) if nests else [self.update()]
         return lines + (["continue;"] if self.dice.chance(0.08) else [])
 
     def ladder(self, result: str) -> list[str]:
-        subject, sign = self.dice.pick(["x", "c", "d[i]", "u[i]"]), self.dice.pick(["<", ">=", "=="])
+        subject = self.dice.pick(["x", "c", "d[i]", "u[i]"])
+        sign = self.dice.pick(["<", ">=", "=="])
         bounds = self.dice.shuffled([1, 3, 5, 9, 120])[:3]
         bounds = sorted(bounds, reverse=sign == ">=") if self.dice.chance(0.7) else bounds
         values = self.dice.pick([[0, 1, 2, 3], [7, -1, 300, 0], [1, 0, 1, 0]])
@@ -173,14 +175,16 @@ def selects(dice: Dice, name: str, is_cxx: bool) -> Case:
         f"type {record} {{ int key; short value; unsigned bits : 2; double weight; }};",
         f"type static inline int {name}_small(int x) {{ return x > -5 && x < 5; }}",
         f"type static inline void {name}_swap(int *l, int *r) {{ int t = *l; *l = *r; *r = t; }}",
-        f"type static inline long {name}_class(int x, const double *d, const unsigned *u, int i) {{",
+        f"type static inline long {name}_class(int x, const double *d, const unsigned *u, "
+        "int i) {",
         "type const unsigned char c = (unsigned char)x; (void)c; (void)d; (void)u; (void)i;",
         *(f"type {line}" for line in writer.ladder("return")),
         "type return x / 2; }",
     ]
     vectors = ", std::vector<int> &given, const std::vector<int> &seen" * is_cxx
     work = [
-        f"static inline void {name}_work(const int *a, int *b, unsigned *u, const double *d, int **p,",
+        f"static inline void {name}_work(const int *a, int *b, unsigned *u, const double *d, "
+        "int **p,",
         f"{record} *r, long *total, int *out, int n{vectors}) {{",
         "static const int table[4] = {3, 1, 4, 1};",
         "long s = 0; unsigned h = 1; double f = -0.0; float g = 1; unsigned char c = 5;",
@@ -193,7 +197,8 @@ def selects(dice: Dice, name: str, is_cxx: bool) -> Case:
         *(line for _ in range(dice.pick([1, 2, 3])) for line in writer.decision()),
         "h += (unsigned)x;" * dice.chance(0.5),
         "}",
-        "see(s); see(h); see(c); see(g); see_bytes(&f, f == f ? sizeof f : 0); see(k); see(end - out);",
+        "see(s); see(h); see(c); see(g); see_bytes(&f, f == f ? sizeof f : 0); see(k); "
+        "see(end - out);",
         "see(best.value); see(last ? *last : 0); if (is_set) see(late);",
         "(void)table; (void)b; (void)p; (void)total;",
         "for (int e : v) see(e); for (int e : w) see(e); (void)given; (void)seen;" * is_cxx,
@@ -208,13 +213,17 @@ def selects(dice: Dice, name: str, is_cxx: bool) -> Case:
     main = [
         f"int a[] = {{{some(integers)}}};",
         f"double d[] = {{{some(reals)}}};",
-        f"int b[{COUNT}], *p[{COUNT}], out[3] = {{0}}; unsigned u[{COUNT}]; {record} r[{COUNT}]; long total = 0;",
-        f"for (int i = 0; i < {COUNT}; i++) {{ b[i] = i * 5 % 7 - 2; u[i] = i * 11 % 13; p[i] = a[i] & 2 ? &b[i] : NULL;",
+        f"int b[{COUNT}], *p[{COUNT}], out[3] = {{0}}; unsigned u[{COUNT}]; {record} r[{COUNT}]; "
+        "long total = 0;",
+        f"for (int i = 0; i < {COUNT}; i++) {{ b[i] = i * 5 % 7 - 2; u[i] = i * 11 % 13; "
+        "p[i] = a[i] & 2 ? &b[i] : NULL;",
         "r[i].key = i % 3; r[i].value = (short)(i - 9); r[i].bits = 0; r[i].weight = d[i]; }",
         "std::vector<int> given, other;" * is_cxx,
-        f"{name}_work(a, b, u, d, p, r, &total, out, {COUNT}{dice.pick([', given, given', ', given, other']) * is_cxx});",
+        f"{name}_work(a, b, u, d, p, r, &total, out, "
+        f"{COUNT}{dice.pick([', given, given', ', given, other']) * is_cxx});",
         "see_bytes(b, sizeof b); see_bytes(u, sizeof u); see_bytes(out, sizeof out); see(total);",
-        f"for (int i = 0; i < {COUNT}; i++) see(r[i].key + 9 * r[i].value + r[i].bits), see(r[i].weight == r[i].weight ? r[i].weight : 1);",
+        f"for (int i = 0; i < {COUNT}; i++) see(r[i].key + 9 * r[i].value + r[i].bits), "
+        "see(r[i].weight == r[i].weight ? r[i].weight : 1);",
         "for (int e : given) see(e);" * is_cxx,
     ]
     setup = Piece("setup", (*helpers, *(f"type {line}" for line in work if line)))
