@@ -53,8 +53,9 @@ std::optional<std::string> whyNotToTrace(pid_t Process) {
 Expected<std::unique_ptr<Service>>
 Service::join(pid_t Process, duration<double> Duration, bool WantsBursts) {
   std::optional<std::string> Why = whyNotToSample(Process);
-  if (!Why && WantsBursts && (Why = whyNotToTrace(Process)))
-    *Why += ", or take samples alone with `--evidence timer`";
+  if (!Why && WantsBursts)
+    if (const std::optional<std::string> Obstacle = whyNotToTrace(Process))
+      Why = *Obstacle + ", or take samples alone with `--evidence timer`";
   if (Why)
     return make_error<LaunchError>(
         LaunchError::OurFault,

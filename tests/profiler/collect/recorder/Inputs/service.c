@@ -65,8 +65,7 @@ static void serve(void) {
 }
 
 static void finish(int signal) {
-  CHECK(signal == SIGUSR1 && write(STDOUT_FILENO, "done\n", 5) == 5);
-  _exit(0);
+  _exit(signal != SIGUSR1 || write(STDOUT_FILENO, "done\n", 5) != 5);
 }
 
 // None of the calls may return, until SIGUSR1 ends the program.
