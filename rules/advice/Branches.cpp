@@ -7,6 +7,7 @@
 #include "rules/analysis/effects/Syntax.h"
 
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace clang;
@@ -70,6 +71,9 @@ private:
   void search(const Stmt *S, const FunctionDecl &Function, TextSpan Around) {
     if (!S || isa<LambdaExpr>(S))
       return;
+    if (const auto *Parallel = dyn_cast<OMPExecutableDirective>(S);
+        Parallel && Parallel->hasAssociatedStmt())
+      return search(Parallel->getRawStmt(), Function, Around);
     if (analysis::bodyOf(S))
       Around = Spans.of(S->getSourceRange()).value_or(Around);
     if (IsWanted(*S)) {

@@ -3,6 +3,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -83,6 +84,9 @@ private:
     }
     if (const auto *Attributed = dyn_cast<AttributedStmt>(S))
       return statement(Attributed->getSubStmt(), Next);
+    if (const auto *Parallel = dyn_cast<OMPExecutableDirective>(S);
+        Parallel && Parallel->hasAssociatedStmt())
+      return statement(Parallel->getRawStmt(), Next);
     if (const auto *Try = dyn_cast<CXXTryStmt>(S))
       return statement(Try->getTryBlock(), Next);
     if (const auto *Goto = dyn_cast<GotoStmt>(S))

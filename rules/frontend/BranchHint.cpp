@@ -38,10 +38,16 @@ llvm::StringRef conversionFor(const RareArm &Rare, const ASTContext &AST) {
   const Expr *Condition = Rare.If->getCond()->IgnoreUnlessSpelledInSource();
   const auto *Binary = dyn_cast<BinaryOperator>(Condition);
   // Another instantiation may overload the operators.
-  if (Condition->isKnownToHaveBooleanValue() &&
-      !(Binary && Binary->isCommaOp()) &&
-      !Rare.Function->isTemplateInstantiation() &&
-      !Rare.Function->getDeclContext()->isRecord())
+  bool IsDependent = false;
+  if (const FunctionDecl *Pattern =
+          Rare.Function->getTemplateInstantiationPattern())
+    forEachStmt(Pattern->getBody(), [&](const Stmt *S) {
+      const auto *If = dyn_cast<IfStmt>(S);
+      IsDependent |= If && If->getIfLoc() == Rare.If->getIfLoc() &&
+                     If->getCond()->isTypeDependent();
+    });
+  if (Condition->isKnownToHaveBooleanValue() && !IsDependent &&
+      !(Binary && Binary->isCommaOp()))
     return "";
   return AST.getLangOpts().CPlusPlus ? "static_cast<bool>" : "!!";
 }

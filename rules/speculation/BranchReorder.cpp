@@ -20,6 +20,12 @@ constexpr double FrequentOdds = 0.1;
 /// Advice asks for the user's time, and so for more of a gain than an edit.
 constexpr double MinSavingForAdvice = 0.35;
 
+constexpr double UsualOdds = 0.7;
+/// Where the first test mostly settles a chain, there is nothing to say of it.
+constexpr double ManyTests = 1.9;
+
+enum class Extra { None, Shortcuts, Hint };
+
 /// The orders that are open to one chain, and what each would save.
 class Choices {
 public:
@@ -57,11 +63,6 @@ public:
                                 Tests.Kind == Chain::Form::And))
             Result.Shortcuts.push_back(Each);
       }
-    if (const Expr *First = Tests.Links[Result.Links.front()].Condition;
-        Load.IsSearch && Load.Steps[New.front()].Odds > 0.5 &&
-        New.front() != 0 && First->isKnownToHaveBooleanValue() &&
-        Result.Shortcuts.empty())
-      Result.Shortcuts = {{First, "__builtin_expect(", ", 1)"}};
     forEachPassage(New, [&](size_t Test, const Passage &Each) {
       if (Each.Allowed == Passage::IfNarrowed)
         Result.Bounds[Test] = Free.boundBefore(Test);
@@ -77,9 +78,22 @@ public:
     return Worst;
   }
 
+  /// A cheap test gains as much from falling through as from coming first.
+  bool deservesHint(const Order &New) const {
+    const Step &First = Load.Steps[New.front()];
+    const Expr *Condition = Tests.Links[First.First].Condition;
+    return Tests.hasArms() && New.front() != 0 && First.Odds > UsualOdds &&
+           First.End == First.First + 1 &&
+           First.Cycles <= conditions::CheapCycles &&
+           Condition->IgnoreImpCasts()->isKnownToHaveBooleanValue() &&
+           !isa<CallExpr>(Condition->IgnoreParenImpCasts());
+  }
+
   /// Adds the fix to the finding, or else the reason why there is none.
-  void offer(const Order &New, bool WithShortcuts, Finding &F) const {
-    const Arrangement Wanted = arrange(New, WithShortcuts);
+  void offer(const Order &New, Extra With, Finding &F) const {
+    const bool WithShortcuts = With == Extra::Shortcuts;
+    Arrangement Wanted = arrange(New, WithShortcuts);
+    Wanted.HintsFirst = With == Extra::Hint;
     auto Result = rearrange(Tests, Wanted, Unit.AST);
     if (const auto *Why = std::get_if<Note>(&Result)) {
       F.Obstacle = *Why;
@@ -93,6 +107,7 @@ public:
     Made.Title = !WithShortcuts ? Title
                  : Moves        ? Title + ", and settle most without a call"
                                 : "settle most of these tests without a call";
+    Made.Title += Wanted.HintsFirst ? ", with a hint" : "";
     Made.Justification = !Moves ? "each test gives the same result as before"
                          : Tests.hasArms()
                              ? "the tests that change places have no effects, "
@@ -142,14 +157,16 @@ std::vector<Note> notesOn(const Chain &Tests, const Workload &Load,
     if (Notes.size() == MaxNotes || (Tests.hasArms() && S.Odds < FrequentOdds))
       continue;
     const std::string Odds =
-        !Tests.hasArms() && S.IsGuess
-            ? "is cheap, though its outcomes were not seen"
-            : llvm::formatv("{0} {1}{2:P0} of the time",
-                            Tests.settlesByFailing(Tests.Links[S.First])
-                                ? "fails"
-                                : "holds",
-                            S.IsGuess ? "up to " : "", S.Odds)
-                  .str();
+        S.IsGuess ? Tests.hasArms()
+                        ? "is reached often, and may be the frequent case; it "
+                          "has no branch to tell"
+                        : "is cheap, though it has no branch to tell its odds"
+                  : llvm::formatv("{0} {1:P0} of the time",
+                                  Tests.settlesByFailing(Tests.Links[S.First])
+                                      ? "fails"
+                                      : "holds",
+                                  S.Odds)
+                        .str();
     Notes.push_back(noteAt(
         Tests.Links[S.First].Condition->getSourceRange(),
         llvm::formatv("test {0} of {1}{2} {3}", S.First + 1, Tests.Links.size(),
@@ -233,17 +250,24 @@ Assumptions that an edit may need:
     Finding F = findingAt(Hot, "");
     F.EndLine = endOf(Tests.range().getEnd(), Unit.AST.getSourceManager()).Line;
     F.Share = Load->Share;
+    const double Tested = Load->testsMadeIn(Load->original());
     std::optional<Order> Shown;
     for (const Passage::Terms Worst : {Passage::IfNarrowed, Passage::IfWhole}) {
-      const Order New = Open.bestGiven(Worst);
+      Order New = Open.bestGiven(Worst);
+      const bool Moves = Pays(Open.savingOf(New, false), MinSaving) &&
+                         (!Tests.hasArms() || Load->testsMadeIn(New) <= Tested);
+      New = Moves ? New : Load->original();
       if (Tests.Links.back().IsInverted && New.back() == New.size() - 1)
         continue;
       const double Plain = Open.savingOf(New, false),
                    Short = Open.savingOf(New, true);
-      if (Pays(Short - Plain, MinSaving / 2) && Pays(Short, MinSaving))
-        Open.offer(New, /*WithShortcuts=*/true, F);
-      if (Pays(Plain, MinSaving))
-        Open.offer(New, /*WithShortcuts=*/false, F);
+      if (Pays(Short - Plain, MinSaving / 2) && Pays(Short, MinSaving) &&
+          (Moves || Tested >= ManyTests))
+        Open.offer(New, Extra::Shortcuts, F);
+      if (Moves && !Load->IsSearch)
+        Open.offer(New, Extra::None, F);
+      if (Moves && Open.deservesHint(New))
+        Open.offer(New, Extra::Hint, F);
       if (!Shown && (F.Obstacle || !F.Fixes.empty()))
         Shown = New;
     }
@@ -253,12 +277,14 @@ Assumptions that an edit may need:
       if (Saving < MinSavingForAdvice ||
           Saving * Load->Share < Unit.Opts.MinShare)
         return std::nullopt;
-      F.Obstacle = Open.worstIn(*Shown).Why;
+      const Passage Worst = Open.worstIn(*Shown);
+      if (Worst.Allowed != Passage::Unproven)
+        return std::nullopt;
+      F.Obstacle = Worst.Why;
     }
     if (!F.Fixes.empty())
       F.Obstacle.reset();
 
-    const double Tested = Load->testsMadeIn(Load->original());
     F.Message =
         llvm::is_sorted(*Shown)
             ? llvm::formatv("each run of this chain makes {0:F1} tests, and "

@@ -32,6 +32,9 @@ public:
   Freedom(const Chain &Tests, const clang::FunctionDecl &Function);
 
   double cyclesOf(size_t Test) const { return Facts[Test].Takes.Cycles; }
+  double cyclesOf(const clang::Expr &Part) const {
+    return conditions::effortOf(Part, Function).Cycles;
+  }
   llvm::ArrayRef<Shortcut> shortcutsOf(size_t Test) const {
     return Facts[Test].Shortcuts;
   }

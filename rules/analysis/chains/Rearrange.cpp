@@ -49,6 +49,9 @@ public:
     for (const StringRef Line : llvm::split(Text[All], '\n'))
       if (Line.ltrim().starts_with("#") || Line.rtrim().ends_with("\\"))
         refuse(Tests.range(), "there is a directive among the tests");
+    if (New.HintsFirst)
+      surround(*Tests.Links[New.Links.front()].Condition, "__builtin_expect(",
+               ", 1)");
     for (const auto &[Index, Bound] : New.Bounds)
       narrow(*Tests.Links[Index].Condition, *Bound);
     for (const Shortcut &Each : New.Shortcuts)
@@ -88,12 +91,13 @@ private:
     return Found.value_or(Span{});
   }
 
+  /// Inside what has been put around it before.
   void surround(const Expr &Inner, const std::string &Before,
                 const std::string &After) {
     const Span Where = written(Inner.getSourceRange());
     Changes[{Where.Begin, Where.Begin}] += Before;
     if (!After.empty())
-      Changes[{Where.End, Where.End}] += After;
+      Changes[{Where.End, Where.End}].insert(0, After);
   }
 
   std::string oppositeOf(const BinaryOperator &Bound) {

@@ -13,6 +13,8 @@ struct Arrangement {
   /// Links that must first ask that this bound fails.
   std::map<size_t, const clang::BinaryOperator *> Bounds;
   std::vector<Shortcut> Shortcuts;
+  /// The new first test gets a __builtin_expect.
+  bool HintsFirst = false;
 };
 
 /// The edits, or why the text does not allow them. Comments move with the test

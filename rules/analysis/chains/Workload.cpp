@@ -6,6 +6,8 @@ namespace tma::chains {
 namespace {
 
 constexpr double MinRuns = 50;
+/// Of a call at the end of a chain, when nothing tells it from the default.
+constexpr double GuessedOdds = 0.7;
 /// Rarer tests keep their order, and with it the author's.
 constexpr double NotableOdds = 0.02;
 /// A guess at a cost weighs as much as so many samples.
@@ -28,6 +30,26 @@ struct Sighting {
 
 bool isCheap(const Freedom &Free, size_t Test) {
   return Free.cyclesOf(Test) <= conditions::CheapCycles;
+}
+
+/// The cycles of calls within a test that its own `&&` and `||` spare.
+double skippedIn(const clang::Expr *Test, const Freedom &Free,
+                 const Branches &Seen) {
+  const auto *Both =
+      llvm::dyn_cast<clang::BinaryOperator>(Test->IgnoreParenImpCasts());
+  if (!Both || !Both->isLogicalOp())
+    return 0;
+  const bool IsAnd = Both->getOpcode() == clang::BO_LAnd;
+  // One without a branch has become a case of a switch, and seldom holds.
+  const double Holds =
+      Seen.outcomesOf(*Both->getLHS()).value_or(Outcomes{1, 9}).odds();
+  const double Skips = IsAnd ? 1 - Holds : Holds;
+  const double Right = Free.cyclesOf(*Both->getRHS());
+  return skippedIn(Both->getLHS(), Free, Seen) +
+         (Right < CallingCycles
+              ? 0
+              : Skips * (Right - 1) +
+                    (1 - Skips) * skippedIn(Both->getRHS(), Free, Seen));
 }
 
 /// Where tests have become a binary search, their arms tell how each came out.
@@ -84,11 +106,15 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
     Misses += Own.Went ? Cost.MissRate.value_or(0) * Own.Went->runs() : 0;
     Own.ArmRuns =
         Each.Arm && !Each.IsInverted ? Seen.runsOf(*Each.Arm) : std::nullopt;
+    // A call leaves a trace even where no branch follows it.
+    const double Runs = Own.Went ? 0 : Seen.runsOf(*Each.Condition).value_or(0);
+    if (!Own.Went && Free.cyclesOf(Index) >= CallingCycles)
+      Own.ArmRuns = Own.ArmRuns < Runs && Own.ArmRuns > 0 ? Own.ArmRuns
+                                                          : GuessedOdds * Runs;
     // Only comparisons with constants get merged into a switch or a range.
     Own.IsMerged = Index > 0 && Cost.Conditional == 0 &&
                    !(Each.Arm && boundOf(Each)) && isCheap(Free, Index) &&
-                   isCheap(Free, Index - 1) &&
-                   Seen.runsOf(*Each.Condition).value_or(0) == 0;
+                   isCheap(Free, Index - 1) && Runs == 0;
   }
 
   Workload Load;
@@ -101,7 +127,10 @@ std::optional<Workload> Workload::of(const Chain &Tests, const Freedom &Free,
       Load.Steps.push_back({Index});
     Step &S = Load.Steps.back();
     S.End = Index + 1;
-    S.Cycles += Own.IsMerged ? 0 : Free.cyclesOf(Index);
+    S.Cycles += Own.IsMerged
+                    ? 0
+                    : Free.cyclesOf(Index) -
+                          skippedIn(Tests.Links[Index].Condition, Free, Seen);
     for (const Shortcut &Way : Free.shortcutsOf(Index)) {
       const bool Fails = Tests.settlesByFailing(Tests.Links[Index]);
       // At most one of a test's comparisons holds.
