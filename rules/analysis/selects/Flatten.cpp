@@ -160,9 +160,11 @@ private:
   /// Where the comments start that are directly above a statement.
   unsigned withComments(unsigned Begin) const {
     const StringRef Margin = Text.marginAt(Begin);
-    while (Begin == Text.startOfLine(Begin) + Margin.size() && Begin > Margin.size()) {
+    while (Begin == Text.startOfLine(Begin) + Margin.size() &&
+           Begin > Margin.size()) {
       const unsigned Above = Text.startOfLine(Text.startOfLine(Begin) - 1);
-      if (!Text[{Above, Begin}].starts_with(Margin.str() + "//") || Text[{Above, Begin}].contains("*/"))
+      if (!Text[{Above, Begin}].starts_with(Margin.str() + "//") ||
+          Text[{Above, Begin}].contains("*/"))
         break;
       Begin = Above + Margin.size();
     }
@@ -180,7 +182,8 @@ private:
     const bool NeedsBraces = !hasRoom(Made.Loop);
     const unsigned End =
         NeedsBraces ? Loop->End : Text.commentAfter(Loop->End).End;
-    const unsigned Begin = NeedsBraces ? Loop->Begin : withComments(Loop->Begin);
+    const unsigned Begin =
+        NeedsBraces ? Loop->Begin : withComments(Loop->Begin);
     Edits.push_back(Text.replace(
         {Begin, Begin},
         Text.placed((NeedsBraces ? "{\n" : "") + Made.Opening + "\n",

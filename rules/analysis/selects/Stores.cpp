@@ -1,5 +1,6 @@
 // An assignment that only some paths make is made on all of them: of the old
 // value, if the target is private or is written in any case; else to a dummy.
+#include "rules/analysis/effects/Variables.h"
 #include "rules/analysis/selects/Hazards.h"
 #include "rules/analysis/selects/Straightener.h"
 
@@ -22,6 +23,26 @@ bool isFusable(const Expr *Addend, const ASTContext &AST) {
     return isFusable(Negation->getSubExpr(), AST);
   const auto *Product = dyn_cast<BinaryOperator>(Addend->IgnoreParenCasts());
   return Product && Product->getOpcode() == BO_Mul;
+}
+
+/// Whether it sets a variable that only the rest of its own block reads, as the
+/// first step of a swap does. No other path can tell if that changes.
+bool setsScratch(const Node &Leaf, const Surroundings &Around) {
+  const VarDecl *Var = analysis::variableOf(Leaf.Target);
+  const Stmt *Block = Around.parentOf(Leaf.Source),
+             *Loop = Around.loopAround(Leaf.Source);
+  const auto *For = dyn_cast_or_null<ForStmt>(Loop);
+  if (!Var || !Loop || (For && !For->getCond()) || !isa<CompoundStmt>(Block) ||
+      Around.hasGoto() || !Around.isPrivate(Var) ||
+      analysis::countUses(Var, Leaf.Source) != 1)
+    return false;
+  std::vector<const DeclRefExpr *> Uses = analysis::usesIn(Loop);
+  std::erase_if(Uses,
+                [&](auto *Each) { return analysis::variableOf(Each) != Var; });
+  return Uses.front() == bare(Leaf.Target) && !mayJumpIn(Block) &&
+         llvm::all_of(
+             Uses, [&](auto *Each) { return Around.contains(Block, Each); }) &&
+         !analysis::Variables(Around.Function).isLiveAfter(Var, Loop);
 }
 
 } // namespace
@@ -152,6 +173,10 @@ void Straightener::assign(const Tree &Paths, BinaryOperatorKind Op) {
   }
   const QualType Type = Target->getType();
   const Guard When = Choose.where(Paths);
+  const bool IsScratch = Op == BO_Assign && Leaves.size() == 1 &&
+                         setsScratch(*Leaves.front(), Around);
+  if (IsScratch)
+    Spec.Declared.insert(rootOf(Target));
   const bool IsDirect = When.empty() || isAtHand(Target);
   UsesDummy |= !IsDirect;
   const std::string Name = Spec.verbatim(Target);
@@ -159,7 +184,7 @@ void Straightener::assign(const Tree &Paths, BinaryOperatorKind Op) {
       IsDirect ? Spec.value(Target, "")
                : Spec.slot(Target, When,
                            Op == BO_Assign ? Use::Overwrite : Use::Update);
-  const std::string Old = IsDirect && !When.empty() ? Name : "";
+  const std::string Old = IsDirect && !IsScratch && !When.empty() ? Name : "";
   const std::string Sign = BinaryOperator::getOpcodeStr(Op).str();
   if (Op == BO_Assign)
     return Out.add(Place + " = " + valueOf(Paths, {valueIn, Type, Name, Old}) +

@@ -66,6 +66,8 @@ UPDATES = [
     "best = r[i];",
     "{ long t = N; s = t / 2; }",
     "{ int t = b[i]; b[i] = b[0]; b[0] = t; }",
+    "{ spare = b[i]; b[i] = b[1]; b[1] = spare; }",
+    "{ kept = x; h += (unsigned)kept; }",
     "$swap(&b[i], &b[n / 2]);",
     "late = x, is_set = 1;",
     "last = &a[i];",
@@ -188,7 +190,8 @@ def selects(dice: Dice, name: str, is_cxx: bool) -> Case:
         f"{record} *r, long *total, int *out, int n{vectors}) {{",
         "static const int table[4] = {3, 1, 4, 1};",
         "long s = 0; unsigned h = 1; double f = -0.0; float g = 1; unsigned char c = 5;",
-        f"int k = 0, late, is_set = 0, *end = out; const int *last = NULL; {record} best = r[0];",
+        "int k = 0, spare = 0, kept = 0, late, is_set = 0, *end = out; "
+        f"const int *last = NULL; {record} best = r[0];",
         "std::vector<int> v, w(n);" * is_cxx,
         "for (int i = 0; i < n; i++) {",
         f"int x = a[i]; {record} *q = x & 4 ? NULL : &r[i];",
@@ -200,7 +203,7 @@ def selects(dice: Dice, name: str, is_cxx: bool) -> Case:
         "see(s); see(h); see(c); see(g); see_bytes(&f, f == f ? sizeof f : 0); see(k); "
         "see(end - out);",
         "see(best.value); see(last ? *last : 0); if (is_set) see(late);",
-        "(void)table; (void)b; (void)p; (void)total;",
+        "see(kept); spare = 1; see(spare); (void)table; (void)b; (void)p; (void)total;",
         "for (int e : v) see(e); for (int e : w) see(e); (void)given; (void)seen;" * is_cxx,
         "}",
     ]

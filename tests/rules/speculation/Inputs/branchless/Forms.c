@@ -178,12 +178,27 @@ static void reported(const int *a, int n) {
       printf("%d ", i);
 }
 
-static int either_way(const int *a) {
+static void either_way(const int *a) {
   // CHECK: [[@LINE+1]]: proven: make one test of all the condition
   if (a[0] > 0 && a[0] % 2 && a[0] < 4) // holds 50% 50% 10% misses 40%
-    return printf("small ");
+    printf("small ");
   else
-    return printf("other ");
+    printf("other ");
+}
+
+static int sorted_pairs(int *a, int n) {
+  int saved, last = 0;
+  // FIXED: saved = a[i];
+  // FIXED: last = SELECT_MASKED(above, saved, last);
+  // CHECK: [[@LINE+2]]: proven
+  for (int i = 0; i + 1 < n; i += 2)
+    if (a[i] > a[i + 1]) { // mispredicts
+      saved = a[i];
+      a[i] = a[i + 1];
+      a[i + 1] = saved;
+      last = saved;
+    }
+  return last;
 }
 
 int main(void) {
@@ -203,6 +218,7 @@ int main(void) {
   clamped((int *)sorted, 7);
   reported(a, COUNT);
   either_way(a);
+  printf("%d\n", sorted_pairs(three, 3));
   either_way(a + 8);
   printf("%d %g %d\n", walked(a, COUNT), guarded(a, COUNT, items),
          last_odd(a, COUNT));
