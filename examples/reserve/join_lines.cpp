@@ -17,7 +17,7 @@ static std::string join(const std::vector<std::string> &lines) {
 int main(int argc, char **argv) {
   std::vector<std::string> lines(9000);
   for (size_t i = 0; i < lines.size(); ++i)
-    lines[i].assign(size_t(100 + noise(i, 0)), char('a' + i % 26));
+    lines[i].assign(100 + size_t(noise(i, 0)), char('a' + i % 26));
 
   uint64_t sum = 0;
   for (long request = rounds_to_run(argc, argv, 200); request > 0; --request) {

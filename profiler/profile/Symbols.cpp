@@ -64,6 +64,7 @@ FunctionName parse(StringRef Symbol) {
 
 std::vector<FunctionName> functionNamesOf(const Profile &P) {
   std::vector<FunctionName> Names;
+  Names.reserve(P.Functions.size());
   for (const std::string &Symbol : P.Functions)
     Names.push_back(parse(Symbol));
 

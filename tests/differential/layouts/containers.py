@@ -3,14 +3,15 @@
 from ..generator.dice import Dice
 from .case import Case, Piece, choose_pieces
 
+HOLDER = "{ N_holder holder{ALL[1]}; T &same = holder.kept; (void)same;"
 # How the copy `x` of an element of ALL comes about: the code before the pieces, and after them.
 COPIES = [
     (["for (T x : ALL) { // copies"], ["}"]),
     (["for (int r = 0; r < 2; r++) {", "auto x = ALL[1]; // copies"], ["}"]),
     (["{ auto work = [&](T x) {"], ["};", "work(ALL[1]); // copies", "}"]),
     (["{ auto work = [&](auto x) {"], ["};", "work(ALL.front()); // copies", "}"]),
-    (["{ N_holder holder{ALL[1]}; T &same = holder.kept; (void)same;", "T x = holder.get();"], ["}"]),
-    (["{ N_holder holder{ALL[1]}; T &same = holder.kept; (void)same;", "auto &&x = holder.get();"], ["}"]),
+    ([HOLDER, "T x = holder.get();"], ["}"]),
+    ([HOLDER, "auto &&x = holder.get();"], ["}"]),
     (["for (int r = 0; r < 3; r++) {", "T x(5 - r, 'b'); // copies"], ["}"]),
     (["for (int r = 0; r < 3; r++) {", "T x = ALL[r]; // copies", "x[0]++;"], ["}"]),
     (["{ T x(20, 'c');"], ["out.push_back(x); // copies", "see(*last); last = &first; }"]),
@@ -48,7 +49,7 @@ def copied(dice: Dice, name: str) -> Case:
         ]
     )
     opening, closing = dice.pick(COPIES)
-    if "N_holder" in opening[0]:
+    if HOLDER in opening:
         declaration.append(
             f"type struct {name}_holder {{ {kind} kept; {kind} get() const {{\n"
             "  return kept; // copies\n} };"

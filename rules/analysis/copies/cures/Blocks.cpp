@@ -126,9 +126,9 @@ bool hoistBlock(Cure &C, const VarDecl &Var, const Stmt &Own,
                          isa<UnaryExprOrTypeTraitExpr>(Each->IgnoreImpCasts());
     std::string Factor = C.Text.quote(*Text);
     if (!IsSize && Language.CPlusPlus)
-      Factor = "static_cast<size_t>(" + Factor + ")";
+      Factor = llvm::formatv("static_cast<size_t>({0})", Factor);
     else if (!IsTight && (!IsSize || Held.Size.size() > 1 || IsNew))
-      Factor = "(" + Factor + ")";
+      Factor = llvm::formatv("({0})", Factor);
     Factors.push_back((IsSize || Language.CPlusPlus ? "" : "(size_t)") +
                       Factor);
   }

@@ -45,7 +45,8 @@ static void kept(char **last) {
   // CHECK: [[@LINE+1]]: advice: 'text' is not a plain pointer that stays
   for (int i = 0; i < 3; ++i) {
     char *text = malloc(8); // copies
-    text = realloc(text, 4);
+    char *smaller = realloc(text, 4);
+    text = smaller ? smaller : text;
     free(text);
   }
 }

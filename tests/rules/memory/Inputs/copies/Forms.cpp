@@ -1,4 +1,5 @@
 // Copies and buffers that can go. The program prints the same without them.
+// NOLINTBEGIN(clang-diagnostic-range-loop-construct)
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -238,3 +239,4 @@ int main() {
   for (const std::string &word : words)
     see(distinct(word));
 }
+// NOLINTEND(clang-diagnostic-range-loop-construct)
