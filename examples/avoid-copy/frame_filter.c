@@ -6,7 +6,7 @@ enum { WIDTH = 4096, HEIGHT = 2160 };
 
 int main(int argc, char **argv) {
   const size_t pixels = (size_t)WIDTH * HEIGHT;
-  const long frames = rounds_to_run(argc, argv, 12);
+  const long frames = rounds_to_run(argc, argv, 24);
   uint8_t *frame = malloc(pixels);
   uint64_t sum = 0;
   for (size_t i = 0; i < pixels; i++)

@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
                   std::vector<int>(12, noise(i, 0)), 0};
 
   uint64_t sum = 0;
-  for (long round = rounds_to_run(argc, argv, 50); round > 0; --round) {
+  for (long round = rounds_to_run(argc, argv, 80); round > 0; --round) {
     for (size_t i = 0; i < players.size(); ++i)
       players[i].points += noise(i, size_t(round));
     // Hot loop

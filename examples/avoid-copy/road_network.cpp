@@ -46,7 +46,7 @@ int main(int argc, char **argv) {
     network.connect(town, town + side);
   }
   uint64_t sum = 0;
-  for (long depot = rounds_to_run(argc, argv, 400); depot > 0; --depot)
+  for (long depot = rounds_to_run(argc, argv, 500); depot > 0; --depot)
     sum = sum * 31 + total_distance(network, size_t(depot) % side);
   print_checksum(sum);
 }

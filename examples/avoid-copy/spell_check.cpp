@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
       dictionary[i] += char('a' + noise(i, at) % 26);
 
   uint64_t sum = 0;
-  for (long query = rounds_to_run(argc, argv, 400); query > 0; --query) {
+  for (long query = rounds_to_run(argc, argv, 650); query > 0; --query) {
     const std::string typed = dictionary[size_t(query) * 7 % 3000] + 'e';
     int best = 99;
     // Hot loop

@@ -15,7 +15,7 @@ static size_t count_distinct(const std::vector<uint64_t> &visits) {
 int main(int argc, char **argv) {
   std::vector<uint64_t> visits(45000);
   uint64_t sum = 0, state = 1;
-  for (long day = rounds_to_run(argc, argv, 70); day > 0; --day) {
+  for (long day = rounds_to_run(argc, argv, 99); day > 0; --day) {
     for (uint64_t &visitor : visits) {
       state = state * 6364136223846793005U + 1442695040888963407U;
       visitor = state >> 44;

@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
         {std::string(60, 'd'), std::vector<int>(6, noise(i, 0)), noise(i, 1)});
 
   uint64_t sum = 0;
-  for (long day = rounds_to_run(argc, argv, 700); day > 0; --day)
+  for (long day = rounds_to_run(argc, argv, 999); day > 0; --day)
     sum = sum * 31 + uint64_t(warehouse.value(ListPrice()) -
                               warehouse.value(Clearance(day % 50)));
   print_checksum(sum);
