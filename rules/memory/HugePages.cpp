@@ -177,7 +177,7 @@ jumps about in more has to walk the page table first, and in a virtual machine
 two of them. Each small page also costs a fault when it is first touched. A huge
 page does the work of 512, but many kernels give them only when asked.
 
-    std::vector<Slot> table(n);   ->   std::vector<Slot> table(huge_vector<Slot>(n));
+    std::vector<Slot> t(n);   ->   std::vector<Slot> t(huge_vector<Slot>(n));
 
 The rule fires where a loop misses the caches at scattered addresses over 16 MiB
 or more, or where first touches take a tenth of the time. It follows the arrays

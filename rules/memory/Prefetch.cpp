@@ -74,7 +74,7 @@ struct Study {
         2 * Latency / std::max(*Seen.CyclesBetween, 1.0), Least, Most)));
   }
 
-  /// The candidates for one slice: three distances, and the first level alone.
+  /// The candidates for one slice: three distances, and one level fewer.
   std::vector<Reach> reachesOf(const Slice &Code) const {
     const unsigned Levels = levelsOf(Code);
     if (Levels == 0)
@@ -87,12 +87,12 @@ struct Study {
     return Reaches;
   }
 
-  Outcome edit(const Slice &Code, Reach How, const Slice *Proven = nullptr) {
+  Outcome edit(const Slice &Code, Reach How, bool Trusts) {
     Outcome Result = lookAhead(Hot.Node, Code, How, All);
     Result.Made.Justification =
         "the look-ahead changes nothing, and reads only what the loop itself "
         "will read or what a test shows to be there";
-    if (Proven) {
+    if (Trusts) {
       Result.Made.Level = Safety::Assumed;
       Result.Made.Assumptions = {ValidAhead.str()};
       Result.Made.Justification =
@@ -131,11 +131,11 @@ that is loaded or hashed. Each such miss costs the whole latency of memory, and
 the core overlaps only those that fit in its window. The program can compute the
 address of a later iteration, and ask for it early.
 
-    for (i = 0; i < n; ++i)         for (i = 0; i < n; ++i) {
-      use(t[hash(key[i])]);    ->     if (n - i > 16)
-                                        __builtin_prefetch(&t[hash(key[i + 16])]);
-                                      use(t[hash(key[i])]);
-                                    }
+    for (i = 0; i < n; ++i)       for (i = 0; i < n; ++i) {
+      use(t[hash(k[i])]);    ->     if (n - i > 16)
+                                      __builtin_prefetch(&t[hash(k[i + 16])]);
+                                    use(t[hash(k[i])]);
+                                  }
 
 The rule fires where the model or miss samples show that a loop waits for
 scattered misses of the last cache. Streams and cached data get no finding. It
@@ -182,9 +182,9 @@ Assumptions that an edit may need:
     if (F.Evidence.empty() && Proven.Missed)
       F.Evidence.push_back(Local.Seen.noteAt(Proven.Missed));
     F.Obstacle = Proven.Obstacle;
-    const auto Offer = [&](const Slice &Code, const Slice *Short) {
+    const auto Offer = [&](const Slice &Code, bool Trusts) {
       for (const Reach How : Local.reachesOf(Code))
-        if (Outcome Made = Local.edit(Code, How, Short); Made.Blocker)
+        if (Outcome Made = Local.edit(Code, How, Trusts); Made.Blocker)
           F.Obstacle = Made.Blocker;
         else
           F.Fixes.push_back(std::move(Made.Made));
@@ -193,15 +193,15 @@ Assumptions that an edit may need:
     if ((FallsShort || IsUnseen) && Local.Memory.WantsMore &&
         Unit.Opts.CarriesOutPlans)
       addPlans(Hot, Proven.Targets.size(), F);
-    Offer(Proven, nullptr);
+    Offer(Proven, /*Trusts=*/false);
     if (FallsShort) {
-      Offer(Trusted, &Proven);
+      Offer(Trusted, /*Trusts=*/true);
       if (Proven.Obstacle)
         F.Evidence.push_back(*Proven.Obstacle);
     }
     if (!F.Fixes.empty())
       F.Obstacle.reset();
-    return F;
+    return F.Fixes.empty() && !F.Obstacle ? std::nullopt : std::optional(F);
   }
 
   /// Other units may show that the arrays are apart, or what a callee does.
@@ -221,7 +221,11 @@ Assumptions that an edit may need:
                      Code.Targets.size() <= Known || levelsOf(Code) == 0)
                    return Outcome{.Blocker = Code.Obstacle.value_or(
                                       Otherwise.value_or(Note{}))};
-                 return Whole.edit(Code, Whole.reachesOf(Code)[Rank]);
+                 Outcome Result = Whole.edit(Code, Whole.reachesOf(Code)[Rank],
+                                             /*Trusts=*/false);
+                 // The proof rests on knowing its callers.
+                 Result.Changed.insert(&All.Code.entity(Whole.Hot.Function));
+                 return Result;
                })});
   }
 
@@ -237,6 +241,9 @@ Assumptions that an edit may need:
       if (Other.get() == &Inner.Hot || !Other->isLoop() ||
           Other->Measured.Share < Unit.Opts.MinShare ||
           !Code.knows(Other->Node))
+        continue;
+      if (Other->Function == Inner.Hot.Function &&
+          !Code.encloses(Other->Node, Inner.Hot.Node))
         continue;
       Study Outer(*Other, Inner.All, /*SeesAll=*/false);
       if (!Outer.Does.reaches(Inner.Hot))

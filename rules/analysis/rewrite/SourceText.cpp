@@ -136,9 +136,10 @@ std::optional<Span> SourceText::header(const Stmt *Loop) const {
   const auto *For = dyn_cast<ForStmt>(Loop);
   const auto *While = dyn_cast<WhileStmt>(Loop);
   const SourceRange Range(Loop->getBeginLoc(),
-                          For     ? For->getRParenLoc()
-                          : While ? While->getRParenLoc()
-                                  : cast<CXXForRangeStmt>(Loop)->getRParenLoc());
+                          For ? For->getRParenLoc()
+                          : While
+                              ? While->getRParenLoc()
+                              : cast<CXXForRangeStmt>(Loop)->getRParenLoc());
   const std::optional<Span> Result = spanOf(Range);
   return Result == spanOf(SM.getExpansionRange(Range).getAsRange())
              ? Result

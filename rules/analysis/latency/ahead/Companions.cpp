@@ -4,6 +4,7 @@
 
 #include "clang/AST/ASTLambda.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace clang;
 using namespace tma::arrays;
@@ -188,9 +189,11 @@ std::string Companions::add(const FunctionDecl &Callee,
         Own.hasDefaultArg() && !Own.hasInheritedDefaultArg() ? Own.getLocation()
                                                              : Own.getEndLoc();
     List.push_back(textOf({Own.getBeginLoc(), End}, AST));
-    if (isNeededToDeduce(*Each))
-      Unused +=
-          Own.getName().empty() ? "" : "(void)" + Own.getNameAsString() + ";\n";
+    const std::string Name = Own.getNameAsString();
+    if (!Name.empty() &&
+        !llvm::Regex("(^|[^[:alnum:]_.])" + Name + "([^[:alnum:]_]|$)")
+             .match(Body))
+      Unused += "(void)" + Name + ";\n";
   }
   const auto *Method = dyn_cast<CXXMethodDecl>(&Written);
   const std::string Tail =

@@ -9,6 +9,8 @@ using namespace tma::analysis;
 namespace tma::latency {
 namespace {
 
+constexpr int64_t MaxStep = 1024;
+
 /// A built-in operator, or the library's for iterators.
 struct Operation {
   std::string Name;
@@ -97,7 +99,7 @@ std::optional<int64_t> stepOf(const Expr *Update, const Program &Code) {
     Op.Name += "=";
   }
   Expr::EvalResult Amount;
-  constexpr int64_t MaxStep = 1024;
+
   if ((Op.Name != "+=" && Op.Name != "-=") ||
       !Op.Right->EvaluateAsInt(Amount, Code.contextOf(Update)))
     return std::nullopt;
@@ -168,9 +170,15 @@ std::optional<Course> Course::of(const Stmt *Loop, Workspace &All) {
       Result.Relation = BinaryOperator::reverseComparisonOp(*Found);
     }
     const Operation Counted = Operation::of(Op.Left);
+    const auto *Margin = Counted.Name == "+" && Counted.Right
+                             ? dyn_cast<IntegerLiteral>(bare(Counted.Right))
+                             : nullptr;
+    const bool HasMargin =
+        Margin && Margin->getValue().ule(MaxStep) && *Found == BO_LT;
+    Result.Margin = HasMargin ? Margin->getValue().getSExtValue() : 0;
     const bool CountsDown = Counted.Name == "--" && Counted.IsPostfix;
-    const Cursor *Moved =
-        Result.find(variableOf(CountsDown ? Counted.Left : Op.Left));
+    const Cursor *Moved = Result.find(
+        variableOf(CountsDown || HasMargin ? Counted.Left : Op.Left));
     if (!Moved || (Result.Relation == BO_NE && std::abs(Moved->Step) != 1))
       return false;
     if (Result.Relation == BO_NE)
@@ -213,8 +221,8 @@ std::optional<Chain> Chain::of(const Stmt *Inner, Workspace &All) {
       jumpOutOf(Outer->getBody(), Code) || earlyEndOf(Inner, Code))
     return std::nullopt;
   const auto CountsUp = [&](const std::optional<Course> &Loop) {
-    return Loop && Loop->Bound && !Loop->OtherTest && Loop->Relation == BO_LT &&
-           Loop->find(Loop->Bounded)->Step == 1 &&
+    return Loop && Loop->Bound && !Loop->OtherTest && Loop->Margin == 0 &&
+           Loop->Relation == BO_LT && Loop->find(Loop->Bounded)->Step == 1 &&
            Loop->Bounded->getType()->isIntegerType();
   };
   const std::optional<Course> Rows = Course::of(Outer, All),

@@ -20,6 +20,8 @@ struct Course {
   clang::BinaryOperatorKind Relation = clang::BO_LT;
   /// Null for the zero of `while (n--)`.
   const Expr *Bound = nullptr;
+  /// What the test adds to the cursor, as in `i + 1 < n`.
+  int64_t Margin = 0;
   /// Its first value, if the header says it.
   const Expr *Start = nullptr;
   /// A second test, which may end the loop before the bound does.

@@ -19,7 +19,7 @@ namespace {
 
 /// Fields that are nearer than this mostly share a cache line.
 constexpr uint64_t NearBytes = 32;
-constexpr size_t MaxLinesOfObject = 4;
+constexpr size_t MaxLinesOfObject = 4, MaxTargetsOfLevel = 6;
 
 class Printer {
 public:
@@ -158,7 +158,8 @@ Outcome lookAhead(const Stmt *Loop, const Slice &Code, Reach How,
     return {.Blocker = All.Code.noteAt(Loop, Why)};
   std::map<unsigned, std::vector<const Target *>> ByLevel;
   for (const Target &Each : Code.Targets)
-    ByLevel[Each.Level].push_back(&Each);
+    if (ByLevel[Each.Level].size() < MaxTargetsOfLevel)
+      ByLevel[Each.Level].push_back(&Each);
   ByLevel.erase(std::next(ByLevel.begin(), How.Levels), ByLevel.end());
 
   const analysis::SourceText Style = styleAround(Loop, All.Code);

@@ -159,7 +159,7 @@ Fact Slicer::invoke(const Expr *E, const FunctionDecl &Callee,
 }
 
 std::optional<Fact> Slicer::libraryMethod(const Expr *E, const Call &Made) {
-  const Expr *Object = Made.Object;
+  const Expr *Object = handleIn(Made.Object);
   const QualType Type = classOf(Object);
   if (containerName(Type) == "hash" && Made.is({"()"}) &&
       (Made.Arguments.front()->getType()->isScalarType() ||

@@ -69,7 +69,10 @@ void Slicer::runLoop(const Stmt *Inner) {
         assume(Test, read(Test), true);
       }
       ++Scopes;
-      run(bodyOf(Inner));
+      // A plain count of unknown length may be long.
+      if (IsSwept || !For || Seen.tripsOf(Inner) || earlyEndOf(Inner, Code) ||
+          !Course::of(Inner, Memory.All))
+        run(bodyOf(Inner));
     }
   }
   In->Locals = Before;
@@ -133,7 +136,7 @@ bool Slicer::sweep(const Stmt *Inner, bool ByLines) {
 std::optional<Slicer::Pass> Slicer::passOf(const CXXForRangeStmt &For) {
   const VarDecl &Var = *For.getLoopVariable();
   const Expr *All = bare(For.getRangeInit());
-  const QualType Element = pointeeOf(All->getType()), Type = Var.getType();
+  const QualType Element = elementOfRange(All->getType()), Type = Var.getType();
   const bool IsCheap =
       !Element.isNull() &&
       (Type->isReferenceType() ||
@@ -169,7 +172,7 @@ std::optional<Slicer::Pass> Slicer::passOf(const ForStmt &For, bool ByLines) {
 
   Expr::EvalResult Count;
   const bool IsFixed = Value.Outer == Motion::Still;
-  const bool IsShort = !IsFixed || Seen.tripsOf(&For) ||
+  const bool IsShort = Value.Outer == Motion::Scattered || Seen.tripsOf(&For) ||
                        (Own->Bound->EvaluateAsInt(Count, Unit) &&
                         Count.Val.getInt() <= FewTrips);
   const int64_t Step = elementsInLine(For, Var);

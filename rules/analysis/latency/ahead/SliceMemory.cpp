@@ -64,6 +64,37 @@ std::string addressAt(StringRef Pointer, StringRef Bytes, const Stmt *Near,
       typeAt("uintptr_t", Near, Code), Pointer, Bytes);
 }
 
+const Expr *handleIn(const Expr *Object) {
+  return isSmart(bare(Object)->getType()) ? bare(Object) : Object;
+}
+
+QualType elementOfRange(QualType Range) {
+  const CXXRecordDecl *Class = Range->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition() || !pointeeOf(Range).isNull() ||
+      !Class->isTriviallyCopyable())
+    return pointeeOf(Range);
+  QualType Element;
+  unsigned Ends = 0;
+  for (const CXXMethodDecl *Method : Class->methods()) {
+    if (!Method->getIdentifier() ||
+        (Method->getName() != "begin" && Method->getName() != "end"))
+      continue;
+    const auto Body = Method->hasBody() ? statementsOf(Method->getBody())
+                                        : llvm::SmallVector<const Stmt *>();
+    const auto *Return =
+        Body.size() == 1 ? dyn_cast<ReturnStmt>(Body.front()) : nullptr;
+    const auto *Member = Return && Return->getRetValue()
+                             ? dyn_cast<MemberExpr>(bare(Return->getRetValue()))
+                             : nullptr;
+    if (!Member || !isa<CXXThisExpr>(bare(Member->getBase())) ||
+        !Member->getType()->isPointerType())
+      return {};
+    Element = Member->getType()->getPointeeType();
+    ++Ends;
+  }
+  return Ends == 2 ? Element : QualType();
+}
+
 double Slicer::weightOf(const Stmt *S) const {
   double Weight = Seen.weightOf(S);
   for (const Activation *Each = In; Each->Call; Each = Each->Caller)
@@ -152,8 +183,8 @@ Fact Slicer::pointee(const Expr *Pointer) {
   if (isa<CXXThisExpr>(bare(Pointer)))
     return In->This;
   if (Arrow && Arrow->Object && Arrow->is({"->"}) &&
-      !pointeeOf(Arrow->Object->getType()).isNull())
-    return pointee(Arrow->Object);
+      !pointeeOf(handleIn(Arrow->Object)->getType()).isNull())
+    return pointee(handleIn(Arrow->Object));
   const QualType Type = Pointer->getType();
   Fact Place = read(Pointer);
   const Fact Address = Place;
@@ -195,7 +226,7 @@ Fact Slicer::header(const Expr *Container, bool *Grows) {
 
 Fact Slicer::firstOf(const Expr *Range) {
   const QualType Type = Range->getType();
-  if (pointeeOf(Type).isNull())
+  if (elementOfRange(Type).isNull())
     return contents(Range) +
            Fact::unknown(Range, "this is no array, vector or span");
   Fact Place = header(Range);
@@ -204,7 +235,8 @@ Fact Slicer::firstOf(const Expr *Range) {
   if (!isInPlace(Type) && Place.Outer == Motion::Scattered &&
       containerName(Type) != "deque") {
     Fact Own = Place;
-    std::string Text = operand(Range, Own) + ".data()";
+    std::string Text = operand(Range, Own) +
+                       (pointeeOf(Type).isNull() ? ".begin()" : ".data()");
     Place.Anchor = anchor(Own, std::move(Text), false);
   }
   touch(Place, Range);

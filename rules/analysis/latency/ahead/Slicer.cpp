@@ -15,7 +15,7 @@ namespace tma::latency {
 namespace {
 
 // Expressions, with those of callees, that one slice may look at.
-constexpr unsigned MaxExpressions = 20'000;
+constexpr unsigned MaxExpressions = 10'000;
 // No source has these, so they can frame a mark.
 constexpr char Open = '\1', Close = '\2';
 
@@ -153,7 +153,7 @@ void Slicer::startCounted(const Course &Pace) {
 
   // Neither form can overflow, given that the loop's own test has just passed.
   const std::string Name = Moved.Var->getNameAsString();
-  const std::string Steps = inSteps(Moved.Step);
+  const std::string Steps = inSteps(Moved.Step, Pace.Margin);
   const bool IsStrict = Pace.Relation == BO_LT || Pace.Relation == BO_GT;
   const StringRef More = IsStrict ? ">" : ">=";
   const StringRef Wide = AST.getTypeSize(Type) >= 64   ? ""
@@ -211,9 +211,17 @@ void Slicer::startRange(const CXXForRangeStmt &For) {
       "this is no array, vector or span, so a later element is not at hand");
   if (!Element.isNull() && !Range->getType()->isPointerType()) {
     Place = replayed([&] { return header(Range); });
+    // Numbered, so that the edits of two loops in one function do not clash.
+    const FunctionDecl &Function = *Code.functionOf(Loop);
+    unsigned Earlier = 0;
+    Code.forEach(Function.getBody(), [&](const Stmt *S) {
+      Earlier += isa<CXXForRangeStmt>(S) &&
+                 AST.getSourceManager().isBeforeInTranslationUnit(
+                     S->getBeginLoc(), Loop->getBeginLoc());
+    });
     Result.Position = Top.Source.freshName(
-        "position", Top.Source.spanOf(Code.functionOf(Loop)->getSourceRange())
-                        .value_or(Span{}));
+        Earlier ? "position" + llvm::utostr(Earlier + 1) : "position",
+        Top.Source.spanOf(Function.getSourceRange()).value_or(Span{}));
   }
   const std::string Index = Result.Position + " + " + inSteps(1);
   const std::string Later = operand(Range, Place) + "[" + Index + "]";

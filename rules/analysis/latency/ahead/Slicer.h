@@ -72,6 +72,12 @@ struct Fact {
   static Fact unknown(const Stmt *At, llvm::StringRef Why);
 };
 
+/// The smart pointer, where a method of its base class is called.
+const Expr *handleIn(const Expr *Object);
+/// The elements of an array, a container, or a class of the user's whose
+/// begin() and end() return its members. Null for other types.
+clang::QualType elementOfRange(clang::QualType Range);
+
 class Slicer {
 public:
   Slicer(const SliceRequest &Request, Disturbance &Does, Storage &Memory,

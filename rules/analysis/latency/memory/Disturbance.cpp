@@ -11,6 +11,9 @@ using tma::analysis::containerName;
 namespace tma::latency {
 namespace {
 
+/// A loop with more, callees included, is taken to write anything.
+constexpr size_t MaxWrites = 200;
+
 bool isLibrary(const Decl &D) {
   return D.getASTContext().getSourceManager().isInSystemHeader(
              D.getCanonicalDecl()->getLocation()) &&
@@ -38,8 +41,9 @@ bool synchronises(const FunctionDecl &Callee) {
 
 /// Such an atomic operation orders no other access.
 bool isRelaxed(const Expr *Order, const Program &Code) {
-  const auto Value = Order->getIntegerConstantExpr(Code.contextOf(Order));
-  return Value && *Value == 0;
+  Expr::EvalResult Value;
+  return Order->EvaluateAsInt(Value, Code.contextOf(Order)) &&
+         Value.Val.getInt() == 0;
 }
 
 /// No program counts on running out of memory to end a loop.
@@ -136,6 +140,8 @@ bool Disturbance::walk(const Stmt *S) {
 }
 
 bool Disturbance::examine(const Stmt *S) {
+  if (Writes.size() >= MaxWrites)
+    return opaque(S);
   const auto *E = dyn_cast<Expr>(S);
   const auto *Atomic = dyn_cast<AtomicExpr>(S);
   if ((Atomic && !isRelaxed(Atomic->getOrder(), Code)) ||

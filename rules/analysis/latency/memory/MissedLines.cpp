@@ -2,7 +2,6 @@
 
 #include "profiler/profile/ByteSize.h"
 #include "rules/advice/MissEvidence.h"
-#include "rules/advice/TextSpan.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -36,31 +35,36 @@ double stallIn(const TimeSplit &Time, MissedLines::Concern About) {
                                            timeIn(Time, Bucket::L3Bound);
 }
 
-std::optional<TextSpan> spanOf(const Stmt *S, const Program &Code,
-                               const Profile &P) {
-  return TextSpans(Code.contextOf(S).getSourceManager(), P)
-      .of(S->getSourceRange());
-}
-
 } // namespace
 
+std::optional<TextSpan> MissedLines::spanOf(const Stmt *S) const {
+  const ASTContext &AST = All.Code.contextOf(S);
+  return Spans.try_emplace(&AST, AST.getSourceManager(), P)
+      .first->second.of(S->getSourceRange());
+}
+
 bool hasMisses(const Profile &P) {
-  return llvm::any_of(P.Modules, [](const Module &M) {
-    return llvm::any_of(llvm::make_second_range(M.Instructions), [](auto &I) {
-      return I.L3Misses || spanOfJumps(I, MissedLines::Pages) >= TlbReach;
-    });
-  });
+  constexpr double MinShare = 0.01;
+  double Stall = 0;
+  for (const Module &M : P.Modules)
+    for (const Instruction &I : llvm::make_second_range(M.Instructions)) {
+      if (I.L3Misses && I.L3Misses->Samples > 0)
+        return true;
+      if (I.L3Misses || spanOfJumps(I, MissedLines::Pages) >= TlbReach)
+        Stall += timeIn(I.Time, Bucket::MemoryBound);
+    }
+  return Stall > MinShare * double(P.totalSamples());
 }
 
 MissedLines::MissedLines(const Site &Hot, const Disturbance &Does,
                          const arrays::Workspace &All, Concern About)
     : All(All), P(All.unitOf(Hot.Node).Recorded) {
-  const std::optional<TextSpan> Loop = spanOf(Hot.Node, All.Code, P);
+  const std::optional<TextSpan> Loop = spanOf(Hot.Node);
   if (!Loop)
     return;
   std::vector<TextSpan> Texts{*Loop};
   for (const FunctionDecl *Callee : Does.Callees)
-    if (const auto Text = spanOf(Callee->getBody(), All.Code, P))
+    if (const auto Text = spanOf(Callee->getBody()))
       Texts.push_back(*Text);
   const auto IsOurs = [&](const Frame &At) {
     return llvm::any_of(Texts,
@@ -147,7 +151,7 @@ MissedLines::Tally MissedLines::tallyOf(const Stmt *S) const {
   while (isa<Expr>(S) &&
          isa_and_nonnull<Expr, DeclStmt, ReturnStmt>(All.Code.parentOf(S)))
     S = All.Code.parentOf(S);
-  const std::optional<TextSpan> Text = spanOf(S, All.Code, P);
+  const std::optional<TextSpan> Text = spanOf(S);
   Tally Sum;
   if (!Text)
     return Sum;
@@ -180,7 +184,7 @@ Note MissedLines::noteAt(const Stmt *S) const {
 }
 
 std::optional<double> MissedLines::tripsOf(const Stmt *Loop) const {
-  const std::optional<TextSpan> Text = spanOf(Loop, All.Code, P);
+  const std::optional<TextSpan> Text = spanOf(Loop);
   // Of the outermost machine loops that close within it, the one that runs
   // most.
   const MachineLoop *Busiest = nullptr;

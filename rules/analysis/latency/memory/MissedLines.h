@@ -2,6 +2,7 @@
 // that the hardware could not foresee.
 #pragma once
 
+#include "rules/advice/TextSpan.h"
 #include "rules/analysis/latency/memory/Disturbance.h"
 
 namespace tma::latency {
@@ -39,9 +40,11 @@ private:
     uint64_t Jumps = 0;
   };
   Tally tallyOf(const Stmt *S) const;
+  std::optional<TextSpan> spanOf(const Stmt *S) const;
 
   const arrays::Workspace &All;
   const Profile &P;
+  mutable std::map<const clang::ASTContext *, TextSpans> Spans;
   /// By file and line.
   std::map<std::pair<uint32_t, unsigned>, Tally> Lines;
   /// Those for which the compiler gave no line.
@@ -54,7 +57,7 @@ private:
 /// A pass of a loop with no more iterations is too short to look ahead in.
 constexpr double FewTrips = 48;
 
-/// Whether the profile has a miss or a scattered access at all; a quick test.
+/// Whether misses or far jumps take any time in the whole run; a quick test.
 bool hasMisses(const Profile &P);
 
 } // namespace tma::latency

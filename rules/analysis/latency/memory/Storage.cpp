@@ -154,15 +154,25 @@ private:
 
   /// False if it has been followed before.
   bool enter(const Entity &Holder, Cell &C) {
-    constexpr size_t MaxHolders = 64;
+    constexpr size_t MaxHolders = 24, MaxCells = 24;
+    const bool IsFull = Seen.size() == MaxHolders || Found.size() >= MaxCells;
+    if (IsFull && std::exchange(HasGivenUp, true))
+      return false;
     const auto *Var = dyn_cast<VarDecl>(&Holder.decl());
     if (!isa<FunctionDecl>(Holder.decl()) &&
         (!isAutomatic(Holder) || isa<ParmVarDecl>(Var)))
       C.Calls.clear();
-    if (Seen.size() == MaxHolders || !Memory.isClosed(Holder) ||
-        (Var && Var->isCXXForRangeDecl()))
+    // A function without callers is called from outside the project.
+    const bool IsUncalled =
+        isa_and_nonnull<ParmVarDecl>(Var)
+            ? Holder.Initializers.empty()
+            : isa<FunctionDecl>(Holder.decl()) && Holder.Calls.empty();
+    if (IsFull)
+      Found.push_back({.Type = C.Type});
+    else if (!Memory.isClosed(Holder) || IsUncalled ||
+             (Var && Var->isCXXForRangeDecl()))
       Found.push_back(vague(C));
-    return Seen.size() < MaxHolders && Seen.emplace(&Holder, C.Calls).second;
+    return !IsFull && Seen.emplace(&Holder, C.Calls).second;
   }
 
   void reference(const Entity &Holder, Cell C) {
@@ -288,13 +298,16 @@ private:
 
   Storage &Memory;
   const Program &Code;
+  bool HasGivenUp = false;
   std::set<std::pair<const Entity *, std::vector<const Expr *>>> Seen;
 };
 
 Cells Storage::of(const Expr *Lvalue) {
+  if (const auto Known = KnownCells.find(Lvalue); Known != KnownCells.end())
+    return Known->second;
   Search Walk(*this);
   Walk.lvalue(Lvalue, {.Type = Lvalue->getType(), .Outer = Lvalue->getType()});
-  return std::move(Walk.Found);
+  return KnownCells[Lvalue] = std::move(Walk.Found);
 }
 
 Cells Storage::behind(const Expr *Handle, bool AsBytes) {
@@ -326,12 +339,15 @@ bool Storage::isOutOfReach(const Entity &Var) {
       llvm::is_contained({"span", "basic_string_view"}, containerName(Type));
   if (!IsValue || !isAutomatic(Var) || All.values().changesTo(Var).Escapes)
     return false;
-  return llvm::none_of(Var.Mentions, [&](const Stmt *S) {
-    while (isa_and_nonnull<ParenExpr>(Code.parentOf(S)))
-      S = Code.parentOf(S);
-    const auto *Unary = dyn_cast_or_null<UnaryOperator>(Code.parentOf(S));
-    return Unary && Unary->getOpcode() == UO_AddrOf;
-  });
+  if (const auto Known = OutOfReach.find(&Var); Known != OutOfReach.end())
+    return Known->second;
+  return OutOfReach[&Var] = llvm::none_of(Var.Mentions, [&](const Stmt *S) {
+           while (isa_and_nonnull<ParenExpr>(Code.parentOf(S)))
+             S = Code.parentOf(S);
+           const auto *Unary =
+               dyn_cast_or_null<UnaryOperator>(Code.parentOf(S));
+           return Unary && Unary->getOpcode() == UO_AddrOf;
+         });
 }
 
 } // namespace tma::latency

@@ -74,6 +74,8 @@ public:
 
 private:
   class Search;
+  std::map<const Expr *, Cells> KnownCells;
+  llvm::DenseMap<const Entity *, bool> OutOfReach;
 
   bool mayPointInto(const Cell &Vague, const Cell &Other, bool IsStrict);
   /// Whether all that it is given, or all its callers, are in sight.

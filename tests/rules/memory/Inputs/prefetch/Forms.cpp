@@ -133,6 +133,32 @@ void visits(Numbers &table, const Numbers &keys) {
   for (unsigned key : keys) visit(key, 2);
 }
 
+struct Row {
+  const unsigned *first, *last;
+  const unsigned *begin() const { return first; }
+  const unsigned *end() const { return last; }
+};
+Row rowOf(const Numbers &all, unsigned key) { return {all.data() + key / 2, all.data() + key}; }
+
+// CHECK: [[@LINE+6]]: proven
+// FIXED: if (keys.size() - i > 9) {
+// FIXED-NEXT: for (unsigned at : rowOf(keys, keys[i + 8])) {
+long ownRange(const Numbers &table, const Numbers &keys) {
+  long sum = 0;
+  // hot
+  for (size_t i = 0; i + 1 < keys.size(); ++i)
+    for (unsigned at : rowOf(keys, keys[i])) sum += table[at];
+  return sum;
+}
+
+// CHECK: [[@LINE+4]]: proven
+// FIXED: __builtin_prefetch(each_ahead.get());
+long shared(const std::vector<std::shared_ptr<Row>> &rows) {
+  long sum = 0;
+  for (const auto &each : rows) sum += each && each->first; // hot
+  return sum;
+}
+
 // CHECK: [[@LINE+3]]: advice: this tree takes a miss at each of its lower levels
 long tree(const std::map<unsigned, int> &all, const Numbers &keys) {
   long sum = 0;
@@ -160,6 +186,7 @@ int main() {
   }
   byBindings(table, rows, true);
   visits(table, keys);
+  std::printf("%ld %ld\n", ownRange(table, keys), shared(std::vector<std::shared_ptr<Row>>(N)));
   Numbers ended = keys;
   for (unsigned i = N / 2; i < N; ++i) ended[i] = ~0U;
   std::printf("%ld %ld %ld\n", byRange(table, keys), byIterator(table, rows), leavesEarly(table, keys, ended));
