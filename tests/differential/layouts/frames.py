@@ -9,6 +9,7 @@ from ..generator.dice import Dice
 from .branches import chains, rare_arms
 from .case import Case, Piece, choose_pieces
 from .containers import containers
+from .gathers import gathers
 from .selects import selects
 from .storage import Storage
 
@@ -311,6 +312,7 @@ FAMILIES = {
     "grids": Family(grids, "columns", ("transpose-layout",)),
     "selects": Family(selects, "columns", ("branchless",)),
     "threads": Family(threads, "shared", ("false-sharing",)),
+    "gathers": Family(gathers, "misses", ("prefetch", "huge-pages")),
     "containers": Family(containers, "columns", ("avoid-copy", "reserve")),
     "chains": Family(chains, "rows", ("branch-reorder",)),
     "arms": Family(rare_arms, "rows", ("branch-hint", "code-layout")),

@@ -55,7 +55,8 @@ def gathers(dice: Dice, name: str, is_cxx: bool) -> Case:
     pieces = choose_pieces("gathers", dice, name, offers, words)
 
     def lines_of(kind: str) -> list[str]:
-        return [line.removeprefix(kind) for p in pieces for line in p.lines if line.startswith(kind)]
+        lines = (line for piece in pieces for line in piece.lines)
+        return [line.removeprefix(kind) for line in lines if line.startswith(kind)]
 
     arrays = {"keys": KEYS, "links": SLOTS, "table": SLOTS}
     parameter = "std::vector<int> &" if is_vector else "int *"
