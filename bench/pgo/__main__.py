@@ -15,7 +15,7 @@ from bench import debian
 from bench.pgo.overlap import overlap
 from bench.pgo.programs import PROGRAMS
 from bench.pgo.variants import ADVISOR, LLVM, Variants
-from bench.timing import race, ratio_of
+from bench.timing import Command, race, ratio_of
 
 # For each build: what it is, its baseline, and the instrumented build that it stands in for.
 BUILDS = {
@@ -40,13 +40,14 @@ def show_gains(v: Variants, wanted: list[str], rounds: int) -> None:
         title, baseline, rival = BUILDS[build]
         gain, share = ratio_of(times[baseline], times[build]), ""
         if rival:
-            share = f"{(gain.median - 1) / (ratio_of(times[baseline], times[rival]).median - 1):.0%}"
+            rivals = ratio_of(times[baseline], times[rival])
+            share = f"{(gain.median - 1) / (rivals.median - 1):.0%}"
         print(f"| {title} | {gain} | {share} |")
 
 
 def show_costs(v: Variants, rounds: int) -> None:
     bare = v.training(v["base"])
-    trainers = {
+    trainers: dict[str, Command] = {
         "tma-advise record": [ADVISOR, "record", "-o", v.folder / "spare", "--", *bare],
         "Clang, instrumented": v.training(v["counting"]),
         "BOLT, instrumented": v.training(v["base.counting"]),
@@ -63,9 +64,9 @@ def mismatches(v: Variants) -> str:
         tool, log = Path(folder, "perf2bolt-22"), Path(folder, "log")
         tool.write_text(f'#!/bin/sh\nexec {LLVM}/perf2bolt "$@" > "{log}" 2>&1\n')
         tool.chmod(0o755)
-        export = [ADVISOR, "export", "-i", v["base.bursts"], "--to", "bolt", "-o", os.devnull]
+        export: Command = [ADVISOR, "export", "-i", v["base.bursts"], "--to", "bolt", "-o", "-"]
         v.run(export, PATH=f"{folder}:{os.environ['PATH']}")
-        return re.findall(r"traces mismatching.*: (.*)", log.read_text())[0]
+        return str(re.findall(r"traces mismatching.*: (.*)", log.read_text())[0])
 
 
 def show_quality(v: Variants) -> None:

@@ -18,7 +18,8 @@ PROBES = "-fpseudo-probe-for-profiling -funique-internal-linkage-names"
 # A profile merges this many runs of the training input, which take about half a minute in all.
 REPEATS = 6
 SAMPLE_USE = "-fsample-profile-use-profi"
-BOLT = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions -split-all-cold -split-eh"
+BOLT = "-reorder-blocks=ext-tsp -reorder-functions=cdsort"
+SPLITTING = "-split-functions -split-all-cold -split-eh"
 
 
 class Variants:
@@ -82,8 +83,9 @@ class Variants:
         self.compile("g++" if self.program.is_cxx else "gcc", list(flags), output)
 
     def bolt(self, output: Path, binary: str, profile: str) -> None:
+        settings = f"{BOLT} {SPLITTING}".split()
         data = f"-data={self[f'{binary}.{profile}']}"
-        self.run([LLVM / "llvm-bolt", self[binary], data, *BOLT.split(), "-o", output])
+        self.run([LLVM / "llvm-bolt", self[binary], data, *settings, "-o", output])
 
 
 def count_for_clang(v: Variants, binary: Path, output: Path) -> None:
@@ -129,7 +131,7 @@ def list_blocks(v: Variants, data: Path, output: Path) -> None:
 
 
 def with_samples(flags: str, profile: str) -> "Recipe":
-    return lambda v, out: v.clang(out, f"{flags} {SAMPLE_USE}", f"-fprofile-sample-use={v[profile]}")
+    return lambda v, out: v.clang(out, flags, SAMPLE_USE, f"-fprofile-sample-use={v[profile]}")
 
 
 def with_gcc_counts(v: Variants, output: Path) -> None:

@@ -19,11 +19,13 @@ std::string textOf(const Twine &Path) {
 
 /// The first line that reports an error, or else the last one.
 StringRef complaintIn(StringRef Log) {
-  StringRef Found;
-  for (const StringRef Line : split(Log.trim(), '\n'))
-    if ((Found = Line).contains_insensitive("error"))
-      break;
-  return Found;
+  StringRef Last;
+  for (const StringRef Line : split(Log.trim(), '\n')) {
+    if (Line.contains_insensitive("error"))
+      return Line;
+    Last = Line;
+  }
+  return Last;
 }
 
 } // namespace
@@ -51,7 +53,8 @@ Expected<std::string> convert(const Conversion &How, StringRef Input) {
   SmallString<128> Folder;
   if (const auto Failure = sys::fs::createUniqueDirectory("tma-export", Folder))
     return NoRoom(Failure.message());
-  const scope_exit Remove([&] { (void)sys::fs::remove_directories(Folder); });
+  const scope_exit Remove(
+      [&] { std::ignore = sys::fs::remove_directories(Folder); });
   const std::string In = (Folder + "/in").str(), Out = (Folder + "/out").str(),
                     Log = (Folder + "/log").str();
   if (const auto Failure = sys::writeFileWithEncoding(In, Input))
