@@ -47,11 +47,11 @@ bool isDecision(const Stmt &S) {
          isIndirect(&S);
 }
 
-const Stmt &headOf(const Stmt &S) {
-  if (const auto *If = dyn_cast<IfStmt>(&S); If && If->getCond())
+const Stmt &headOf(const Stmt *S) {
+  if (const auto *If = dyn_cast<IfStmt>(S); If && If->getCond())
     return *If->getCond();
-  const auto *Switch = dyn_cast<SwitchStmt>(&S);
-  return Switch ? *Switch->getCond() : S;
+  const auto *Switch = dyn_cast<SwitchStmt>(S);
+  return Switch ? *Switch->getCond() : *S;
 }
 
 /// The statement whose own expressions hold it.
@@ -109,7 +109,7 @@ public:
     const SourceManager &SM = Unit.AST.getSourceManager();
     const Stmt &Root = *statementOf(&Decision, Around);
     F.Message = "the processor cannot predict this branch";
-    F.Evidence = {note(headOf(Decision), Seen.costOf(Decision).describe())};
+    F.Evidence = {note(headOf(&Decision), Seen.costOf(Decision).describe())};
     if (!takesStatementsAhead(Root)) {
       F.Obstacle =
           note(Decision,
@@ -118,7 +118,7 @@ public:
     }
     F.Where = positionOf(Root.getBeginLoc(), SM);
     const IsRare Rare = [&](const Stmt &Arm, const Stmt &Of) {
-      const auto Taken = Seen.runsOf(Arm), All = Seen.runsOf(headOf(Of));
+      const auto Taken = Seen.runsOf(Arm), All = Seen.runsOf(headOf(&Of));
       return &Of != &Root && Taken && All && *Taken < RareShare * *All;
     };
     for (const Shape Wanted : shapesOf(Root)) {

@@ -105,8 +105,8 @@ Guard Chooser::nameOf(const Test &Asks) {
 Guard Chooser::where(const Tree &Paths) {
   if (!Paths->Asks)
     return "";
-  const Guard Then = Paths->Then ? where(Paths->Then) : "0",
-              Else = Paths->Else ? where(Paths->Else) : "0";
+  Guard Then = Paths->Then ? where(Paths->Then) : "0";
+ const Guard Else = Paths->Else ? where(Paths->Else) : "0";
   if (Then == Else)
     return Then;
   const Guard Holds = nameOf(*Paths->Asks);

@@ -66,7 +66,7 @@ std::string outline(StringRef Code) {
   for (size_t At = 0; At < Code.size(); ++At) {
     const char C = Code[At];
     if (C == '"' || (C == '\'' && (At == 0 || !isHexDigit(Code[At - 1])))) {
-      while (++At < Code.size() && Code[At] != C)
+      for (++At; At < Code.size() && Code[At] != C; ++At)
         At += Code[At] == '\\';
       continue;
     }
@@ -293,7 +293,7 @@ std::string Script::joined() const {
   std::string Code;
   for (const Line &Each : llvm::reverse(Lines))
     if (Each.Declares.empty() || mentions(Code, Each.Declares))
-      Code = Each.Code + (Code.empty() ? "" : "\n") + Code;
+      Code.insert(0, Code.empty() ? Each.Code : Each.Code + "\n");
   return Code;
 }
 
