@@ -106,7 +106,7 @@ Guard Chooser::where(const Tree &Paths) {
   if (!Paths->Asks)
     return "";
   Guard Then = Paths->Then ? where(Paths->Then) : "0";
- const Guard Else = Paths->Else ? where(Paths->Else) : "0";
+  const Guard Else = Paths->Else ? where(Paths->Else) : "0";
   if (Then == Else)
     return Then;
   const Guard Holds = nameOf(*Paths->Asks);
