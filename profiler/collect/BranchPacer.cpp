@@ -22,7 +22,7 @@ double shareAt(nanoseconds Now, uint64_t Attempts, bool ForTraining) {
   if (ForTraining)
     return 0.032;
   if (Now < 1s) // The start and the end of recording take their share too.
-    return 0.011;
+    return 0.007;
   if (Now < 5s)
     return 0.02;
   return Now < 30s ? 0.004 : 0.006;

@@ -60,11 +60,13 @@ void BurstTaker::takeDue(function_ref<void()> Between) {
 
 void BurstTaker::take(ThreadId Id, Burst::Detail Kept) {
   const nanoseconds HeldBefore = Tracer.timeHeld(), CpuBefore = ownCpuTime();
+  // A first burst is far cheaper after a while of translating ahead.
+  const bool OnlyVisits = Room.isCpuToSpare() && !Tracer.hasVisited(Id.Process);
   std::optional<Burst> Seen =
-      Tracer.trace(Id.Process, Id.Thread,
-                   Kept == Burst::Detail::Branches ? LengthForBranches
-                                                   : BurstTracer::DefaultLength,
-                   Kept);
+      Kept == Burst::Detail::Branches || OnlyVisits
+          ? Tracer.trace(Id.Process, Id.Thread, LengthForBranches,
+                         Burst::Detail::Branches)
+          : Tracer.trace(Id.Process, Id.Thread);
   const bool IsFull = Seen && Seen->Full;
   std::optional<Trace> T;
   if (Seen) {

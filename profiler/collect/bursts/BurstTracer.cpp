@@ -38,6 +38,11 @@ std::optional<Burst> BurstTracer::trace(pid_t Process, pid_t Thread,
   return Result;
 }
 
+bool BurstTracer::hasVisited(pid_t Process) const {
+  const auto Traced = Processes.find(Process);
+  return Traced != Processes.end() && Traced->second->isWarm();
+}
+
 void BurstTracer::expect(pid_t Process, uint64_t Address,
                          ArrayRef<uint8_t> Stack) {
   if (const auto Traced = Processes.find(Process); Traced != Processes.end())

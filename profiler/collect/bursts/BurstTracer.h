@@ -28,10 +28,13 @@ public:
 
   /// Traces the thread from wherever it is now. Gives nothing if it is asleep,
   /// in the kernel, in code that cannot be translated, or must not be traced.
-  /// No thread is attached or stopped once this returns.
+  /// No thread is attached or stopped once this returns. If it is only for
+  /// branches, the first call for a process just finds out what to translate.
   std::optional<Burst> trace(pid_t Process, pid_t Thread,
                              unsigned Length = DefaultLength,
                              Burst::Detail Kept = Burst::Detail::Accesses);
+
+  bool hasVisited(pid_t Process) const;
 
   /// The process runs the code at this address, with this on top of its stack.
   /// Those places are then translated ahead of less certain code.

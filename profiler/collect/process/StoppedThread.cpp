@@ -88,7 +88,7 @@ StoppedThread::cost(std::chrono::nanoseconds Working) const {
 }
 
 /// Nothing if the thread died.
-std::optional<siginfo_t> StoppedThread::nextStop(function_ref<bool()> Attend) {
+std::optional<siginfo_t> StoppedThread::nextStop(Attendant Attend) {
   // - Any id, because a thread that calls exec takes its leader's.
   // - __WCLONE hides our ordinary children, but never a tracee.
   // - Without WEXITED, death gives ECHILD and the exit status stays put.
@@ -99,11 +99,11 @@ std::optional<siginfo_t> StoppedThread::nextStop(function_ref<bool()> Attend) {
   while (Info.si_pid == 0) {
     const bool Spins =
         IsElsewhere && std::chrono::steady_clock::now() < Bedtime;
-    VainVigils += IsElsewhere && !Spins;
-    if (Spins && Attend && Attend()) {
+    if (IsElsewhere && Attend && Attend(!Spins)) {
       Bedtime = std::chrono::steady_clock::now() + Vigil;
       continue;
     }
+    VainVigils += IsElsewhere && !Spins;
     if (sys::RetryAfterSignal(-1, waitid, P_ALL, 0, &Info,
                               Options | (Spins ? WNOHANG : 0)) != 0)
       return std::nullopt;
@@ -111,7 +111,7 @@ std::optional<siginfo_t> StoppedThread::nextStop(function_ref<bool()> Attend) {
   return Info;
 }
 
-void StoppedThread::waitForStop(function_ref<bool()> Attend) {
+void StoppedThread::waitForStop(Attendant Attend) {
   while (const std::optional<siginfo_t> Stop = nextStop(Attend)) {
     const siginfo_t &Info = *Stop;
     Thread = Info.si_pid;
@@ -144,7 +144,7 @@ void StoppedThread::releaseCorpse() {
   std::thread(reap, Thread, 0).detach();
 }
 
-void StoppedThread::resume(int Request, function_ref<bool()> Attend) {
+void StoppedThread::resume(int Request, Attendant Attend) {
   if (Why == Reason::Gone)
     return;
   ptrace(static_cast<__ptrace_request>(Request), Thread, 0, 0);
@@ -152,7 +152,7 @@ void StoppedThread::resume(int Request, function_ref<bool()> Attend) {
 }
 
 void StoppedThread::runThroughSystemCall() { resume(PTRACE_SYSCALL); }
-void StoppedThread::runUpToSystemCall(function_ref<bool()> Attend) {
+void StoppedThread::runUpToSystemCall(Attendant Attend) {
   resume(PTRACE_SYSEMU, Attend);
 }
 

@@ -38,6 +38,9 @@ public:
   StoppedThread &operator=(const StoppedThread &) = delete;
   ~StoppedThread();
 
+  /// Says whether it found work. IsLastCall if we are about to sleep.
+  using Attendant = llvm::function_ref<bool(bool IsLastCall)>;
+
   pid_t id() const { return Thread; }
   const Registers &registers() const { return Current; }
   void setRegisters(const Registers &New);
@@ -64,7 +67,7 @@ public:
   void runThroughSystemCall();
   /// If the thread is elsewhere, Attend is called over and over at first, and
   /// for as long as it keeps finding work.
-  void runUpToSystemCall(llvm::function_ref<bool()> Attend = nullptr);
+  void runUpToSystemCall(Attendant Attend = nullptr);
   /// Brings it from the end of a system call to where signals are handled and
   /// interrupted calls restarted. It runs no instruction on the way.
   void runToInterrupt();
@@ -79,9 +82,9 @@ private:
   StoppedThread(pid_t Process, pid_t Thread, bool IsElsewhere, ProcessLock Lock)
       : Process(Process), Thread(Thread), IsElsewhere(IsElsewhere),
         Lock(std::move(Lock)) {}
-  void resume(int Request, llvm::function_ref<bool()> Attend = nullptr);
-  std::optional<siginfo_t> nextStop(llvm::function_ref<bool()> Attend);
-  void waitForStop(llvm::function_ref<bool()> Attend = nullptr);
+  void resume(int Request, Attendant Attend = nullptr);
+  std::optional<siginfo_t> nextStop(Attendant Attend);
+  void waitForStop(Attendant Attend = nullptr);
   void releaseCorpse();
 
   pid_t Process;

@@ -35,7 +35,8 @@ public:
   Offset admit(uint64_t Address, bool Serves);
   /// The address for which the thread is waiting, if it is.
   std::optional<uint64_t> request() const;
-  /// The thread goes on, or else it leaves and stops.
+  /// The thread goes on; or else it leaves and stops, now or at its next
+  /// request.
   void answer(bool IsTranslated);
 
   /// Turns the registers of a thread that stopped in this cache, which it has

@@ -29,6 +29,7 @@ constexpr int BudgetOfRound = 2000;
 constexpr unsigned RoundsAfterShortBurst = 4;
 // In spare time it is done in slices, and only while bursts meet new code.
 constexpr int BudgetOfSlice = 200;
+constexpr int FirstAppetite = 20'000;
 constexpr int AppetitePerMiss = 1000;
 constexpr int AppetitePerKnownBlock = 8;
 constexpr int MostAppetite = 1 << 20;
@@ -139,7 +140,7 @@ std::optional<Burst> TracedProcess::trace(pid_t Thread, unsigned Length,
   // The first visit only finds out what to translate.
   if (!IsWarm) {
     visit(Thread, Length, Kept);
-    if (!IsWarm)
+    if (!IsWarm || Kept == Burst::Detail::Branches)
       return std::nullopt;
   }
   return visit(Thread, Length, Kept);
@@ -280,7 +281,7 @@ std::optional<LogEnding> TracedProcess::hold(pid_t Id, unsigned Length) {
     return std::nullopt;
   if (!std::exchange(IsWarm, true)) {
     Ahead->addThread(Thread.registers());
-    Appetite = std::max(Appetite, BudgetOfRound);
+    Appetite = std::max(Appetite, FirstAppetite);
     return std::nullopt;
   }
   if (!mapMemory(Thread))
@@ -342,12 +343,11 @@ bool TracedProcess::translateMiss(uint64_t Address, int Budget, int Price) {
 }
 
 /// Translates the block for which the thread is waiting, if there is one.
-bool TracedProcess::serve() {
+bool TracedProcess::serve(bool IsLastCall) {
   const std::optional<uint64_t> Wanted = Cache->request();
-  if (!Wanted)
-    return false;
-  Cache->answer(translateMiss(*Wanted, 1, PriceOfWait));
-  return true;
+  if (Wanted || IsLastCall)
+    Cache->answer(Wanted && translateMiss(*Wanted, 1, PriceOfWait));
+  return Wanted.has_value();
 }
 
 /// Leaves the thread stopped, and back in the original code.
@@ -357,7 +357,8 @@ LogEnding TracedProcess::runTranslation(StoppedThread &Thread) {
       Memory->remote() + Cache->admit(R.pc(), Thread.isElsewhere());
   R.jumpTo(Start);
   Thread.setRegisters(R);
-  Thread.runUpToSystemCall([this] { return serve(); });
+  Thread.runUpToSystemCall(
+      [this](bool IsLastCall) { return serve(IsLastCall); });
   // A fault at the very start is the program's own from before, unless it is
   // about our memory, which another thread may have unmapped.
   const auto IsAboutOurMemory = [&] {

@@ -18,6 +18,7 @@ public:
   std::optional<Burst> trace(pid_t Thread, unsigned Length, Burst::Detail Kept);
   void expect(uint64_t Address, llvm::ArrayRef<uint8_t> Stack);
   bool translateAhead();
+  bool isWarm() const { return IsWarm; }
   /// Why it will never be traced, if so.
   const std::optional<std::string> &refusal() const { return Refusal; }
 
@@ -32,7 +33,7 @@ private:
   bool mapMemory(StoppedThread &Thread);
   x86::LogEnding runBurst(StoppedThread &Thread);
   x86::LogEnding runTranslation(StoppedThread &Thread);
-  bool serve();
+  bool serve(bool IsLastCall);
   bool translateMiss(uint64_t Address, int Budget, int Price);
   bool translateNow(uint64_t Address, int Budget);
   void catchUp(const std::optional<Burst> &Latest);

@@ -55,7 +55,7 @@ TEST_F(Pacing, CostlyBurstsInEverNewCodeStayWithinTheBudget) {
 
 TEST(BranchPacing, CoversTheRunWithinItsShareWhateverBurstsCost) {
   for (const BranchPacer::Duration Cost : {100us, 900us})
-    for (const auto &[Run, ForTraining, Share] : {std::tuple(1s, false, 0.011),
+    for (const auto &[Run, ForTraining, Share] : {std::tuple(1s, false, 0.007),
                                                   {30s, false, 0.0065},
                                                   {4s, true, 0.032}}) {
       BranchPacer Pacer(ForTraining);
