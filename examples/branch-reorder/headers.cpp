@@ -29,6 +29,7 @@ int main(int argc, char **argv) {
   const char *const rare[] = {"POST /cart", "PATCH /user", "DELETE /item",
                               "HEAD /"};
   std::vector<const char *> lines;
+  lines.reserve(10000);
   for (size_t i = 0; i < 10000; ++i)
     lines.push_back(noise(i, 0) > 12 ? "GET /index.html" : rare[i % 4]);
 

@@ -7,21 +7,21 @@ static int band_of(double milliseconds) {
   // Hot test
   if (milliseconds < 0.1)
     return 0;
-  else if (milliseconds < 0.25)
+  if (milliseconds < 0.25)
     return 1;
-  else if (milliseconds < 0.5)
+  if (milliseconds < 0.5)
     return 2;
-  else if (milliseconds < 1)
+  if (milliseconds < 1)
     return 3;
-  else if (milliseconds < 2.5)
+  if (milliseconds < 2.5)
     return 4;
-  else if (milliseconds < 5)
+  if (milliseconds < 5)
     return 5;
-  else if (milliseconds < 10)
+  if (milliseconds < 10)
     return 6;
-  else if (milliseconds < 25)
+  if (milliseconds < 25)
     return 7;
-  else if (milliseconds < 100)
+  if (milliseconds < 100)
     return 8;
   return 9;
 }

@@ -15,6 +15,7 @@ static void book(std::vector<int> &ledger, const Order &order) {
 
 int main(int argc, char **argv) {
   std::vector<Order> orders;
+  orders.reserve(100000);
   for (size_t i = 0; i < 100000; ++i)
     orders.push_back({noise(i, 0) % 2, noise(i, 1) % 3, noise(i, 2)});
 

@@ -147,7 +147,8 @@ Passage Freedom::judge(size_t Later, size_t Earlier) {
   for (const TestFacts &Each :
        llvm::ArrayRef(Facts).slice(Earlier, Later - Earlier + 1))
     if (Each.Takes.Effect)
-      return {Passage::Unproven, *Each.Takes.Effect};
+      return {Each.Takes.IsEffectMeant ? Passage::Guarded : Passage::Unproven,
+              *Each.Takes.Effect};
 
   const Formula Given = Passed.Settles && Passed.IsDefined && Passed.Before;
   const bool IsExclusive = !Tests.hasArms() || Given.implies(!Moved.Settles);

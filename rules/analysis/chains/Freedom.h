@@ -20,7 +20,7 @@ struct Passage {
     /// It reads a field that the earlier one may tell to be absent.
     IfWhole,
     Unproven,
-    /// The earlier one is what makes it safe.
+    /// The order is meant: for an effect, or because one makes the other safe.
     Guarded,
   };
   Terms Allowed = Free;

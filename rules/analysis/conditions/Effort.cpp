@@ -86,6 +86,11 @@ std::optional<double> cyclesOf(const LibraryCall &Call, bool IsMacro) {
   return std::nullopt;
 }
 
+bool mayBeOutput(const ParmVarDecl *Parameter) {
+  const QualType Target = Parameter->getType()->getPointeeType();
+  return !Target.isNull() && !Target.isConstQualified();
+}
+
 class Surveyor {
 public:
   explicit Surveyor(const FunctionDecl &Function)
@@ -150,7 +155,8 @@ private:
 
   void spend(double Cycles) { Found.Cycles += Weight * Cycles; }
 
-  void effect(const llvm::Twine &What) {
+  void effect(const llvm::Twine &What, bool IsMeant = true) {
+    Found.IsEffectMeant |= IsMeant;
     if (!Found.Effect)
       Found.Effect =
           noteAt(Current->getSourceRange(), ("this test " + What).str(), AST);
@@ -220,7 +226,8 @@ private:
       else if (Body || (Method && Method->isVirtual()) ||
                !(Named->hasAttr<PureAttr>() || Named->hasAttr<ConstAttr>()))
         effect("calls '" + Named->getNameAsString() +
-               "', whose code is not known here");
+                   "', whose code is not known here",
+               llvm::any_of(Named->parameters(), mayBeOutput));
     } else if (!llvm::is_contained(Callees, Body) && !Found.Effect) {
       Callees.push_back(Body);
       llvm::for_each(Body->parameters(), [&](const Decl *D) { declare(*D); });

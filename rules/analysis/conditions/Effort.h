@@ -15,6 +15,8 @@ struct Effort {
   double Cycles = 0;
   /// The first thing that it may do besides yielding a value.
   std::optional<Note> Effect;
+  /// There is more to that than a call, with inputs only, of unseen code.
+  bool IsEffectMeant = false;
 };
 
 /// Follows calls into the user's functions, which may have loops and change

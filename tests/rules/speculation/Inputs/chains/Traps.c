@@ -43,11 +43,10 @@ int effects(int x) {
   if (x == 1 && next()) return 1; // holds 2% 50%
   if (x == 2) return 2; // holds 95%
   act(0);
-  // CHECK: [[@LINE+1]]: advice: this test calls 'noted', which writes to memory
+  // Where an effect is plain to see, the order is meant.
   if (noted(x) == 1 && x == 3) return 3; // holds 2% 50%
   if (x == 4) return 4; // holds 95%
   act(0);
-  // CHECK: [[@LINE+1]]: advice: this test reads what may change at any time
   if (port % 3 == 1) return 5; // holds 1%
   if (port % 3 == 2) return 6; // holds 95%
   return 0;
