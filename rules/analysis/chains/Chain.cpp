@@ -58,7 +58,7 @@ std::optional<Chain> ifsAt(const IfStmt &Head, const ParentMap &Parents) {
   if (Labelled == &Head && At != Block->body_begin() &&
       onlyFallsThrough(plainIf(withoutLabels(At[-1]))))
     return std::nullopt;
-  while (++At != Block->body_end() && onlyFallsThrough(plainIf(*At)))
+  for (++At; At != Block->body_end() && onlyFallsThrough(plainIf(*At)); ++At)
     extend(C, plainIf(*At));
   if (At != Block->body_end() && analysis::leaves(*At))
     C.Following = *At;

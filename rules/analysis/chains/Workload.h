@@ -37,8 +37,8 @@ public:
   Order best(llvm::function_ref<bool(const Step &Later, const Step &Earlier)>
                  MayPass) const;
   /// Of one run through the chain.
-  double cyclesOf(const Order &Steps, bool WithShortcuts) const;
-  double testsMadeIn(const Order &Steps) const;
+  double cyclesOf(const Order &Walked, bool WithShortcuts) const;
+  double testsMadeIn(const Order &Walked) const;
 
   std::vector<Step> Steps;
   /// Of the run's time. Set by measure().
@@ -49,7 +49,7 @@ public:
 
 private:
   /// Calls \p Visit with how often each step runs, and how often it settles.
-  void walk(const Order &Steps,
+  void walk(const Order &Walked,
             llvm::function_ref<void(const Step &, double, double)> Visit) const;
 
   double surpriseIn(double Runs, double Settles) const;

@@ -195,7 +195,7 @@ Formula Interpreter::needsOfOpaque(Term T) {
 Formula Interpreter::needsOfMember(Term T, const MemberExpr &Member) {
   const Term Base = T(Member.getBase()->IgnoreParenBaseCasts()).resolved();
   const bool IsOwn = Base.as<CXXThisExpr>();
-  const Formula Exists =
+  Formula Exists =
       Member.isArrow() && !IsOwn ? Element::firstOf(Base).exists() : Formula();
   const auto *Field = dyn_cast<FieldDecl>(Member.getMemberDecl());
   if (!Field)

@@ -55,7 +55,7 @@ private:
   std::optional<Formula> computes(Term T, const Values &Wanted);
   /// \p OfResult of what an inline function returns, and \p OfStep of all that
   /// it evaluates on the way. Nothing if it has a loop or an assignment.
-  std::optional<Formula> inCall(Term Call, Reading OfResult, Reading OfStep);
+  std::optional<Formula> inCall(Term T, Reading OfResult, Reading OfStep);
   std::optional<Formula> inBody(std::vector<const clang::Stmt *> Rest,
                                 Scope &In, Reading OfResult, Reading OfStep);
 

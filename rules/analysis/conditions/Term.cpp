@@ -157,7 +157,7 @@ Values Term::range() const {
   if (const std::optional<Number> Fixed = constant())
     return Values::only(*Fixed);
   const Term T = resolved();
-  const Values OfType = valuesOf(T.type(), context());
+  Values OfType = valuesOf(T.type(), context());
   const auto *Cast = T.as<CastExpr>();
   if (!Cast || Cast->getCastKind() != CK_IntegralCast)
     return OfType;

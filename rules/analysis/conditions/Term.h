@@ -56,7 +56,7 @@ struct Element {
   /// \p Start is a pointer, an array, or a string object.
   static Element firstOf(Term Start);
   /// Nothing unless the lvalue is a subscript or a dereference.
-  static std::optional<Element> namedBy(Term Lvalue);
+  static std::optional<Element> namedBy(Term T);
 
   Element plus(Number Steps) const { return {Base, Index + Steps, Owner}; }
   std::string key(clang::QualType As) const;
