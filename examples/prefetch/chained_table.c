@@ -24,7 +24,7 @@ static Entry *lookup(const Table *table, uint32_t user) {
 
 int main(int argc, char **argv) {
   enum { USERS = 1 << 22, VISITS = 1 << 20 };
-  Table table = {calloc(USERS + 15, sizeof(Entry *)), USERS + 15};
+  Table table = {(Entry **)calloc(USERS + 15, sizeof(Entry *)), USERS + 15};
   Entry *pool = calloc(USERS, sizeof *pool);
   for (uint32_t user = 0; user < USERS; ++user) {
     Entry **head = &table.buckets[bucket_of(&table, user)];

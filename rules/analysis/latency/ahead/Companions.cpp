@@ -15,7 +15,7 @@ namespace {
 /// The function as it is written, which for an instantiation is its template.
 const FunctionDecl &writtenAs(const FunctionDecl &Function) {
   const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
-  return Pattern ? *Pattern : Function;
+  return *(Pattern ? Pattern : &Function);
 }
 
 std::string textOf(SourceRange Range, const ASTContext &AST) {
@@ -24,7 +24,7 @@ std::string textOf(SourceRange Range, const ASTContext &AST) {
 
 /// The `template <...>` lines of a declaration.
 std::string templateHeadsOf(const FunctionDecl &Function) {
-  std::vector<const TemplateParameterList *> Lists;
+  llvm::SmallVector<const TemplateParameterList *> Lists;
   for (unsigned Each = 0; Each < Function.getNumTemplateParameterLists();
        ++Each)
     Lists.push_back(Function.getTemplateParameterList(Each));

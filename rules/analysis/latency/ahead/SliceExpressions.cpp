@@ -294,7 +294,7 @@ Fact Slicer::binary(const BinaryOperator &E) {
              : arithmetic(E, Left, Right);
 }
 
-Fact Slicer::arithmetic(const BinaryOperator &E, Fact Left, Fact Right) {
+Fact Slicer::arithmetic(const BinaryOperator &E, const Fact &Left, Fact Right) {
   const auto *Compound = dyn_cast<CompoundAssignOperator>(&E);
   const BinaryOperatorKind Op =
       Compound ? BinaryOperator::getOpForCompoundAssignment(E.getOpcode())

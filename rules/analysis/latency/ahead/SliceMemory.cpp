@@ -287,7 +287,7 @@ Fact Slicer::element(const Expr *E, const Expr *Base, const Expr *Index) {
       fixedLengthOf(Type) && isInPlace(Type) && Type->isConstantSizeType()
           ? Unit.getTypeSizeInChars(Type).getQuantity()
           : UINT64_MAX;
-  if (Start.Anchor && Bytes <= 2 * CacheLineBytes) {
+  if (Start.Anchor && Bytes <= uint64_t{2} * CacheLineBytes) {
     Place.Anchor = Start.Anchor;
     Place.Offset = Start.Offset;
   } else if (Operands.Outer == Motion::Scattered && !Place.IsPrivate &&

@@ -368,7 +368,7 @@ std::string Slicer::nameFor(const ValueDecl &Var, bool KeepsName) {
       KeepsName &= isWithin(Other->getLocation(),
                             In == &Top ? bodyOf(Loop) : In->Text, SM);
   });
-  const std::string Own = Var.getNameAsString();
+  std::string Own = Var.getNameAsString();
   if (KeepsName && In->Taken.insert(Own).second)
     return Own;
   const FunctionDecl *Function = Code.functionOf(In->Text);

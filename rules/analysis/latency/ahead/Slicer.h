@@ -189,7 +189,7 @@ private:
   Fact cast(const clang::CastExpr &E);
   Fact unary(const clang::UnaryOperator &E);
   Fact binary(const clang::BinaryOperator &E);
-  Fact arithmetic(const clang::BinaryOperator &E, Fact Left, Fact Right);
+  Fact arithmetic(const clang::BinaryOperator &E, const Fact &Left, Fact Right);
   Fact choice(const Expr *E, const Expr *Test, const Expr *Then,
               const Expr *Else);
   Fact store(const Expr *E, const Fact &Place, const Fact &Value);
@@ -210,7 +210,7 @@ private:
   Fact load(const Fact &Place, const Expr *E, const Cells &Where,
             bool *Grows = nullptr);
   bool isBehindTail(const Expr *Read, const Expr *Written, Fact &F);
-  bool isBelow(const Expr *Index, const std::string &Limit) const;
+  bool isBelow(const Expr *Index, const std::string &Bound) const;
   unsigned anchor(Fact Address, std::string Text, bool IsValid,
                   std::pair<std::string, LineSet> Key = {});
   void blame(const Fact &Value, const Expr *Use);

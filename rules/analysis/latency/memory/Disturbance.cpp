@@ -134,6 +134,7 @@ bool Disturbance::walk(const Stmt *S) {
   for (const Stmt *Part : Code.childrenOf(S))
     MayLeave |= walk(Part);
   MayLeave |= examine(S);
+  MayLeave |= destroyResult(S, S);
   if (MayLeave)
     Leaving.insert(S);
   return MayLeave;
@@ -164,10 +165,15 @@ bool Disturbance::examine(const Stmt *S) {
   if (const auto *New = dyn_cast<CXXNewExpr>(S))
     return (New->getNumPlacementArgs() != 0 && opaque(S)) ||
            run(New->getOperatorNew(), S);
-  if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(S))
-    return search(Default->getExpr(), S);
-  if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(S))
-    return search(Default->getExpr(), S);
+  if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(S))
+    return E->HasSideEffects(Code.contextOf(S),
+                             /*IncludePossibleEffects=*/false)
+               ? opaque(S)
+               : search(bare(E), S);
+  if (const auto *Declaration = dyn_cast<DeclStmt>(S))
+    return llvm::any_of(Declaration->decls(),
+                        std::mem_fn(&Decl::hasAttr<CleanupAttr>)) &&
+           opaque(S);
   if (const auto *Range = dyn_cast<CXXForRangeStmt>(S))
     return llvm::count_if(
         std::initializer_list<const Stmt *>{
@@ -202,8 +208,7 @@ bool Disturbance::call(const Expr *E, const Call &Made) {
       Made.Arguments.back()->getType()->isEnumeralType() &&
       isRelaxed(Made.Arguments.back(), Code))
     return false;
-  const bool MayLeave = run(Made.Callee, E);
-  return (E->isPRValue() && destroy(E->getType(), E)) || MayLeave;
+  return run(Made.Callee, E);
 }
 
 void Disturbance::lend(const Expr *Argument, bool IsWritable,
@@ -289,6 +294,7 @@ bool Disturbance::search(const Stmt *InLibrary, const Stmt *At) {
   bool MayLeave = false;
   for (const Stmt *Part : InLibrary->children())
     MayLeave |= search(Part, At);
+  MayLeave |= destroyResult(InLibrary, At);
   if (const auto *Throw = dyn_cast<CXXThrowExpr>(InLibrary))
     MayLeave |= Throw->getSubExpr() && exit(At);
   if (const auto *Delete = dyn_cast<CXXDeleteExpr>(InLibrary))
@@ -304,6 +310,12 @@ bool Disturbance::search(const Stmt *InLibrary, const Stmt *At) {
     return destroy(Destructor->getFunctionObjectParameterType(), At) ||
            MayLeave;
   return (Made->Callee ? run(Made->Callee, At) : opaque(At)) || MayLeave;
+}
+
+bool Disturbance::destroyResult(const Stmt *S, const Stmt *At) {
+  const auto *E = dyn_cast<Expr>(S);
+  return E && E->isPRValue() && !E->getType().isNull() &&
+         destroy(E->getType(), At);
 }
 
 bool Disturbance::destroy(QualType Type, const Stmt *At) {

@@ -45,6 +45,7 @@ private:
   bool run(const clang::FunctionDecl *Function, const Stmt *At);
   bool search(const Stmt *InLibrary, const Stmt *At);
   bool destroy(clang::QualType Type, const Stmt *At);
+  bool destroyResult(const Stmt *S, const Stmt *At);
   bool exit(const Stmt *At);
   bool opaque(const Stmt *At);
 

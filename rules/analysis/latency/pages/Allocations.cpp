@@ -90,12 +90,14 @@ void Allocations::trace(const Stmt *S) {
   if (!E || Code.isPattern(S))
     return;
   const auto *Member = dyn_cast<MemberExpr>(S);
+  const auto *Name = dyn_cast<DeclRefExpr>(S);
   const std::optional<Call> Made = Call::of(S);
   Cells Where;
   if (sizesVector(S) || isa<CXXNewExpr>(S) ||
       (Made && Made->is({"make_unique"})))
     add(E);
-  else if (Subscript::of(S))
+  else if (Subscript::of(S) ||
+           (Name && Name->getDecl()->getType()->isReferenceType()))
     Where = Memory.of(E);
   else if (Member && Member->isArrow() &&
            !isa<CXXThisExpr>(bare(Member->getBase())))
@@ -107,9 +109,7 @@ void Allocations::trace(const Stmt *S) {
                {"memset", "memcpy", "fill", "fill_n", "iota", "generate"}) &&
            !Made->Object)
     Where = Memory.behind(Made->Arguments.front(), /*AsBytes=*/true);
-  else if (const auto *Name = dyn_cast<DeclRefExpr>(S);
-           Name && Name->getDecl()->getType()->isReferenceType())
-    Where = Memory.of(E);
+
   for (const Cell &Each : Where)
     add(Each);
   const auto IsVague = [](const Cell &C) { return C.Kind == Cell::Anywhere; };

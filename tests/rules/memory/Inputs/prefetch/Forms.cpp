@@ -159,6 +159,22 @@ long shared(const std::vector<std::shared_ptr<Row>> &rows) {
   return sum;
 }
 
+struct Setter {
+  unsigned *at;
+  ~Setter() { *at = 1; }
+};
+
+// A destructor writes the next key, so there is no second level.
+// CHECK: [[@LINE+3]]: proven: prefetch 16 iterations
+long destructor(const unsigned *table, unsigned *keys, size_t n) {
+  long sum = 0;
+  for (size_t i = 0; i < n; ++i) { // hot
+    { Setter next{&keys[i + 1]}; }
+    sum += table[table[keys[i]]];
+  }
+  return sum;
+}
+
 // CHECK: [[@LINE+3]]: advice: this tree takes a miss at each of its lower levels
 long tree(const std::map<unsigned, int> &all, const Numbers &keys) {
   long sum = 0;
@@ -187,6 +203,9 @@ int main() {
   byBindings(table, rows, true);
   visits(table, keys);
   std::printf("%ld %ld\n", ownRange(table, keys), shared(std::vector<std::shared_ptr<Row>>(N)));
+  Numbers wild(N, ~0U);
+  wild[0] = 0;
+  std::printf("%ld\n", destructor(keys.data(), wild.data(), N - 1));
   Numbers ended = keys;
   for (unsigned i = N / 2; i < N; ++i) ended[i] = ~0U;
   std::printf("%ld %ld %ld\n", byRange(table, keys), byIterator(table, rows), leavesEarly(table, keys, ended));
