@@ -79,13 +79,18 @@ void CodeCache::startLog(unsigned Length) {
   const Offset Bytes =
       std::clamp(Length, 1U, BurstTracer::MaxLength) * sizeof(uint64_t);
   LogStart = layout::LogLimit - Bytes;
-  state().Cursor = -static_cast<int64_t>(Bytes);
+  state().Cursor = LastCursor = -static_cast<int64_t>(Bytes);
   state().Declined = state().Began = state().Ceased = 0;
   // A waiting thread should not wait for page faults too.
   for (Offset At = Writer.end();
        At < std::min(Writer.end() + 4 * layout::Page, layout::Size);
        At += layout::Page)
     Memory[At] = 0;
+}
+
+bool CodeCache::hasLogGrown() {
+  const int64_t Cursor = __atomic_load_n(&state().Cursor, __ATOMIC_RELAXED);
+  return std::exchange(LastCursor, Cursor) < Cursor;
 }
 
 Offset CodeCache::admit(uint64_t Address, bool Serves) {

@@ -25,7 +25,9 @@ public:
   /// Empties the log and gives it room for Length slots.
   void startLog(unsigned Length);
   bool isLogFull() const { return state().Cursor >= 0; }
-  /// Since then. 0 if a signal stopped the thread among them.
+  /// Since then, or since the last call.
+  bool hasLogGrown();
+  /// Since the log was started. 0 if a signal stopped the thread among them.
   std::chrono::nanoseconds timeInBlocks() const;
   /// A block has found its original changed.
   bool isStale() const { return state().Declined && !isLogFull(); }
@@ -64,6 +66,7 @@ private:
   llvm::DenseMap<uint64_t, Block> Blocks;
   llvm::DenseMap<uint64_t, llvm::SmallVector<Offset, 2>> UnlinkedExits;
   Offset LogStart = layout::LogLimit;
+  int64_t LastCursor = 0;
   bool WasInterrupted = false;
   /// One moment by two clocks, to learn the rate of the time-stamp counter.
   std::chrono::steady_clock::time_point Made = std::chrono::steady_clock::now();

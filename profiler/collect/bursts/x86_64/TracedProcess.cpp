@@ -30,8 +30,9 @@ constexpr unsigned RoundsAfterShortBurst = 4;
 // In spare time it is done in slices, and only while bursts meet new code.
 constexpr int BudgetOfSlice = 200;
 constexpr int FirstAppetite = 20'000;
-constexpr int AppetitePerMiss = 1000;
-constexpr int AppetitePerKnownBlock = 8;
+constexpr int AppetitePerMiss = 100;
+constexpr int AppetitePerCutBurst = 10'000;
+constexpr int AppetitePerKnownBlock = 6;
 constexpr int MostAppetite = 1 << 20;
 
 // What it costs to meet untranslated code, in about microseconds. The first
@@ -338,13 +339,18 @@ bool TracedProcess::translateMiss(uint64_t Address, int Budget, int Price) {
   if (IsDone)
     Shared.Impatience += Price;
   if (IsDone || !IsAffordable)
-    Appetite = std::min(Appetite + AppetitePerMiss, MostAppetite);
+    Appetite =
+        std::min(Appetite + (IsDone ? AppetitePerMiss : AppetitePerCutBurst),
+                 MostAppetite);
   return IsDone;
 }
 
 /// Translates the block for which the thread is waiting, if there is one.
 bool TracedProcess::serve(bool IsLastCall) {
   const std::optional<uint64_t> Wanted = Cache->request();
+  // If we slept, another thread could keep our CPU for milliseconds.
+  if (!Wanted && IsLastCall && Cache->hasLogGrown())
+    return true;
   if (Wanted || IsLastCall)
     Cache->answer(Wanted && translateMiss(*Wanted, 1, PriceOfWait));
   return Wanted.has_value();
