@@ -50,9 +50,10 @@ public:
       keepToOwnFiles(F, Code);
     confirmTemplates();
     carryOutPlans(Result.Findings, Code, P);
-    sort(Result.Findings, [](const Finding &A, const Finding &B) {
-      return std::tie(B.Share, A.Where.File, A.Where.Line, A.Rule) <
-             std::tie(A.Share, B.Where.File, B.Where.Line, B.Rule);
+    std::ranges::sort(Result.Findings, {}, [](const Finding &F) {
+      // An edit comes before mere advice on code of about the same weight.
+      const double Worth = F.Fixes.empty() ? F.Share / 2 : F.Share;
+      return std::tuple(-Worth, F.Where.File, F.Where.Line, F.Rule);
     });
   }
 

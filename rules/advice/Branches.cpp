@@ -61,6 +61,7 @@ public:
     std::vector<std::unique_ptr<Site>> Sites;
     for (auto &[Each, Around] : Found) {
       Each.Measured.Share = shareIn(Texts[Around], P);
+      Each.Measured.Time = Texts[Around].Time;
       if (Each.Measured.Share > 0)
         Sites.push_back(std::make_unique<Site>(std::move(Each)));
     }

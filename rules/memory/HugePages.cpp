@@ -108,11 +108,11 @@ struct Study {
   void addJumps(const Site &Loop, const Profile &P) {
     auto Does = std::make_unique<Disturbance>(Loop.Node, Memory);
     const MissedLines Seen(Loop, *Does, Memory.All, MissedLines::Pages);
-    // With so few faults, the memory is on huge pages already.
+    // With so few faults, the memory is small or on huge pages already.
     const uint64_t Faults = P.Recorded.Waits.MinorFaults;
-    if (!Seen.matter() ||
-        (Faults > 0 &&
-         Faults * PageBytes < std::min<uint64_t>(Seen.Span, 64 << 20) / 4))
+    const uint64_t Expected =
+        std::clamp<uint64_t>(Seen.Span / 4, 8 << 20, 16 << 20);
+    if (!Seen.matter() || (Faults > 0 && Faults * PageBytes < Expected))
       return;
     addAccesses(Loop.Node, Seen, /*AllCount=*/false);
     for (const FunctionDecl *Callee : Does->Callees)

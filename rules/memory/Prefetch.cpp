@@ -201,6 +201,8 @@ Assumptions that an edit may need:
     }
     if (!F.Fixes.empty())
       F.Obstacle.reset();
+    else // What a needless copy waits for goes with the copy.
+      F.YieldsTo = "avoid-copy";
     return F.Fixes.empty() && !F.Obstacle ? std::nullopt : std::optional(F);
   }
 
