@@ -16,7 +16,8 @@ constexpr unsigned LengthForBranches = 2 * BurstTracer::DefaultLength;
 BurstTaker::BurstTaker(ProfileBuilder &Builder, AddressSpaces &Spaces,
                        const Elbowroom &Room, Run &Totals, bool ForTraining)
     : Builder(Builder), Spaces(Spaces), Room(Room), Totals(Totals),
-      Tracer(cachePath("code")), ForBranches(ForTraining) {}
+      Tracer(cachePath("code")), ForBranches(ForTraining),
+      ForTraining(ForTraining) {}
 
 nanoseconds BurstTaker::elapsed() const { return steady_clock::now() - Began; }
 
@@ -58,6 +59,18 @@ void BurstTaker::takeDue(function_ref<void()> Between) {
   }
 }
 
+// Where no CPU is idle, a stopped thread loses its own to another task, and the
+// two may share it for many milliseconds. That cannot be told from queueing
+// that we did not cause, so only a little of it is put down to a burst.
+nanoseconds BurstTaker::queueingSinceLast(ThreadId Next) {
+  const auto QueuedBy = [](ThreadId Id) {
+    return accountOf(Id).value_or(SchedulerAccount{}).Queued;
+  };
+  const nanoseconds Since = QueuedBy(std::exchange(LastTraced, Next)) - Queued;
+  Queued = QueuedBy(Next);
+  return std::clamp<nanoseconds>(Since, 0ns, 2ms);
+}
+
 void BurstTaker::take(ThreadId Id, Burst::Detail Kept) {
   const nanoseconds HeldBefore = Tracer.timeHeld(), CpuBefore = ownCpuTime();
   // A first burst is far cheaper after a while of translating ahead.
@@ -77,7 +90,11 @@ void BurstTaker::take(ThreadId Id, Burst::Detail Kept) {
 
   const nanoseconds Held = Tracer.timeHeld() - HeldBefore;
   const nanoseconds Beside = std::max(ownCpuTime() - CpuBefore - Held, 0ns);
-  ForBranches.noteAttempt(elapsed(), Held + Room.costOfOwnWork(Beside));
+  // Training needs its bursts even on a busy machine, and so does a short run.
+  const nanoseconds Queueing =
+      ForTraining || elapsed() < 1s ? 0ns : queueingSinceLast(Id);
+  ForBranches.noteAttempt(elapsed(),
+                          Held + Queueing + Room.costOfOwnWork(Beside));
   if (Kept == Burst::Detail::Accesses)
     ForAdvice.noteAttempt(elapsed(), Held, T ? &*T : nullptr);
   if (!T)

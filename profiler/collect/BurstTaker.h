@@ -34,6 +34,7 @@ public:
 
 private:
   std::chrono::nanoseconds elapsed() const;
+  std::chrono::nanoseconds queueingSinceLast(ThreadId Next);
   void take(ThreadId Id, Burst::Detail Kept);
 
   ProfileBuilder &Builder;
@@ -45,6 +46,11 @@ private:
   BranchPacer ForBranches;
   ThreadPicker Busy;
   bool TracedSeveral = false;
+  bool ForTraining;
+  /// The thread of the last burst, and how long it had waited for a CPU by
+  /// then.
+  ThreadId LastTraced;
+  std::chrono::nanoseconds Queued{};
   std::chrono::steady_clock::time_point Began =
       std::chrono::steady_clock::now();
 };

@@ -23,7 +23,7 @@ namespace {
 
 // Instructions to translate while the thread is stopped, and once it runs
 // again.
-constexpr int BudgetWhileStopped = 24;
+constexpr int BudgetWhileStopped = 64;
 constexpr int BudgetAfterFullBurst = 200;
 constexpr int BudgetOfRound = 2000;
 constexpr unsigned RoundsAfterShortBurst = 4;
