@@ -161,7 +161,7 @@ std::string describePlace(const Report &R, StringRef File, unsigned Line) {
 std::string describePlace(const Report &R, const Whereabouts &Where) {
   if (!Where.File.empty())
     return describePlace(R, Where.File, Where.Line);
-  const std::string Module = sys::path::filename(Where.Module).str();
+  std::string Module = sys::path::filename(Where.Module).str();
   if (!Where.Function.empty())
     return shortName(Where.Function) + " (" + Module + ")";
   if (Where.Address == 0)

@@ -38,9 +38,14 @@ struct FirstTouch {
 
 /// The share of the CPU time that each page fault takes.
 double costOfFault(const Run &R) {
-  double Seconds = 0;
-  for (const KernelEntry &Each : R.Waits.InKernel)
+  double Seconds = 0, Explained = 0;
+  for (const KernelEntry &Each : R.Waits.InKernel) {
     Seconds += Each.Why == KernelEntry::Cause::MinorFault ? Each.Seconds : 0;
+    Explained += Each.Seconds;
+  }
+  // A short run has too few samples of the kernel to explain all its time.
+  if (Seconds > 0)
+    Seconds *= std::max(1.0, R.SystemSeconds / Explained);
   // Where the kernel's time has no causes, a fault is taken to be a quick one.
   const auto Faults = double(R.Waits.MinorFaults);
   if (Seconds == 0)
@@ -74,6 +79,38 @@ std::vector<FirstTouch> firstTouchesIn(const Program &Code, const Profile &P) {
             {S, Each.Count, double(Each.Count) * costOfFault(P.Recorded)});
     }
   }
+  return Found;
+}
+
+/// Whether an index is loaded, hashed or passed in, rather than counted.
+bool isWorkedOut(const Expr *Index) {
+  bool Found = false;
+  analysis::forEachStmt(Index, [&](const Stmt *Part) {
+    const auto *Name = dyn_cast<DeclRefExpr>(Part);
+    const auto *Var = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+    const auto *Operator = dyn_cast<BinaryOperator>(Part);
+    Found |=
+        isa<ArraySubscriptExpr, CallExpr, UnaryOperator>(Part) ||
+        (Operator && !Operator->isAdditiveOp()) ||
+        (Var && (isa<ParmVarDecl>(Var) ||
+                 (Var->hasInit() &&
+                  !isa<IntegerLiteral>(Var->getInit()->IgnoreParenCasts()))));
+  });
+  return Found;
+}
+
+bool mayJump(const Stmt *Loop, const Disturbance &Does) {
+  bool Found = !isa<ForStmt, CXXForRangeStmt>(Loop);
+  const auto Check = [&](const Stmt *S) {
+    if (const auto *Plain = dyn_cast<ArraySubscriptExpr>(S))
+      Found |= isWorkedOut(Plain->getIdx());
+    if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S))
+      Found |= Call->getOperator() == OO_Subscript && Call->getNumArgs() > 1 &&
+               isWorkedOut(Call->getArg(1));
+  };
+  analysis::forEachStmt(Loop, Check);
+  for (const FunctionDecl *Callee : Does.Callees)
+    analysis::forEachStmt(Callee->getBody(), Check);
   return Found;
 }
 
@@ -113,6 +150,9 @@ struct Study {
     const uint64_t Expected =
         std::clamp<uint64_t>(Seen.Span / 4, 8 << 20, 16 << 20);
     if (!Seen.matter() || (Faults > 0 && Faults * PageBytes < Expected))
+      return;
+    // Without a trace, samples of misses look the same for a stream.
+    if (Seen.Span == 0 && !mayJump(Loop.Node, *Does))
       return;
     addAccesses(Loop.Node, Seen, /*AllCount=*/false);
     for (const FunctionDecl *Callee : Does->Callees)

@@ -9,9 +9,11 @@ from bench.examples.trial import COMPILERS, Failure, Trial
 
 # Silence proves nothing if the run was too short to judge.
 ENOUGH_SECONDS = 0.2
+# Once the hot loop is cured, a loop that sets up its data may be worth a finding of its own.
+SET_UP_SHARE = 0.2
 
 
-def expect_silence(trial: Trial, program: Path) -> None:
+def expect_silence(trial: Trial, program: Path, least_share: float = 0) -> None:
     rule, scales = trial.example.rule, trial.example.mentions("rounds_to_run")
     for arguments in [[str(multiple)] for multiple in (1, 4, 16, 64)] if scales else [[]]:
         report = trial.advise("--rules", rule, program, *arguments).report
@@ -20,7 +22,8 @@ def expect_silence(trial: Trial, program: Path) -> None:
     # A busy machine makes the program wait, which does not stop the advice.
     doubts = [warning for warning in report.get("warnings", []) if "waited" not in warning]
     was_judged = report["evidence"] != "timer" and not doubts
-    if report["findings"] or (scales and not was_judged):
+    findings = [finding for finding in report["findings"] if finding["share"] >= least_share]
+    if findings or (scales and not was_judged):
         raise Failure(f"{program} has a finding or warning:\n{json.dumps(report, indent=2)}")
 
 
@@ -31,7 +34,7 @@ def check(trial: Trial) -> None:
     trial.expected_finding(advice)
     if not trial.example.is_advice:
         trial.apply_first_fixes()
-        expect_silence(trial, trial.build_edited("fixed", advice))
+        expect_silence(trial, trial.build_edited("fixed", advice), SET_UP_SHARE)
     if patch := trial.example.manual_edit:
         trial.apply_manual_edit(patch)
 

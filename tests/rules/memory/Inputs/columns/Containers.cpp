@@ -127,7 +127,7 @@ private:
   static inline int Made = 0;
   float X, Speed;
   int Serial;
-  [[maybe_unused]] double Unused[4];
+  double Unused[4];
 };
 
 void Boid::move(float Time) { X += Speed * Time; }
