@@ -52,16 +52,17 @@ class Result:
         return f"{self.speedups[variant].median:.2f}" if variant in self.speedups else ""
 
 
-def prepare(trial: Trial, verify: bool, peers: bool) -> Entrants:
+def prepare(trial: Trial, arguments: argparse.Namespace) -> Entrants:
     programs = {"original": trial.build("original")}
-    if peers:
+    if arguments.peers:
         built = trial.build("native", "-O3", "-march=native", "-w"), trial.build_trained("trained")
         programs.update(zip(PEERS, built))
     advice = trial.advise(programs["original"])
     finding = trial.expected_finding(advice)
     steps = [] if trial.example.is_advice else [finding]
-    if verify:
-        steps = trial.advise("--fix", programs["original"]).report.get("steps", [])
+    if not arguments.unverified:
+        fixing = trial.advise("--fix", "--budget", arguments.budget, programs["original"])
+        steps = fixing.report.get("steps", [])
     elif steps:
         trial.apply_first_fixes()
     programs["fixed"] = trial.build_edited("fixed", advice)
@@ -79,8 +80,7 @@ def entrants_for(
     kept = directory / "entrants.json"
     if not kept.exists():
         trial = Trial(example, compiler, arguments.tool.resolve(), directory)
-        entrants = prepare(trial, not arguments.unverified, arguments.peers)
-        kept.write_text(json.dumps(asdict(entrants)))
+        kept.write_text(json.dumps(asdict(prepare(trial, arguments))))
     return Entrants(**json.loads(kept.read_text()))
 
 
@@ -121,6 +121,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=6, help="runs of each variant; 0 only builds")
     parser.add_argument("--keep", type=Path, help="where to keep the programs, and reuse them")
     parser.add_argument("--unverified", action="store_true", help="apply each first fix untested")
+    parser.add_argument("--budget", default="2m", help="the most time for each --fix")
     parser.add_argument("--peers", action="store_true", help="also time " + " and ".join(PEERS))
     parser.add_argument("--tool", type=Path, default=ROOT / "build/bin/tma-advise")
     return parser.parse_args()
