@@ -174,9 +174,8 @@ private:
     // Bursts see a part of the whole, and a few nodes may lie far apart.
     const AccessPattern &P = *Walk.Pattern;
     const Machine &Host = Unit.Host;
-    return P.Footprint > Host.L2Bytes ||
-           (P.Footprint > 2 * Host.L1DataBytes &&
-            (P.Span > Host.L2Bytes || Waits));
+    return P.Footprint > Host.L2Bytes || (P.Footprint > 2 * Host.L1DataBytes &&
+                                          (P.Span > Host.L2Bytes || Waits));
   }
 
   llvm::ArrayRef<Visit> Visits;
