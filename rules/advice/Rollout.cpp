@@ -98,7 +98,8 @@ UnitList Rollout::widen() {
   if (Units.size() > (keepsUnits() ? MaxKeptUnits : MaxUnits))
     block(llvm::formatv("{0} files can see '{1}', which is too many to check",
                         Units.size(), First.Name));
-  return Blocker ? UnitList() : UnitList(Units.begin() + Known, Units.end());
+  return Blocker ? UnitList()
+                 : UnitList(Units.begin() + ptrdiff_t(Known), Units.end());
 }
 
 void Rollout::settle() {

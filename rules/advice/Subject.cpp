@@ -130,7 +130,7 @@ const RecordDecl &patternOf(const RecordDecl &Record) {
   const auto *Class = dyn_cast<CXXRecordDecl>(&Record);
   const RecordDecl *Pattern =
       Class ? Class->getTemplateInstantiationPattern() : nullptr;
-  return Pattern ? *Pattern : Record;
+  return *(Pattern ? Pattern : &Record);
 }
 
 bool mentions(QualType Type, const RecordDecl &Record) {

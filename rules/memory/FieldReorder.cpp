@@ -22,7 +22,7 @@ bool pays(const Packed &Old, const Packed &New, double Saving = MinSaving) {
   return New.Lines <= (1 - Saving) * Old.Lines ||
          (New.Lines <= (1 + MinSaving) * Old.Lines &&
           double(New.Bytes) <= (1 - MinSaving) * double(Old.Bytes) &&
-          Old.Bytes <= 2 * CacheLineBytes);
+          Old.Bytes <= uint64_t{2} * CacheLineBytes);
 }
 
 std::string titleOf(llvm::StringRef Name, const Packed &Old,
@@ -117,7 +117,7 @@ Assumptions that an edit may need:
 
   static std::optional<Finding> check(const RecordWalk &Walk) {
     const RecordDecl &Record = patternOf(*Walk.Record);
-    const ptrdiff_t Fields = llvm::range_size(Record.fields());
+    const auto Fields = ptrdiff_t(llvm::range_size(Record.fields()));
     if (!Walk.MissesCache || Record.isUnion() || Fields < 2 ||
         Fields > MaxFields || nameOf(Record).empty())
       return std::nullopt;

@@ -112,6 +112,7 @@ llvm::StringRef wordFor(Safety Level) {
 std::vector<Finding> findingsOf(Program &Code, MadeUpWalk Kind) {
   std::vector<ParsedCode> Parsed;
   std::vector<const ASTContext *> Contexts;
+  Contexts.reserve(Code.Units.size());
   for (const CodeUnit &Unit : Code.Units)
     Contexts.push_back(
         &Parsed.emplace_back(llvm::ExitOnError()(Code.parse(Unit))).AST);

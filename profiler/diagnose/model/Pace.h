@@ -12,7 +12,6 @@ namespace tma::model {
 
 using RegisterValues = std::array<uint64_t, GeneralRegisters>;
 
-// NOLINTNEXTLINE(bugprone-random-generator-seed): it only picks samples.
 class LoopPace {
 public:
   /// \p Milliseconds is the thread's CPU time so far.

@@ -423,7 +423,7 @@ FlowBuilder::Value FlowBuilder::evalUnary(const UnaryOperator &E) {
 }
 
 FlowBuilder::Value FlowBuilder::evalBinary(const BinaryOperator &E) {
-  const Value Left = eval(E.getLHS()), Right = eval(E.getRHS());
+  Value Left = eval(E.getLHS()), Right = eval(E.getRHS());
   if (E.isCommaOp())
     return Right;
   if (E.isLogicalOp() || E.isPtrMemOp())
@@ -438,7 +438,8 @@ FlowBuilder::Value FlowBuilder::evalBinary(const BinaryOperator &E) {
   return E.isGLValue() ? Left : Value{New};
 }
 
-Flows FlowBuilder::compute(const BinaryOperator &E, Flows Left, Flows Right) {
+Flows FlowBuilder::compute(const BinaryOperator &E, const Flows &Left,
+                           const Flows &Right) {
   const bool IsLeftPointer = E.getLHS()->getType()->isPointerType(),
              IsRightPointer = E.getRHS()->getType()->isPointerType();
   if (IsLeftPointer && IsRightPointer) {

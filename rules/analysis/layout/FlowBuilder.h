@@ -68,7 +68,8 @@ private:
                 const clang::Expr &Operand, const clang::Expr &At);
   Value evalUnary(const clang::UnaryOperator &E);
   Value evalBinary(const clang::BinaryOperator &E);
-  Flows compute(const clang::BinaryOperator &E, Flows Left, Flows Right);
+  Flows compute(const clang::BinaryOperator &E, const Flows &Left,
+                const Flows &Right);
   Flows step(const Flows &Pointer, const clang::Expr &At);
   void initialize(clang::QualType Type, Arguments Parts,
                   const clang::FieldDecl *UnionField);

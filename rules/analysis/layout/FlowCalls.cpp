@@ -132,7 +132,7 @@ void FlowBuilder::takeAddress(const FunctionDecl &Callee, const Expr &At) {
     Graph.link(portOf(Type, 0), portOf(Type, -1));
   else if (!IsKnown)
     link(unknown(At, "'" + nameOf(Callee) + "'"), portOf(Type, -1));
-  for (const int Index : llvm::seq<int>(Callee.getNumParams()))
+  for (const int Index : llvm::seq(int(Callee.getNumParams())))
     if (IsOwn)
       Graph.link(portOf(Type, Index), portOf(Callee, Index));
     else if (!IsKnown)
@@ -342,7 +342,7 @@ void FlowBuilder::callUnknown(const FunctionDecl &Callee, Arguments Given,
     const QualType Pointee = Argument->getType()->getPointeeType();
     const bool IsPointer = Argument->isPRValue() && !Pointee.isNull();
     for (const FunctionDecl *Target : callbacksIn(*Argument))
-      for (const int Port : llvm::seq<int>(Target->getNumParams()))
+      for (const int Port : llvm::seq(int(Target->getNumParams())))
         link(unknown(*Argument, "'" + Name + "'"), portOf(*Target, Port));
     if (LastWords.contains(&At) && Formats)
       continue;

@@ -357,6 +357,7 @@ void addOrderOfMembers(const RecordDecl &Record, KeptOrder &Kept) {
 void addOrderOfValues(const FieldList &List, const RecordDecl &Record,
                       KeptOrder &Kept) {
   std::vector<Conduct> Each;
+  Each.reserve(List.Items.size());
   for (const FieldList::Item &Item : List.Items)
     Each.push_back(conductOf(List, Item, Record));
   const auto Keep = [&](unsigned A, unsigned B, const FieldList::Item &At) {

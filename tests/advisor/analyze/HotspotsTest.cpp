@@ -195,7 +195,7 @@ TEST_F(Hotspots, AFurtherEventIsPlacedByLine) {
 }
 
 TEST_F(Hotspots, HoweverTheModelMovesTimeTheSharesAddUp) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   const auto Below = [&](size_t Limit) -> uint32_t { return Random() % Limit; };
   for (unsigned Step = 0; Step < 150; ++Step) {
     const uint32_t Caller = Below(3) && Step ? Below(Step) : NoIndex;

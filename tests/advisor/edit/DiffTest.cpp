@@ -51,7 +51,7 @@ std::string onePerLine(const std::string &Letters) {
 }
 
 TEST(Diff, RandomScriptsAreRightAndShortest) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   const auto RandomLetters = [&] {
     std::string Letters(Random() % 25, ' ');
     for (char &Letter : Letters)

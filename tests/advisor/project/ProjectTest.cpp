@@ -176,7 +176,7 @@ TEST_F(ProjectTest, RandomTextIsReadWithoutHarm) {
       "$",  "$(", ")",    "${",    "}",    "A",     " ",     "\t",     "\n",
       "\n", "=",  ":",    "+=",    "\\",   "'",     "\"",    "`",      "|",
       "#",  ",",  "\xff", "ifeq ", "else", "endif", "rule ", "build ", "$(A)"};
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   for (int Round = 0; Round < 300; ++Round) {
     Words Line(40);
     for (std::string &Word : Line)
@@ -192,7 +192,7 @@ TEST_F(ProjectTest, RandomTextIsReadWithoutHarm) {
 TEST_F(ProjectTest, ADamagedBinaryIsReadWithoutHarm) {
   shell("gcc -g3 -Iinclude src/a.c -o app");
   const std::string Whole = contentsOf(path("app"));
-  std::mt19937 Random(2); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(2);
   int Understood = 0;
   for (int Round = 0; Round < 200; ++Round) {
     std::string Damaged = Whole;

@@ -83,7 +83,7 @@ TEST_F(ViewTest, RandomOperationsEndAsTheyWouldForReal) {
       "echo 1 >{0}", "echo 2 >>{0}", "mv -T {0} {1}", "cp -rT {0} {1}",
       "rm {0}",      "rm -r {0}",    "mkdir {0}",     "rmdir {0}",
       "ln {0} {1}",  "cat {0}",      "ls {0}",        "ln -sT {0} {1}"};
-  std::mt19937 Random(7); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(7);
   const auto Any = [&](const auto &From) {
     return From[Random() % From.size()];
   };

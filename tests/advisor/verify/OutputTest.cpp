@@ -184,7 +184,7 @@ TEST_F(OutputTest, BinaryFilesMayVaryOnlyWhereTheSamplesDo) {
 }
 
 TEST_F(OutputTest, AnyChangeOfOneByteIsSeen) {
-  std::mt19937 Random(7); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(7);
   const llvm::StringRef Alphabet = "abc 0123456789.,:-\n\r\t\xc3";
   for (int Trial = 0; Trial < 100; ++Trial) {
     std::string Text(Trial % 20 ? 1 + Random() % 200 : 140000, ' ');

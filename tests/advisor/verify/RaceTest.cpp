@@ -126,7 +126,7 @@ TEST(PairedRuns, TwoSpeedsAreUnstableThoughTheBestRunIsFast) {
 }
 
 TEST(Race, NoRunsAreMadePastTheDeadline) {
-  std::mt19937 Coin(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Coin(1);
   const auto Run = [] { return 1.0; };
   const Clock::time_point Now = Clock::now();
   EXPECT_EQ(llvm::cantFail(compareSpeed(Run, Run, {Now, Now}, Coin)).pairs(),
@@ -139,7 +139,7 @@ TEST(Race, NoRunsAreMadePastTheDeadline) {
 TEST(Race, LosersAreDroppedEarly) {
   const std::optional<double> Costs[] = {2, 1.15, std::nullopt, 1};
   std::vector<int> Runs(std::size(Costs));
-  std::mt19937 Coin(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Coin(1);
   const std::vector<size_t> Order = rankCandidates(
       Runs.size(),
       [&](size_t I) {
@@ -152,7 +152,7 @@ TEST(Race, LosersAreDroppedEarly) {
 }
 
 TEST(Race, TheRulesOrderBreaksATie) {
-  std::mt19937 Coin(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Coin(1);
   EXPECT_THAT(rankCandidates(
                   3, [](size_t) { return 1.0; }, Never.Hard, Coin),
               ElementsAre(0, 1, 2));

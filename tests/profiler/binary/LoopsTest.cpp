@@ -43,7 +43,7 @@ std::optional<std::map<uint32_t, Nodes>> naturalLoops(const Successors &Graph) {
 }
 
 TEST(LoopNesting, AgreesWithTheDefinitionOnRandomGraphs) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   unsigned Nested = 0;
   for (unsigned Trial = 0; Trial < 3000; ++Trial) {
     Successors Graph(2 + Random() % 8);
@@ -112,7 +112,7 @@ TEST(FlowGraph, CasesOfAJumpTableAreInTheLoopAroundIt) {
 }
 
 TEST(FlowGraph, AnyBytesAreSafeToDecode) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   for (unsigned Trial = 0; Trial < 500; ++Trial) {
     std::vector<uint8_t> Code(1 + Random() % 200);
     std::ranges::generate(Code, std::ref(Random));

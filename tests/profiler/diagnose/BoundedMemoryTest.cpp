@@ -34,7 +34,7 @@ TEST(StackTree, RecursionAddsNoNodes) {
 
 TEST(StackTree, AFullTreeLosesOuterFramesButNoSamples) {
   StackTree Tree(1000);
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   std::map<uint64_t, uint64_t> Added;
   for (unsigned Sample = 0; Sample < 20'000; ++Sample) {
     llvm::SmallVector<CodeAddress> Stack;

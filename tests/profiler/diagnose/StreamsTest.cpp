@@ -21,7 +21,7 @@ judge(const std::vector<Stream> &Streams) {
 }
 
 TEST(Streams, UnrollingChangesNoFigureOfAStencilOverTwoArrays) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   for (unsigned Trial = 0; Trial < 500; ++Trial) {
     const int64_t Row = int64_t(4 + Random() % 300) * (Trial % 2 ? 64 : -64);
     const uint32_t Copies = 1 + Random() % 8;

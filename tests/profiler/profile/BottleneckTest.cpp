@@ -49,7 +49,7 @@ TEST(Completion, TheModelDoesNotDivideWhatItNeverSaw) {
 }
 
 TEST(Completion, WhicheverCountersAreMissingTheSlotsAddUp) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   const auto AnyTree = [&] {
     TimeSplit Time;
     for (unsigned B = 0; B < BucketCount; ++B)

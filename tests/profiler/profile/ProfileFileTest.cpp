@@ -161,7 +161,7 @@ void useEveryIndex(const Profile &P) {
 }
 
 TEST_F(ProfileFile, DamageBehindARightChecksumIsRefusedOrHarmless) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   unsigned Refused = 0;
   constexpr unsigned Trials = 3000;
   for (unsigned Trial = 0; Trial < Trials; ++Trial) {

@@ -54,7 +54,7 @@ Framed Values::birthOf(const Cell &C, const Frame &In) {
 
 bool Values::writesItself(const Cell &C, const Stmt *S, const Frame &In) {
   const auto &Writes = changesTo(*C.Of).Writes;
-  const auto Found = Writes.find(S);
+  const auto *Found = Writes.find(S);
   if (Found == Writes.end())
     return false;
   const auto *Member = dyn_cast_or_null<MemberExpr>(Found->second);

@@ -115,7 +115,7 @@ TEST_F(Translated, SpecialInstructionsRunNatively) {
 
 // Guessing ahead translates data too.
 TEST_F(Translated, RandomBytesGiveWellFormedCode) {
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   unsigned Blocks = 0;
   for (unsigned N = 0; N < 5000; ++N) {
     std::string Bytes(SourceBlock::MostWords * sizeof(uint64_t), 0);

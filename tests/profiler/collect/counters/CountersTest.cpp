@@ -22,7 +22,7 @@ TEST_P(EveryCpu, CountsEveryBucketThatItHasAFormulaFor) {
   K.IsPrivileged = true;
   K.Files["/sys/devices/system/cpu/smt/active"] = "1";
   const Cpu &Core = findCpu(Id, "");
-  std::mt19937 Random(7); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(7);
   Numbers Rates;
   for (const EventKind &E : Core.Events)
     if (!E.IsImported && E.Name != Cycles)
@@ -67,7 +67,7 @@ TEST(Counters, DrillsDownAndReportsCoverage) {
 TEST(Counters, GivesEachOfTwoInterleavedFunctionsItsOwnTree) {
   FakeKernel K(Sapphire);
   FakeRun Run(K);
-  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(1);
   const Phase Phases[] = {goldenCove(0.9, Here), goldenCove(0.1, There)};
   for (unsigned I = 0; I < 8000; ++I)
     Run.run(1, Phases[Random() % 2]);

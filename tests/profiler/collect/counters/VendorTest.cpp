@@ -245,7 +245,7 @@ TEST_P(Vendors, IntelsModelNumbersLeadToTheEntry) {
 }
 
 TEST_P(Vendors, FormulasAgreeOnRandomCounts) {
-  std::mt19937 Random(4); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 Random(4);
   for (unsigned Round = 0; Round < 100; ++Round) {
     // Each of the vendor's inputs gets a count when it is first asked for.
     const double Smt = Round % 2, Ghz = 2.5;
