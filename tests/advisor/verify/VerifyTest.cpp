@@ -223,7 +223,9 @@ TEST_F(VerifyTest, TheWinnerIsProfiledAgainWithoutEatingItsInput) {
   build(replaced(Program, {"/* more */", R"(
     if (!fopen("input", "r") || unlink("input")) return 1;
     fputs("ran\n", fopen("log", "a"));
-    for (volatile int spin = 0; spin < 30000000; ++spin) {})"}));
+    long clock(void);
+    while (clock() < 99999)
+      for (volatile int spin = 0; spin < 1000000; ++spin) {})"}));
   Options.Advise = [&](const Profile &P, const FileContents &Sources) {
     const std::string &Text = Sources.at(path("app.c"));
     EXPECT_EQ(P.Recorded.ExitStatus, 0);
