@@ -258,6 +258,8 @@ the finding says how to allow them.
         Hot.isLoop()
             ? "the loop jumps about in far more small pages than the TLB holds"
             : "memory is brought in one small page at a time, each by a fault");
+    // A walk down columns stops jumping once its loops change places.
+    F.YieldsTo = "loop-interchange";
     F.Evidence = Local.Evidence;
     Outcome Made = Local.edit(F.Where);
     if (Made.Blocker && Made.Blocker->Message.empty())
