@@ -16,6 +16,7 @@
 #include "advisor/verify/rerun/Reprofile.h"
 #include "advisor/verify/rerun/SavedFiles.h"
 #include "profiler/collect/Permissions.h"
+#include "profiler/export/Export.h"
 #include "profiler/profile/ReplaceFile.h"
 #include "profiler/profile/UserCode.h"
 
@@ -31,13 +32,6 @@ namespace {
 
 /// After this, timing goes on only until there is an interval at all.
 constexpr auto TimeToMeasure = 30s;
-
-uint64_t samplesIn(const Module &M) {
-  uint64_t Samples = 0;
-  for (const Instruction &I : make_second_range(M.Instructions))
-    Samples += I.Samples;
-  return Samples;
-}
 
 /// Whether reruns of the command would put another binary to the test.
 Error checkTraining(const Profile &First, const StartingState &Start,

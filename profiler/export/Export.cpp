@@ -17,13 +17,6 @@ constexpr double LargestCount = 1 << 26;
 /// Of the samples. A module with less is left out without a word.
 constexpr double NotableShare = 0.02;
 
-uint64_t samplesIn(const Module &M) {
-  uint64_t Samples = 0;
-  for (const Instruction &Code : make_second_range(M.Instructions))
-    Samples += Code.Samples;
-  return Samples;
-}
-
 bool ran(const Module &M) { return !M.Flow.empty() || samplesIn(M) > 0; }
 
 /// Those that ran and are not the system's, busiest first; or else the program.
@@ -165,6 +158,13 @@ Expected<Exported> exportProfile(const Profile &P, ExportFormat To,
                           : writeForOptimiser(P, To, Paths, Out))
     return Failure;
   return Out;
+}
+
+uint64_t samplesIn(const Module &M) {
+  uint64_t Samples = 0;
+  for (const Instruction &Code : make_second_range(M.Instructions))
+    Samples += Code.Samples;
+  return Samples;
 }
 
 } // namespace tma

@@ -27,4 +27,6 @@ struct Exported {
 llvm::Expected<Exported> exportProfile(const Profile &P, ExportFormat To,
                                        llvm::ArrayRef<std::string> Paths);
 
+uint64_t samplesIn(const Module &M);
+
 } // namespace tma
