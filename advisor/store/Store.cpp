@@ -76,15 +76,34 @@ std::string associationOf(StringRef WorkingDirectory) {
                 "tma-advise/store-" + utohexstr(xxh3_64bits(WorkingDirectory)));
 }
 
-/// Empty if there is none up to the top of the repository.
-std::string nearestStore(StringRef Directory) {
+/// Empty if there is none. The search ends at the top of the repository, unless
+/// that may be a submodule of the project.
+std::string nearestStore(StringRef Directory, bool MayBeNested = false) {
   for (; !Directory.empty(); Directory = sys::path::parent_path(Directory)) {
     if (fs::exists(pathIn(Directory, ".tma")))
       return pathIn(Directory, ".tma");
-    if (fs::exists(pathIn(Directory, ".git")))
+    if (!MayBeNested && fs::exists(pathIn(Directory, ".git")))
       break;
   }
   return "";
+}
+
+/// \p Nearest is the store that the error blames if it is another user's.
+Expected<std::string> newestIn(StringRef Nearest, StringRef Other,
+                               const Twine &Whereabouts, const Twine &Option) {
+  std::vector<DatedFile> Profiles;
+  for (const StringRef Directory : {Nearest, Other})
+    if (isOwnDirectory(Directory))
+      append_range(Profiles, list(Directory, "", ".profile"));
+  if (!Profiles.empty())
+    return max_element(Profiles)->Path;
+  return createStringError(
+      (!fs::exists(Nearest) || isOwnDirectory(Nearest)
+           ? "there is no profile " + Whereabouts.str()
+           : Nearest.str() +
+                 " is not a directory of your own, so it is not read") +
+      "; record one with `tma-advise record PROGRAM`, or name one with " +
+      Option);
 }
 
 } // namespace
@@ -154,21 +173,25 @@ std::string hostName() {
 }
 
 Expected<std::string> newestProfile(StringRef WorkingDirectory) {
-  const std::string Nearest = nearestStore(WorkingDirectory);
   SmallString<128> Associated;
   std::ignore = fs::real_path(associationOf(WorkingDirectory), Associated);
+  return newestIn(nearestStore(WorkingDirectory), Associated, "here yet", "-i");
+}
 
-  std::vector<DatedFile> Profiles;
-  for (const StringRef Directory : {StringRef(Nearest), Associated.str()})
-    if (isOwnDirectory(Directory))
-      append_range(Profiles, list(Directory, "", ".profile"));
-  if (!Profiles.empty())
-    return max_element(Profiles)->Path;
-  return createStringError(
-      (Nearest.empty() || isOwnDirectory(Nearest)
-           ? "there is no profile here yet"
-           : Nearest + " is not a directory of your own, so it is not read") +
-      "; record one with `tma-advise record PROGRAM`, or name one with -i");
+Expected<std::string> profileFor(StringRef SourceFile, StringRef Given) {
+  constexpr auto Variable = "TMA_PROFILE";
+  if (Given.empty())
+    Given = std::getenv(Variable);
+  if (fs::is_directory(Given))
+    return newestIn(pathIn(Given, ".tma"), Given, "in " + Given, Variable);
+  if (!Given.empty())
+    return Given.str();
+  SmallString<128> Path;
+  if (fs::real_path(SourceFile, Path))
+    Path = SourceFile;
+  return newestIn(
+      nearestStore(sys::path::parent_path(Path), /*MayBeNested=*/true), "",
+      "in a .tma above the sources", Variable);
 }
 
 } // namespace tma

@@ -43,4 +43,11 @@ std::string hostName();
 /// it. The error says how to get a profile.
 llvm::Expected<std::string> newestProfile(llvm::StringRef WorkingDirectory);
 
+/// The profile that speaks for a source file, in every host but the command
+/// line. That is \p Given, else $TMA_PROFILE, else the newest in the nearest
+/// store above the file. The first two name a profile, a store or a directory
+/// that has one. The error says how to get a profile.
+llvm::Expected<std::string> profileFor(llvm::StringRef SourceFile,
+                                       llvm::StringRef Given = "");
+
 } // namespace tma
