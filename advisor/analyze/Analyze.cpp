@@ -50,6 +50,7 @@ public:
       keepToOwnFiles(F, Code);
     confirmTemplates();
     carryOutPlans(Result.Findings, Code, P);
+    erase_if(Result.Findings, [&](const Finding &F) { return !isWanted(F); });
     std::ranges::sort(Result.Findings, {}, [](const Finding &F) {
       // An edit comes before mere advice on code of about the same weight.
       const double Worth = F.Fixes.empty() ? F.Share / 2 : F.Share;
@@ -69,6 +70,8 @@ private:
       function_ref<std::vector<Finding>(clang::ASTContext &, const Options &)>;
 
   Opinion consult(const std::string &MainFile, Question Ask) {
+    if (Opts.FocusAST && MainFile == Opts.Focus)
+      return {Ask(*Opts.FocusAST, Code.adopt(MainFile, *Opts.FocusAST))};
     Expected<ParsedCode> Unit = Code.parse(MainFile);
     if (!Unit)
       return {.Failure = toString(Unit.takeError())};
@@ -91,16 +94,45 @@ private:
   }
 
   void adviseUnits(ArrayRef<std::string> MainFiles) {
-    std::vector<Opinion> Opinions = consultAll(
-        MainFiles, [&](clang::ASTContext &Context, const Options &ForUnit) {
-          return advise(Context, P, ForUnit);
-        });
-    for (auto [MainFile, Said] : zip(MainFiles, Opinions)) {
-      if (!Said.Failure.empty())
-        Result.Warnings.push_back(Said.Failure);
-      for (Finding &F : Said.Findings)
-        add(std::move(F), MainFile);
+    const auto Advise = [&](clang::ASTContext &AST, const Options &ForUnit) {
+      return advise(AST, P, ForUnit);
+    };
+    std::vector<std::string> Units = MainFiles;
+    const size_t Rank = find(Units, Opts.Focus) - Units.begin();
+    const bool IsHot = Rank < Units.size();
+    if (IsHot) {
+      InFocus = consult(Opts.Focus, Advise);
+      Units.erase(Units.begin() + static_cast<ptrdiff_t>(Rank));
     }
+    // The focus may also be a header, of which any unit may speak.
+    if ((IsHot || Proj.unitOf(Opts.Focus)) &&
+        none_of(InFocus.Findings, [&](auto &F) { return concernsOthers(F); }))
+      return add(InFocus, Opts.Focus);
+
+    const std::vector<Opinion> Opinions = consultAll(Units, Advise);
+    const Opinion *Next = Opinions.data();
+    for (const std::string &MainFile : MainFiles)
+      add(MainFile == Opts.Focus ? InFocus : *Next++, MainFile);
+  }
+
+  /// Whether the findings of other units may change or replace this one.
+  bool concernsOthers(const Finding &F) const {
+    return F.Where.File != Opts.Focus ||
+           any_of(F.Fixes, std::mem_fn(&Fix::Pending));
+  }
+
+  bool isWanted(const Finding &F) const {
+    return Opts.Focus.empty() || F.Where.File == Opts.Focus ||
+           any_of(InFocus.Findings, [&](const Finding &Own) {
+             return Own.Rule == F.Rule && Own.Where == F.Where;
+           });
+  }
+
+  void add(const Opinion &Said, const std::string &MainFile) {
+    if (!Said.Failure.empty())
+      Result.Warnings.push_back(Said.Failure);
+    for (const Finding &F : Said.Findings)
+      add(F, MainFile);
   }
 
   void add(Finding New, const std::string &MainFile) {
@@ -166,6 +198,7 @@ private:
   const AnalysisOptions &Opts;
   Report &Result;
   ProjectCode Code;
+  Opinion InFocus;
   /// The index of a finding, and a unit that offered it.
   std::set<std::pair<size_t, std::string>> Heard;
 };

@@ -17,6 +17,13 @@ struct AnalysisOptions {
   std::string Directory;
   /// Told what is being done now, from any thread. May be empty.
   std::function<void(llvm::StringRef)> Progress;
+
+  /// If not empty, only the findings in this file or from its unit are wanted.
+  /// They are those of a full analysis, but other units are read only if they
+  /// have a say.
+  std::string Focus;
+  /// That unit, if a compiler has parsed it already.
+  clang::ASTContext *FocusAST = nullptr;
 };
 
 /// Points the profile at where its sources are now, if they have moved.

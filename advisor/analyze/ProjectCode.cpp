@@ -154,11 +154,23 @@ Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
     if (Cache.size() < MaxCachedUnits)
       Cache[Key] = Unit;
   }
+  return ParsedCode{Unit->context(), Unit->preprocessor(),
+                    optionsFor(How.Command), Unit->doubt(), Unit};
+}
+
+Options ProjectCode::adopt(const std::string &MainFile,
+                           const clang::ASTContext &AST) {
+  const auto Command = expectedToOptional(Proj.commandFor(MainFile));
+  const std::scoped_lock Guard(Lock);
+  Sources.merge(sourcesOf(AST.getSourceManager()));
+  return optionsFor(Command.value_or(CompileCommand()));
+}
+
+Options ProjectCode::optionsFor(const CompileCommand &Command) const {
   Options ForUnit = Opts.Advice;
-  ForUnit.StrictAliasing = hasStrictAliasing(How.Command);
+  ForUnit.StrictAliasing &= hasStrictAliasing(Command);
   ForUnit.CarriesOutPlans = true;
-  return ParsedCode{Unit->context(), Unit->preprocessor(), ForUnit,
-                    Unit->doubt(), Unit};
+  return ForUnit;
 }
 
 } // namespace tma

@@ -23,6 +23,9 @@ public:
   /// The unit as it was compiled for the profiled program. Thread-safe.
   llvm::Expected<ParsedCode> parse(const std::string &MainFile);
 
+  /// Takes note of a unit that was parsed elsewhere, and returns its options.
+  Options adopt(const std::string &MainFile, const clang::ASTContext &AST);
+
   UnitList unitsIncluding(llvm::StringRef File) override;
   UnitList unitsMentioning(llvm::StringRef Name,
                            const UnitList &Others) override;
@@ -41,6 +44,7 @@ private:
   /// They are listed only once a fix needs them.
   const std::deque<Entry> &entries();
   llvm::Expected<ParsedCode> parse(const Compilation &How);
+  Options optionsFor(const CompileCommand &Command) const;
   llvm::Expected<FileContents> textsAfter(llvm::ArrayRef<Edit> Edits);
 
   const Project &Proj;
