@@ -18,7 +18,7 @@ namespace tma {
 namespace {
 
 constexpr size_t KeptRuns = 20;
-constexpr size_t KeptAssociations = 100;
+constexpr size_t KeptInCache = 100;
 
 const sys::TimePoint<> ProcessStart = std::chrono::system_clock::now();
 
@@ -66,15 +66,8 @@ void makeRoom(ArrayRef<DatedFile> Files, size_t Limit) {
     std::ignore = fs::remove(Files.front().Path);
 }
 
-/// A link in the user's cache that leads from a directory to its store. Empty
-/// if the user has no home.
-std::string associationOf(StringRef WorkingDirectory) {
-  SmallString<128> Cache;
-  if (!sys::path::cache_directory(Cache))
-    return "";
-  return pathIn(Cache,
-                "tma-advise/store-" + utohexstr(xxh3_64bits(WorkingDirectory)));
-}
+/// Links in the user's cache, each from a directory to its store.
+constexpr auto Associations = "store-";
 
 /// Empty if there is none. The search ends at the top of the repository, unless
 /// that may be a submodule of the project.
@@ -151,17 +144,30 @@ void Store::pruneFindings() const {
 }
 
 void Store::associate(StringRef WorkingDirectory) const {
-  const std::string Link = associationOf(WorkingDirectory);
+  const std::string Link = cacheEntry(Associations, WorkingDirectory);
   if (Link.empty())
     return;
   // Without the link, the user has to name the profile; nothing is lost.
   std::ignore = fs::remove(Link);
-  const StringRef Cache = sys::path::parent_path(Link);
-  if (nearestStore(WorkingDirectory) == Directory ||
+  if (nearestStore(WorkingDirectory) != Directory && prepareCache(Associations))
+    std::ignore = fs::create_link(Directory, Link);
+}
+
+std::string cacheEntry(StringRef Kind, StringRef Key) {
+  SmallString<128> Cache;
+  if (!sys::path::cache_directory(Cache))
+    return "";
+  return pathIn(Cache, "tma-advise/" + Kind + utohexstr(xxh3_64bits(Key)));
+}
+
+bool prepareCache(StringRef Kind) {
+  const std::string Entry = cacheEntry(Kind, "");
+  const StringRef Cache = sys::path::parent_path(Entry);
+  if (Entry.empty() ||
       fs::create_directories(Cache, /*IgnoreExisting=*/true, fs::owner_all))
-    return;
-  makeRoom(list(Cache, "store-", ""), KeptAssociations);
-  std::ignore = fs::create_link(Directory, Link);
+    return false;
+  makeRoom(list(Cache, Kind, ""), KeptInCache);
+  return true;
 }
 
 std::string hostName() {
@@ -174,16 +180,17 @@ std::string hostName() {
 
 Expected<std::string> newestProfile(StringRef WorkingDirectory) {
   SmallString<128> Associated;
-  std::ignore = fs::real_path(associationOf(WorkingDirectory), Associated);
+  std::ignore =
+      fs::real_path(cacheEntry(Associations, WorkingDirectory), Associated);
   return newestIn(nearestStore(WorkingDirectory), Associated, "here yet", "-i");
 }
 
 Expected<std::string> profileFor(StringRef SourceFile, StringRef Given) {
-  constexpr auto Variable = "TMA_PROFILE";
   if (Given.empty())
-    Given = std::getenv(Variable);
+    Given = std::getenv(ProfileVariable);
   if (fs::is_directory(Given))
-    return newestIn(pathIn(Given, ".tma"), Given, "in " + Given, Variable);
+    return newestIn(pathIn(Given, ".tma"), Given, "in " + Given,
+                    ProfileVariable);
   if (!Given.empty())
     return Given.str();
   SmallString<128> Path;
@@ -191,7 +198,7 @@ Expected<std::string> profileFor(StringRef SourceFile, StringRef Given) {
     Path = SourceFile;
   return newestIn(
       nearestStore(sys::path::parent_path(Path), /*MayBeNested=*/true), "",
-      "in a .tma above the sources", Variable);
+      "in a .tma above the sources", ProfileVariable);
 }
 
 } // namespace tma

@@ -36,12 +36,20 @@ private:
   std::string Directory;
 };
 
+/// Where the user's cache keeps what is of one \p Kind about \p Key. Empty if
+/// the user has no home.
+std::string cacheEntry(llvm::StringRef Kind, llvm::StringRef Key);
+/// Makes room for one more entry of a kind. False if there can be none.
+bool prepareCache(llvm::StringRef Kind);
+
 /// This machine's name, as a part of a file's name.
 std::string hostName();
 
 /// Of the nearest store at or above a directory, and of the one associated with
 /// it. The error says how to get a profile.
 llvm::Expected<std::string> newestProfile(llvm::StringRef WorkingDirectory);
+
+constexpr auto ProfileVariable = "TMA_PROFILE";
 
 /// The profile that speaks for a source file, in every host but the command
 /// line. That is \p Given, else $TMA_PROFILE, else the newest in the nearest

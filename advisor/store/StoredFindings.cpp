@@ -100,6 +100,25 @@ std::optional<Verdict> carryOver(Verdict V, const Finding &Old,
   return V;
 }
 
+/// Makes the stored verdicts those on \p Findings. False if one was lost.
+bool restate(Stored &Old, llvm::ArrayRef<Finding> Findings) {
+  bool IsComplete = true;
+  std::vector<Verdict> Verdicts(Findings.size());
+  for (const auto &[Judged, V] :
+       llvm::zip(Old.Findings, Old.Verified->Verdicts)) {
+    const Finding *Now = llvm::find_if(Findings, [&](const Finding &F) {
+      return F.Rule == Judged.Rule && F.Where == Judged.Where;
+    });
+    const auto Carried =
+        Now == Findings.end() ? std::nullopt : carryOver(V, Judged, *Now);
+    if (Carried)
+      Verdicts[Now - Findings.begin()] = *Carried;
+    IsComplete &= Carried.has_value();
+  }
+  Old.Verified->Verdicts = std::move(Verdicts);
+  return IsComplete;
+}
+
 } // namespace
 
 llvm::Error storeFindings(const Store &S, const Report &R,
@@ -118,25 +137,28 @@ llvm::Error storeFindings(const Store &S, const Report &R,
 
 void restoreVerdicts(const Store &S, Report &R) {
   std::optional<Stored> Old = load(S.findingsPath(keyOf(R)));
-  if (!Old || !Old->Verified || Old->SourceHashes != hashesOf(R.Sources))
+  // The steps may rest on any fix, so one that is gone voids them all.
+  if (!Old || !Old->Verified || Old->SourceHashes != hashesOf(R.Sources) ||
+      !restate(*Old, R.Findings))
     return;
-  std::vector<Verdict> Verdicts(R.Findings.size());
-  for (const auto &[Judged, V] :
-       llvm::zip(Old->Findings, Old->Verified->Verdicts)) {
-    const auto Now = llvm::find_if(R.Findings, [&](const Finding &F) {
-      return F.Rule == Judged.Rule && F.Where == Judged.Where;
-    });
-    // The steps may rest on any fix, so one that is gone voids them all.
-    const auto Carried =
-        Now == R.Findings.end() ? std::nullopt : carryOver(V, Judged, *Now);
-    if (!Carried)
-      return;
-    Verdicts[Now - R.Findings.begin()] = *Carried;
-  }
-  Old->Verified->Verdicts = std::move(Verdicts);
   R.adopt(std::move(*Old->Verified));
   R.Assumptions = std::move(Old->Assumptions);
   R.Options = std::move(Old->Options);
+}
+
+void restoreLoneVerdicts(const Store &S, Report &R) {
+  std::optional<Stored> Old = load(S.findingsPath(keyOf(R)));
+  if (!Old || !Old->Verified)
+    return;
+  for (const auto &[Path, Hash] : Old->SourceHashes)
+    if (Hash !=
+        hashSource(R.Sources.contains(Path)
+                       ? R.Sources.at(Path)
+                       : expectedToOptional(readText(Path)).value_or("")))
+      return;
+  restate(*Old, R.Findings);
+  R.adopt({.Verdicts = std::move(Old->Verified->Verdicts),
+           .EmptyCheck = Old->Verified->EmptyCheck});
 }
 
 } // namespace tma

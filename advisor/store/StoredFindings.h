@@ -14,4 +14,8 @@ llvm::Error storeFindings(const Store &S, const Report &R,
 /// sources and these very fixes.
 void restoreVerdicts(const Store &S, Report &R);
 
+/// The same for a report that has only some of the run's findings. Each gets
+/// the verdict on its fix alone, and there are no steps.
+void restoreLoneVerdicts(const Store &S, Report &R);
+
 } // namespace tma
