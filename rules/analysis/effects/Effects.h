@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rules/advice/Finding.h"
-#include "rules/analysis/symbolic/Symbol.h"
+#include "rules/analysis/effects/Locals.h"
 
 #include "clang/AST/Expr.h"
 
@@ -84,6 +84,12 @@ struct Failure {
   Occasion When;
 };
 
+/// What an expression gives, and when it is evaluated.
+struct Evaluation {
+  Value Gives;
+  Occasion When;
+};
+
 struct Effects {
   std::vector<Access> Accesses;
   std::vector<Failure> Failures;
@@ -92,6 +98,8 @@ struct Effects {
   /// With both, a compiler may fuse operations, and so round differently.
   bool MultipliesFloats = false;
   bool AddsFloats = false;
+  /// Of the code's own expressions, not those of its callees, nor constants.
+  llvm::DenseMap<const clang::Expr *, Evaluation> Evaluated;
 };
 
 /// Where the code computes a symbol, and so where a fix may do the same.

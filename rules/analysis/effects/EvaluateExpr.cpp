@@ -47,6 +47,8 @@ Value Evaluator::evaluate(const Expr *E) {
   if (std::optional<Polynomial> Number = constant(E))
     return {std::move(Number)};
   Value Result = dispatch(E);
+  if (Callees.empty())
+    Out->Evaluated[E] = {Result, Now};
   const Symbol *S = Result.Integer ? Result.Integer->asSymbol() : nullptr;
   const auto Entry = Words.Origins.find(S);
   if (Entry != Words.Origins.end() && !Entry->second.Source && !S->Varies &&
