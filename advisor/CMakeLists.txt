@@ -10,7 +10,7 @@ target_link_libraries(tma-advise PRIVATE tma_analyze tma_export tma_store tma_co
   CLI11::CLI11)
 target_precompile_headers(tma-advise REUSE_FROM tma_pch_Support)
 tma_link_llvm_statically(tma-advise)
-set_source_files_properties(cli/Arguments.cpp PROPERTIES
+set_source_files_properties(cli/Arguments.cpp cli/Output.cpp PROPERTIES
   COMPILE_DEFINITIONS TMA_VERSION="${PROJECT_VERSION}")
 tma_library(tma_project PCH Support FOLDERS project LINKS tma_binary clang-cpp)
 set_source_files_properties(project/discover/GuessCommand.cpp project/parse/ClangFlags.cpp

@@ -20,7 +20,7 @@ enum class Subcommand {
   Machine,
   Doctor
 };
-enum class Format { Text, Json, Patch };
+enum class Format { Text, Json, Sarif, Yaml, Patch };
 
 struct Arguments {
   Subcommand Action = Subcommand::Run;

@@ -2,6 +2,7 @@
 
 #include "advisor/cli/Console.h"
 #include "advisor/report/Writers.h"
+#include "rules/advice/Advise.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -31,16 +32,31 @@ Error writePatch(const Report &R, raw_fd_ostream &Out) {
 }
 
 Error writeTo(raw_fd_ostream &Out, const Report &R, const Arguments &Args) {
-  const bool Seen = Args.Form == Format::Text
-                        ? Args.Output.empty() || Out.is_displayed()
-                        : Args.Form == Format::Json && &Out == &standardError();
+  // The other forms hold the warnings too, and must have stderr to themselves.
+  const bool Seen =
+      Args.Form == Format::Text
+          ? Args.Output.empty() || Out.is_displayed()
+          : Args.Form != Format::Patch && &Out == &standardError();
   if (!Seen)
     for (const std::string &Warning : R.Warnings)
       tell(Severity::Warning, Warning);
 
-  if (Args.Form == Format::Patch)
+  switch (Args.Form) {
+  case Format::Text:
+    writeText(R, Out);
+    break;
+  case Format::Json:
+    writeJson(R, Out);
+    break;
+  case Format::Sarif:
+    writeSarif(R, describeRules(Args.Rules), TMA_VERSION, Out);
+    break;
+  case Format::Yaml:
+    writeYaml(R, Out);
+    break;
+  case Format::Patch:
     return writePatch(R, Out);
-  (Args.Form == Format::Json ? writeJson : writeText)(R, Out);
+  }
   return Error::success();
 }
 

@@ -1,11 +1,10 @@
-// The report as a patch. Each fix was made for the original files alone, so
-// two that concern the same code cannot both go in: the better one does.
+// The report as a patch.
 #include "advisor/edit/Diff.h"
+#include "advisor/report/Diagnostics.h"
 #include "advisor/report/Names.h"
 #include "advisor/report/Wording.h"
 #include "advisor/report/Writers.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -14,44 +13,16 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-bool sameCode(const Finding &A, const Finding &B) {
-  return A.Where.File == B.Where.File && A.Where.Line <= B.EndLine &&
-         B.Where.Line <= A.EndLine;
-}
-
-std::string omission(const Report &R, const Finding &F, const Twine &Reason) {
-  return formatv("the patch leaves out the fix for {0}: {1}",
-                 describePlace(R, F.Where.File, F.Where.Line), Reason.str());
-}
-
 std::vector<Edit> chooseEdits(const Report &R,
                               std::vector<std::string> &Omissions) {
   std::vector<Edit> Chosen;
-  std::vector<const Finding *> Fixed;
-  for (const Finding &F : R.Findings) {
-    if (F.Fixes.empty())
-      continue;
-    const auto Safe = find_if(F.Fixes, [&](const Fix &Candidate) {
-      return R.unadmitted(Candidate).empty();
-    });
-    if (Safe == F.Fixes.end()) {
-      Omissions.push_back(
-          omission(R, F,
-                   "it needs --assume " +
-                       join(R.unadmitted(F.Fixes.front()), " --assume ")));
-      continue;
-    }
-    // Two fixes may well add the same #include.
-    std::vector<Edit> New = Safe->Edits;
-    erase_if(New, [&](const Edit &E) { return is_contained(Chosen, E); });
-    if (overlap(Chosen, New) || any_of(Fixed, [&](const Finding *Other) {
-          return sameCode(F, *Other);
-        })) {
-      Omissions.push_back(omission(R, F, "a better fix changes the same code"));
-      continue;
-    }
-    append_range(Chosen, New);
-    Fixed.push_back(&F);
+  for (const auto &[F, Its] :
+       zip(R.Findings, contributionsOf(R, Applier::TakesAll))) {
+    append_range(Chosen, Its.Edits);
+    if (!Its.Omission.empty())
+      Omissions.push_back(formatv("the patch leaves out the fix for {0}: {1}",
+                                  describePlace(R, F.Where.File, F.Where.Line),
+                                  Its.Omission));
   }
   return Chosen;
 }

@@ -57,18 +57,6 @@ StringRef describeCheck(const Verification &V) {
   return V.EmptyCheck ? ", no results to compare" : ", same results";
 }
 
-/// The user's command line again, with \p Action and what \p F must assume.
-std::string commandFor(const Report &R, StringRef Action, const Fix *F) {
-  std::vector<std::string> Words = {"tma-advise", Action.str()};
-  append_range(Words, R.Options);
-  for (const std::string &Name : F ? R.unadmitted(*F) : decltype(Words){})
-    Words.insert(Words.end(), {"--assume", Name});
-  append_range(Words, R.Recorded.Command);
-  if (R.Recorded.Directory == R.Directory)
-    return shellLine(Words);
-  return shellLine({"cd", R.Recorded.Directory}) + " && " + shellLine(Words);
-}
-
 std::string afterWriting(const Report &R) {
   const std::string Patch = pathFrom(R.Root, R.UndoPatch);
   const std::string Undo =
@@ -168,6 +156,17 @@ std::string describePlace(const Report &R, const Whereabouts &Where) {
     return Module;
   return formatv("{0}+{1:x}", StringRef(Module).split(".so.").first,
                  Where.Address);
+}
+
+std::string commandFor(const Report &R, StringRef Action, const Fix *F) {
+  std::vector<std::string> Words = {"tma-advise", Action.str()};
+  append_range(Words, R.Options);
+  for (const std::string &Name : F ? R.unadmitted(*F) : decltype(Words){})
+    Words.insert(Words.end(), {"--assume", Name});
+  append_range(Words, R.Recorded.Command);
+  if (R.Recorded.Directory == R.Directory)
+    return shellLine(Words);
+  return shellLine({"cd", R.Recorded.Directory}) + " && " + shellLine(Words);
 }
 
 std::string describeNextStep(const Report &R) {

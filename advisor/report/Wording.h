@@ -25,6 +25,9 @@ std::string describePlace(const Report &R, llvm::StringRef File, unsigned Line);
 /// The file and line, or else the function and the module.
 std::string describePlace(const Report &R, const Whereabouts &Where);
 
+/// The user's command line again, with \p Action and what \p F must assume.
+std::string commandFor(const Report &R, llvm::StringRef Action, const Fix *F);
+
 /// How it all came out, and what the user can type next.
 std::string describeNextStep(const Report &R);
 

@@ -7,10 +7,19 @@
 
 namespace tma {
 
+struct RuleDescription;
+
 /// In colour if the stream has colours enabled.
 void writeText(const Report &R, llvm::raw_ostream &Out);
 
 void writeJson(const Report &R, llvm::raw_ostream &Out);
+
+/// \p Rules are those that were applied, and \p Version is our own.
+void writeSarif(const Report &R, llvm::ArrayRef<RuleDescription> Rules,
+                llvm::StringRef Version, llvm::raw_ostream &Out);
+
+/// For clang-apply-replacements.
+void writeYaml(const Report &R, llvm::raw_ostream &Out);
 
 /// What `tma-advise machine` prints. The limits must be present.
 void writeMachineText(const Machine &Host, llvm::raw_ostream &Out);
