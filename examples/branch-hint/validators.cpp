@@ -2,7 +2,6 @@
 // hardly ever needed.
 #include "../support.h"
 
-#include <array>
 #include <utility>
 
 namespace {
@@ -25,24 +24,23 @@ template <int Rule, int Field> inline void enforce(Record &record) {
   value = (value + Rule) & 0xffff;
 }
 
-template <int Rule> void validate(Record &record) {
+template <int Rule> [[gnu::noinline]] void validate(Record &record) {
   enforce<Rule, 0>(record);
   enforce<Rule, 1>(record);
   enforce<Rule, 2>(record);
   enforce<Rule, 3>(record);
 }
 
-template <int... Rules> auto tableOf(std::integer_sequence<int, Rules...>) {
-  return std::array{validate<Rules>...};
+template <int... Rules>
+void validateAll(Record &record, std::integer_sequence<int, Rules...>) {
+  (validate<Rules>(record), ...);
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
-  const auto validators = tableOf(std::make_integer_sequence<int, 200>());
   Record record = {{}, uint32_t(argc) << 20, 0};
   for (long round = rounds_to_run(argc, argv, 300000); round > 0; --round)
-    for (const auto validator : validators)
-      validator(record);
+    validateAll(record, std::make_integer_sequence<int, 250>());
   print_checksum(checksum(0, &record, sizeof record));
 }
