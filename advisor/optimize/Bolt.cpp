@@ -19,8 +19,6 @@ namespace {
 constexpr auto ProfilePath = "/tma-advise/bolt.fdata";
 constexpr auto OutputPath = "/tma-advise/bolted";
 
-constexpr uint64_t HugePageBytes = uint64_t{2} << 20;
-
 uint64_t codeBytesOf(const Draft &D) {
   const std::unique_ptr<ElfImage> Image = ElfImage::open(D.Path);
   const auto Text = Image ? Image->section(".text") : std::nullopt;

@@ -25,7 +25,6 @@ constexpr unsigned ColdBlocks = 3;
 constexpr uint32_t StepsOfColdBlock = 8;
 constexpr size_t MaxTargets = 64;
 constexpr double HotExecutions = 0.99;
-constexpr uint64_t PageBytes = 4096;
 
 class BlockKeeper {
 public:

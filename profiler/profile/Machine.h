@@ -8,6 +8,8 @@
 namespace tma {
 
 constexpr unsigned CacheLineBytes = 64;
+constexpr uint64_t PageBytes = 4096;
+constexpr uint64_t HugePageBytes = uint64_t{2} << 20;
 
 /// What one core was measured to do. Latencies are those of a dependent load.
 struct MachineLimits {
@@ -77,6 +79,9 @@ struct Machine {
   /// Absent if they were not measured, as for an imported recording.
   std::optional<MachineLimits> Limits;
   HugePages Transparent = HugePages::Unknown;
+  /// The widest vectors that the CPU has: 128, 256 with AVX2, 512 with AVX-512
+  /// F, BW, DQ and VL. 0 if that is not known.
+  uint32_t VectorBits = 0;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Cpu);
@@ -84,6 +89,7 @@ struct Machine {
     Field(3, Self.L2Bytes);
     Field(4, Self.Limits);
     Field(5, Self.Transparent);
+    Field(6, Self.VectorBits);
   }
 };
 

@@ -95,7 +95,8 @@ struct AccessPattern {
   /// The bytes that one pass of the loop ranges over; a lower bound where the
   /// pass outlasts a burst.
   uint64_t Span = 0;
-  /// The distinct cache lines seen in all bursts, in bytes: a lower bound.
+  /// The distinct cache lines that it touches, in bytes: those seen in bursts,
+  /// or for a regular walk an estimate from the gaps between them.
   uint64_t Footprint = 0;
 
   static void fields(auto &Self, auto Field) {
@@ -233,6 +234,41 @@ struct Instruction {
   }
 };
 
+/// What the code of a loop consists of, without its inner loops. It is read
+/// from the binary, so it needs no traces.
+struct InstructionMix {
+  uint32_t Instructions = 0; ///< 0 if it was not recorded.
+  /// Those that compute, load or store several lanes at once.
+  uint32_t Packed = 0;
+  uint32_t VectorBits = 0;  ///< Of the widest of them.
+  uint32_t ScalarFloat = 0; ///< Arithmetic on one floating-point number.
+  uint32_t Loads = 0;
+  uint32_t Stores = 0;
+  uint32_t Calls = 0;
+  uint32_t Branches = 0; ///< Conditional ones, with the latch.
+  uint32_t IntegerDivisions = 0;
+  uint32_t FloatDivisions = 0;
+  uint32_t SquareRoots = 0;
+  /// The most floating-point operations in a row by which a register depends on
+  /// its value in the iteration before.
+  uint32_t FloatChain = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Instructions);
+    Field(2, Self.Packed);
+    Field(3, Self.VectorBits);
+    Field(4, Self.ScalarFloat);
+    Field(5, Self.Loads);
+    Field(6, Self.Stores);
+    Field(7, Self.Calls);
+    Field(8, Self.Branches);
+    Field(9, Self.IntegerDivisions);
+    Field(10, Self.FloatDivisions);
+    Field(11, Self.SquareRoots);
+    Field(12, Self.FloatChain);
+  }
+};
+
 /// A natural loop of the machine code.
 struct MachineLoop {
   uint64_t Header = 0;
@@ -243,6 +279,7 @@ struct MachineLoop {
   /// The branch that closes the loop, or else one that leaves it. It is in
   /// Module::Instructions if any instruction within the loop is.
   uint64_t Latch = 0;
+  InstructionMix Mix;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Header);
@@ -250,6 +287,7 @@ struct MachineLoop {
     Field(3, Self.Entries);
     Field(4, Self.Iterations);
     Field(5, Self.Latch);
+    Field(6, Self.Mix);
   }
 };
 
@@ -290,6 +328,21 @@ struct StackNode {
   }
 };
 
+/// The seconds of one run among those that were merged.
+struct RunTimes {
+  double Wall = 0;
+  double Cpu = 0;
+  double RunQueue = 0;
+  double Blocked = 0;
+
+  static void fields(auto &Self, auto Field) {
+    Field(1, Self.Wall);
+    Field(2, Self.Cpu);
+    Field(3, Self.RunQueue);
+    Field(4, Self.Blocked);
+  }
+};
+
 struct Run {
   std::vector<std::string> Command;
   std::string Directory;
@@ -315,6 +368,10 @@ struct Run {
   /// How many runs were merged into this one, each as often as its weight.
   /// Times and counts are their sums.
   uint64_t Runs = 1;
+  /// In a merged profile, those of its first 100 runs, whatever their weights.
+  std::vector<RunTimes> Each;
+  /// How many CPUs it was allowed to use; 0 if that is not known.
+  uint32_t Cpus = 0;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Command);
@@ -332,6 +389,8 @@ struct Run {
     Field(13, Self.AttachedTo);
     Field(14, Self.BranchBursts);
     Field(15, Self.Runs);
+    Field(16, Self.Each);
+    Field(17, Self.Cpus);
   }
 };
 

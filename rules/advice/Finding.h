@@ -82,6 +82,17 @@ struct StructMap {
   double Waste = 0;
 };
 
+/// More flags for the whole build. They are measured, but never written.
+struct BuildChange {
+  std::vector<std::string> Flags;
+  /// What the user gives up for them; may be empty.
+  std::string Price;
+  /// What to add to the build file, or else to the command line. The host fills
+  /// them in.
+  std::string Line;
+  std::string File;
+};
+
 struct Finding {
   std::string Rule;
   /// The start and the last line of the hot code.
@@ -102,6 +113,9 @@ struct Finding {
   bool SharedTemplate = false;
   /// A rule whose safe fix of the same lines makes this finding needless.
   std::string YieldsTo;
+  /// Alternatives, for a finding that has no fixes. Verdict::Fix then counts
+  /// these.
+  std::vector<BuildChange> Builds;
 
   bool overlaps(const Finding &Other) const {
     return Where.File == Other.Where.File && Where.Line <= Other.EndLine &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace tma {
 
@@ -14,6 +15,9 @@ struct Options {
   /// Whether the host goes on to carryOutPlans(). If not, a fix that spans
   /// units is a note.
   bool CarriesOutPlans = false;
+  /// Those that the unit had in the profiled build, as far as they are on
+  /// record.
+  std::vector<std::string> Flags;
 };
 
 } // namespace tma

@@ -22,7 +22,6 @@ using tma::arrays::Workspace;
 namespace tma {
 namespace {
 
-constexpr uint64_t PageBytes = 4096;
 /// Of the CPU time, for a finding that rests on faults alone.
 constexpr double MinFaultShare = 0.1;
 /// Of the misses of the worst line.

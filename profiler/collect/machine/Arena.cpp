@@ -2,6 +2,7 @@
 
 #include "profiler/collect/process/Cgroups.h"
 #include "profiler/collect/process/ProcFs.h"
+#include "profiler/profile/Machine.h"
 
 #include "llvm/Support/Alignment.h"
 
@@ -11,9 +12,6 @@ using namespace llvm;
 
 namespace tma {
 namespace {
-
-constexpr uint64_t PageBytes = 4096;
-constexpr uint64_t HugePageBytes = 2 << 20;
 
 std::optional<uint64_t> numberAfter(StringRef Label, const Twine &Path) {
   const std::string File = readProcFile(Path);

@@ -7,6 +7,7 @@
 
 #include "profiler/collect/process/Hazards.h"
 #include "profiler/collect/process/MappedFile.h"
+#include "profiler/profile/Machine.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -62,7 +63,6 @@ std::optional<std::string> whyNotToRedirect(const ProcFields &Status) {
 class SizeCheck {
 public:
   SizeCheck(ArrayRef<Mapping> Mappings, pid_t Thread) : Sizes(Thread, "statm") {
-    constexpr uint64_t PageBytes = 4096;
     for (const Mapping &M : Mappings)
       if ((!M.Writable || M.Shared) && M.Path != "[vsyscall]")
         Pages += (M.End - M.Start) / PageBytes;

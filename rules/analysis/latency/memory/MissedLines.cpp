@@ -16,13 +16,13 @@ constexpr double MinRate = 0.01;
 constexpr double MinStall = 0.1;
 /// What a TLB of some 2,000 entries covers in small pages, and as much again.
 constexpr uint64_t TlbReach = 16 << 20;
-constexpr int64_t PageBytes = 4096;
 
 uint64_t spanOfJumps(const Instruction &I, MissedLines::Concern About) {
   uint64_t Span = 0;
   for (const AccessPattern &A : I.Accesses)
     if (A.Kind == AccessPattern::Shape::Scattered ||
-        (About == MissedLines::Pages && std::abs(A.Stride) >= PageBytes))
+        (About == MissedLines::Pages &&
+         std::cmp_greater_equal(std::abs(A.Stride), PageBytes)))
       Span = std::max(Span, A.Span);
   return Span;
 }

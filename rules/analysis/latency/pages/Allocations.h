@@ -5,8 +5,6 @@
 
 namespace tma::latency {
 
-constexpr uint64_t HugePageBytes = 2 << 20;
-
 class Allocations {
 public:
   explicit Allocations(Storage &Memory);
