@@ -370,8 +370,9 @@ struct Run {
   uint64_t Runs = 1;
   /// In a merged profile, those of its first 100 runs, whatever their weights.
   std::vector<RunTimes> Each;
-  /// How many CPUs it was allowed to use; 0 if that is not known.
-  uint32_t Cpus = 0;
+  /// How many CPUs it was allowed, which a quota may make a fraction; 0 if
+  /// that is not known.
+  double Cpus = 0;
 
   static void fields(auto &Self, auto Field) {
     Field(1, Self.Command);
