@@ -99,7 +99,7 @@ struct Effects {
   bool MultipliesFloats = false;
   bool AddsFloats = false;
   /// Of the code's own expressions, not those of its callees, nor constants.
-  llvm::DenseMap<const clang::Expr *, Evaluation> Evaluated;
+  llvm::DenseMap<const clang::Expr *, Evaluation> Evaluated{0};
 };
 
 /// Where the code computes a symbol, and so where a fix may do the same.
