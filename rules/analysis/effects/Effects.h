@@ -88,6 +88,8 @@ struct Failure {
 struct Evaluation {
   Value Gives;
   Occasion When;
+  /// Those that it makes, as indices into Effects::Accesses.
+  size_t FirstAccess = 0, EndAccess = 0;
 };
 
 struct Effects {

@@ -46,9 +46,10 @@ Value Evaluator::evaluate(const Expr *E) {
 
   if (std::optional<Polynomial> Number = constant(E))
     return {std::move(Number)};
+  const size_t FirstAccess = Out->Accesses.size();
   Value Result = dispatch(E);
   if (Callees.empty())
-    Out->Evaluated[E] = {Result, Now};
+    Out->Evaluated[E] = {Result, Now, FirstAccess, Out->Accesses.size()};
   const Symbol *S = Result.Integer ? Result.Integer->asSymbol() : nullptr;
   const auto Entry = Words.Origins.find(S);
   if (Entry != Words.Origins.end() && !Entry->second.Source && !S->Varies &&
