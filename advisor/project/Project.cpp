@@ -242,7 +242,18 @@ void Project::remember(const CompileCommand &Checked) const {
   Shared->Commands[Checked.File] = Checked;
 }
 
-std::vector<std::string> Project::unitsIncluding(llvm::StringRef File) const {
+void Project::rememberFrom(const Project &Earlier) const {
+  const std::scoped_lock Guard(Earlier.Shared->Lock);
+  for (const auto &[File, Command] : Earlier.Shared->Commands)
+    if (!Command.Known && Command.Doubt)
+      if (const auto Now = llvm::expectedToOptional(commandFor(File));
+          Now && !Now->Known)
+        remember(Command);
+}
+
+std::vector<std::string>
+Project::unitsIncluding(llvm::StringRef File,
+                        const FileContents &Overrides) const {
   const std::string Wanted = canonicalPath(File);
   std::set<std::string> MainFiles;
   for (const auto &[Main, Entry] : Shared->Units)
@@ -251,6 +262,8 @@ std::vector<std::string> Project::unitsIncluding(llvm::StringRef File) const {
     MainFiles.insert(Main);
 
   const std::scoped_lock Guard(Shared->Lock);
+  IncludeScanner OfOverrides(Overrides);
+  IncludeScanner &Scanner = Overrides.empty() ? Shared->Scanner : OfOverrides;
   std::vector<std::string> Including;
   llvm::copy_if(
       MainFiles, std::back_inserter(Including), [&](const auto &Main) {
@@ -260,7 +273,7 @@ std::vector<std::string> Project::unitsIncluding(llvm::StringRef File) const {
             }))
           return true;
         const auto Command = llvm::expectedToOptional(commandFor(Main));
-        return Command && Shared->Scanner.filesOf(*Command).contains(Wanted);
+        return Command && Scanner.filesOf(*Command).contains(Wanted);
       });
   return Including;
 }

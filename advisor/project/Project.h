@@ -50,10 +50,15 @@ public:
 
   /// Has commandFor() give a guess that was checked and corrected from now on.
   void remember(const CompileCommand &Checked) const;
+  /// Remembers the guesses that an earlier discovery of this project checked.
+  /// A source that was saved since can no longer be held against the binary.
+  void rememberFrom(const Project &Earlier) const;
 
   /// The main files of the units that are or include \p File, also those of
   /// other targets where the build tree names them.
-  std::vector<std::string> unitsIncluding(llvm::StringRef File) const;
+  std::vector<std::string>
+  unitsIncluding(llvm::StringRef File,
+                 const FileContents &Overrides = {}) const;
 
   /// The binaries that this project builds, the main one first.
   llvm::ArrayRef<BinaryInfo> binaries() const;

@@ -30,7 +30,8 @@ bool isForSharedLibrary(const CompileCommand &Command) {
 
 class Census {
 public:
-  explicit Census(const Project &P) : P(P) {
+  Census(const Project &P, const FileContents &Overrides)
+      : P(P), Overrides(Overrides), Scanner(Overrides) {
     for (const BinaryInfo &Binary : P.binaries())
       for (const UnitInfo &Unit : Binary.Units)
         addPrimary(Unit.Main.Path, Binary.IsLibrary);
@@ -110,7 +111,8 @@ private:
     const auto HasAssertions = [&](const std::string &File) {
       const auto [Entry, IsNew] = Asserts.try_emplace(File);
       if (IsNew) {
-        const std::string Text = contentsOf(File);
+        const std::string Text =
+            Overrides.contains(File) ? Overrides.at(File) : contentsOf(File);
         Entry->second = holdsWord(Text, "assert") || holdsWord(Text, "NDEBUG");
       }
       return Entry->second;
@@ -125,6 +127,7 @@ private:
   }
 
   const Project &P;
+  const FileContents &Overrides;
   IncludeScanner Scanner;
   FileIndex Sources{P.root()};
   std::map<std::string, std::map<Words, size_t>> ByFile;
@@ -161,8 +164,9 @@ bool isInstalledByMake(llvm::StringRef Directory, llvm::StringRef Header) {
 
 } // namespace
 
-std::vector<Compilation> compilationsOf(const Project &P) {
-  return Census(P).Found;
+std::vector<Compilation> compilationsOf(const Project &P,
+                                        const FileContents &Overrides) {
+  return Census(P, Overrides).Found;
 }
 
 bool isInstalled(const Project &P, llvm::StringRef Header) {

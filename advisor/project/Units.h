@@ -24,7 +24,8 @@ struct Compilation {
   std::set<std::string> Files;
 };
 
-std::vector<Compilation> compilationsOf(const Project &P);
+std::vector<Compilation> compilationsOf(const Project &P,
+                                        const FileContents &Overrides = {});
 
 /// Whether a CMake, Meson or Make build installs this header.
 bool isInstalled(const Project &P, llvm::StringRef Header);

@@ -27,21 +27,31 @@ std::optional<Inclusion> inclusionOn(llvm::StringRef Line) {
   return std::nullopt;
 }
 
+std::vector<Inclusion> inclusionsOf(llvm::StringRef Text) {
+  std::vector<Inclusion> All;
+  for (const llvm::StringRef Line : llvm::split(Text, '\n'))
+    if (std::optional<Inclusion> Found = inclusionOn(Line))
+      All.push_back(std::move(*Found));
+  return All;
+}
+
 size_t sharedPrefix(llvm::StringRef A, llvm::StringRef B) {
   return std::ranges::mismatch(A, B).in1 - A.begin();
 }
 
 } // namespace
 
+IncludeScanner::IncludeScanner(
+    const std::map<std::string, std::string> &Overrides) {
+  for (const auto &[File, Text] : Overrides)
+    Inclusions[File] = inclusionsOf(Text);
+}
+
 const std::vector<Inclusion> &
 IncludeScanner::inclusionsIn(const std::string &File) {
   const auto [Entry, IsNew] = Inclusions.try_emplace(File);
-  if (IsNew) {
-    const std::string Text = contentsOf(File);
-    for (const llvm::StringRef Line : llvm::split(Text, '\n'))
-      if (std::optional<Inclusion> Found = inclusionOn(Line))
-        Entry->second.push_back(std::move(*Found));
-  }
+  if (IsNew)
+    Entry->second = inclusionsOf(contentsOf(File));
   return Entry->second;
 }
 

@@ -7,6 +7,7 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <map>
 #include <set>
 
 namespace tma {
@@ -19,6 +20,10 @@ struct Inclusion {
 /// Reads each file once.
 class IncludeScanner {
 public:
+  IncludeScanner() = default;
+  /// \p Overrides are texts that stand in for files on disk.
+  explicit IncludeScanner(const std::map<std::string, std::string> &Overrides);
+
   /// Given a header that is on no search path and the file that asks for it,
   /// adds a flag that finds it, if it can.
   using Rescue = llvm::function_ref<void(const Inclusion &, llvm::StringRef)>;
