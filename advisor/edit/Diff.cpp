@@ -41,10 +41,11 @@ int landing(const Frontier &Last, size_t I) {
 }
 
 /// The frontiers up to the one that reaches the corner, which is cut short
-/// after the slot that does.
-std::vector<Frontier> search(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+/// after the slot that does. None if that takes more than \p Most paid steps.
+std::vector<Frontier> search(ArrayRef<StringRef> Old, ArrayRef<StringRef> New,
+                             size_t Most) {
   std::vector<Frontier> Rounds;
-  for (int D = 0;; ++D) {
+  for (int D = 0; Rounds.size() <= Most; ++D) {
     Rounds.emplace_back();
     for (int I = 0; I <= D; ++I) {
       int X = D == 0 ? 0 : landing(Rounds[D - 1], I);
@@ -56,12 +57,20 @@ std::vector<Frontier> search(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
         return Rounds;
     }
   }
+  return {};
 }
 
 /// Every line of both texts, marked.
-std::vector<DiffLine> align(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
-  const std::vector<Frontier> Rounds = search(Old, New);
+std::vector<DiffLine> align(ArrayRef<StringRef> Old, ArrayRef<StringRef> New,
+                            size_t Most) {
+  const std::vector<Frontier> Rounds = search(Old, New, Most);
   std::vector<DiffLine> Script;
+  if (Rounds.empty()) {
+    for (const auto &[Mark, Lines] : {std::pair('-', Old), {'+', New}})
+      for (const StringRef Line : Lines)
+        Script.push_back({Mark, Line});
+    return Script;
+  }
   size_t X = Old.size(), Y = New.size(), I = Rounds.back().size() - 1;
   for (size_t D = Rounds.size(); D-- > 0;) {
     const size_t Landed = D == 0 ? 0 : landing(Rounds[D - 1], I);
@@ -116,9 +125,10 @@ std::string Hunk::header() const {
          " @@";
 }
 
-std::vector<Hunk> diffLines(StringRef Before, StringRef After, size_t Context) {
+std::vector<Hunk> diffLines(StringRef Before, StringRef After, size_t Context,
+                            size_t Most) {
   const std::vector<DiffLine> Script =
-      align(splitLines(Before), splitLines(After));
+      align(splitLines(Before), splitLines(After), Most);
   std::vector<Hunk> Hunks;
   size_t OldLines = 0, NewLines = 0;
   bool InHunk = false;

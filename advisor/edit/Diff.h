@@ -22,9 +22,11 @@ struct Hunk {
 };
 
 /// The fewest removed and added lines that turn one text into the other, each
-/// run of them with \p Context kept lines on either side.
+/// run of them with \p Context kept lines on either side. The work grows as
+/// the square of their number, so if there would be more than \p Most, all
+/// lines count as changed.
 std::vector<Hunk> diffLines(llvm::StringRef Before, llvm::StringRef After,
-                            size_t Context);
+                            size_t Context, size_t Most = SIZE_MAX);
 
 /// A patch that `git apply` and `patch -p1` take in the directory \p Root,
 /// which is absolute.
