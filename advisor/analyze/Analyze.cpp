@@ -98,11 +98,16 @@ private:
       return advise(AST, P, ForUnit);
     };
     std::vector<std::string> Units = MainFiles;
-    const size_t Rank = find(Units, Opts.Focus) - Units.begin();
-    const bool IsHot = Rank < Units.size();
-    if (IsHot) {
-      InFocus = consult(Opts.Focus, Advise);
-      Units.erase(Units.begin() + static_cast<ptrdiff_t>(Rank));
+    const bool IsHot = is_contained(Units, Opts.Focus);
+    const std::string Lead = IsHot ? Opts.Focus : unitToPreview();
+    const Opinion First =
+        std::erase(Units, Lead) ? consult(Lead, Advise) : Opinion();
+    if (IsHot)
+      InFocus = First;
+    if (Opts.Preview) {
+      Report Early = Result;
+      Early.Findings = First.Findings;
+      Opts.Preview(std::move(Early));
     }
     // The focus may also be a header, of which any unit may speak.
     if ((IsHot || Proj.unitOf(Opts.Focus)) &&
@@ -112,7 +117,16 @@ private:
     const std::vector<Opinion> Opinions = consultAll(Units, Advise);
     const Opinion *Next = Opinions.data();
     for (const std::string &MainFile : MainFiles)
-      add(MainFile == Opts.Focus ? InFocus : *Next++, MainFile);
+      add(MainFile == Lead ? First : *Next++, MainFile);
+  }
+
+  /// The one in which a header in focus is hottest; empty if none is needed.
+  std::string unitToPreview() const {
+    if (!Opts.Preview)
+      return "";
+    const HotUnits Hot = findHotUnits(P, Opts.Advice.MinShare, Opts.Overrides,
+                                      Opts.Directory, Opts.Focus);
+    return Hot.MainFiles.empty() ? "" : Hot.MainFiles.front();
   }
 
   /// Whether the findings of other units may change or replace this one.
@@ -151,7 +165,8 @@ private:
     Finding &F = Result.Findings[Index];
     if (!F.SharedTemplate || F.Fixes.empty())
       return {};
-    std::vector<std::string> Units = Proj.unitsIncluding(F.Where.File);
+    std::vector<std::string> Units =
+        Proj.unitsIncluding(F.Where.File, Opts.Overrides);
     erase_if(Units, [&](auto &Unit) { return Heard.contains({Index, Unit}); });
     if (Units.size() <= MaxUnitsToConfirm)
       return Units;
@@ -224,13 +239,18 @@ Report analyze(const Profile &P, const Project &Proj,
                 .Warnings = caveatsOf(P, Opts.Directory),
                 .Directory = Opts.Directory,
                 .Root = Proj.root()};
+  addFindings(Result, P, Proj, Opts);
+  return Result;
+}
+
+void addFindings(Report &R, const Profile &P, const Project &Proj,
+                 const AnalysisOptions &Opts) {
   // The timer does not see the kernel, so a long run there has few samples.
   if (const Regime Where = regimeOf(P.Recorded);
       Where == Regime::Kernel || (Where == Regime::Cpu && isLongEnough(P)))
-    Analyzer(P, Proj, Opts, Result).run();
-  for (Finding &F : Result.Findings)
-    F.Share *= 1 - Result.Time.Lost;
-  return Result;
+    Analyzer(P, Proj, Opts, R).run();
+  for (Finding &F : R.Findings)
+    F.Share *= 1 - R.Time.Lost;
 }
 
 } // namespace tma

@@ -24,6 +24,12 @@ struct AnalysisOptions {
   std::string Focus;
   /// That unit, if a compiler has parsed it already.
   clang::ASTContext *FocusAST = nullptr;
+  /// Given what one unit says of the focus, before any other is read. The fixes
+  /// are not yet checked. May be empty.
+  std::function<void(Report)> Preview;
+  /// Asked before each parse, from any thread. Once it says yes, the analysis
+  /// hurries to its end and its result is worthless. May be empty.
+  std::function<bool()> Abandoned;
 };
 
 /// Points the profile at where its sources are now, if they have moved.
@@ -32,5 +38,9 @@ void locateSources(Profile &P, const Project &Proj);
 /// It cannot fail: what could not be done is among the report's warnings.
 Report analyze(const Profile &P, const Project &Proj,
                const AnalysisOptions &Opts);
+
+/// The part of analyze() that reads the sources.
+void addFindings(Report &R, const Profile &P, const Project &Proj,
+                 const AnalysisOptions &Opts);
 
 } // namespace tma

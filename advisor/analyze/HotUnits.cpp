@@ -8,8 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <set>
-
 using namespace llvm;
 
 namespace tma {
@@ -81,6 +79,24 @@ std::vector<uint32_t> hottest(const std::map<uint32_t, double> &Shares,
   return Keys;
 }
 
+/// The main files of the units in which the code of \p Files is hot.
+std::vector<std::string> unitsWith(const std::set<uint32_t> &Files,
+                                   const Profile &P, double MinShare) {
+  const auto MainFilesAt = [&](CodeAddress Code) -> SmallVector<uint32_t> {
+    if (none_of(userFilesAt(P, Code),
+                [&](uint32_t File) { return Files.contains(File); }))
+      return {};
+    const uint32_t Unit = P.instructionAt(Code)->Unit;
+    if (Unit == NoIndex || P.Units[Unit].File == NoIndex)
+      return {};
+    return {P.Units[Unit].File};
+  };
+  std::vector<std::string> MainFiles;
+  for (const uint32_t File : hottest(sharesOf(P, MainFilesAt), MinShare))
+    MainFiles.push_back(P.Files[File].Path);
+  return MainFiles;
+}
+
 std::string listOf(ArrayRef<std::string> Names) {
   if (Names.size() <= 3)
     return join(Names, ", ");
@@ -90,31 +106,28 @@ std::string listOf(ArrayRef<std::string> Names) {
 } // namespace
 
 HotUnits findHotUnits(const Profile &P, double MinShare,
-                      const FileContents &Overrides, StringRef Directory) {
+                      const FileContents &Overrides, StringRef Directory,
+                      StringRef Focus) {
   const auto FilesAt = [&](CodeAddress Code) { return userFilesAt(P, Code); };
-  std::set<uint32_t> Fresh;
+  HotUnits Hot;
+  std::set<uint32_t> All, Fresh;
   std::map<std::string, std::vector<std::string>> StaleByCause;
   for (const uint32_t File : hottest(sharesOf(P, FilesAt), MinShare)) {
+    if (!Focus.empty() && P.Files[File].Path != Focus)
+      continue;
+    All.insert(File);
+    Hot.Paths.insert(P.Files[File].Path);
     if (const char *Cause = staleness(P.Files[File], Overrides))
       StaleByCause[Cause].push_back(pathFrom(Directory, P.Files[File].Path));
     else
       Fresh.insert(File);
   }
-  HotUnits Hot;
   for (const auto &[Cause, Names] : StaleByCause)
     Hot.Warnings.push_back(formatv(Cause.c_str(), listOf(Names)));
-
-  const auto MainFilesAt = [&](CodeAddress Code) -> SmallVector<uint32_t> {
-    if (none_of(userFilesAt(P, Code),
-                [&](uint32_t File) { return Fresh.contains(File); }))
-      return {};
-    const uint32_t Unit = P.instructionAt(Code)->Unit;
-    if (Unit == NoIndex || P.Units[Unit].File == NoIndex)
-      return {};
-    return {P.Units[Unit].File};
-  };
-  for (const uint32_t File : hottest(sharesOf(P, MainFilesAt), MinShare))
-    Hot.MainFiles.push_back(P.Files[File].Path);
+  Hot.MainFiles = unitsWith(Fresh, P, MinShare);
+  for (const std::string &Unit :
+       All == Fresh ? Hot.MainFiles : unitsWith(All, P, MinShare))
+    Hot.Paths.insert(Unit);
   return Hot;
 }
 

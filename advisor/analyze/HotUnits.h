@@ -3,6 +3,8 @@
 
 #include "advisor/project/Project.h"
 
+#include <set>
+
 namespace tma {
 
 struct HotUnits {
@@ -11,12 +13,16 @@ struct HotUnits {
   /// A sentence for each way in which hot files are no longer what was
   /// compiled.
   std::vector<std::string> Warnings;
+  /// Of all hot files and of the units that have their code, changed or not.
+  std::set<std::string> Paths;
 };
 
 /// The units with user code that has \p MinShare of the samples, counting the
 /// time of its callees, in a file that is still as it was. Paths below
-/// \p Directory are relative to it in the warnings.
+/// \p Directory are relative to it in the warnings. If there is a \p Focus,
+/// only the code of that file counts.
 HotUnits findHotUnits(const Profile &P, double MinShare,
-                      const FileContents &Overrides, llvm::StringRef Directory);
+                      const FileContents &Overrides, llvm::StringRef Directory,
+                      llvm::StringRef Focus = "");
 
 } // namespace tma

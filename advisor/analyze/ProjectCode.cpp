@@ -26,6 +26,14 @@ SourceTexts sourcesOf(const clang::SourceManager &Manager) {
   return Sources;
 }
 
+Error announce(const AnalysisOptions &Opts, StringRef Activity) {
+  if (Opts.Abandoned && Opts.Abandoned())
+    return createStringError("the analysis was abandoned");
+  if (Opts.Progress)
+    Opts.Progress(Activity);
+  return Error::success();
+}
+
 bool hasStrictAliasing(const CompileCommand &Command) {
   for (const std::string &Flag : reverse(Command.Flags))
     if (Flag == "-fstrict-aliasing" || Flag == "-fno-strict-aliasing")
@@ -38,7 +46,7 @@ bool hasStrictAliasing(const CompileCommand &Command) {
 const std::deque<ProjectCode::Entry> &ProjectCode::entries() {
   if (!Entries) {
     Entries.emplace();
-    for (Compilation &How : compilationsOf(Proj))
+    for (Compilation &How : compilationsOf(Proj, Opts.Overrides))
       Entries->push_back({{How.Command.File, How.Why >= Reason::WithAssertions,
                            How.IsInSharedLibrary},
                           std::move(How)});
@@ -100,8 +108,9 @@ Expected<ParsedCode> ProjectCode::parse(const CodeUnit &Unit) {
 }
 
 Error ProjectCode::tryEdits(const CodeUnit &Unit, ArrayRef<Edit> Edits) {
-  if (Opts.Progress)
-    Opts.Progress("checking an edit of " + nameOf(Unit.MainFile));
+  if (Error Stop =
+          announce(Opts, "checking an edit of " + nameOf(Unit.MainFile)))
+    return Stop;
   Expected<FileContents> Files = textsAfter(Edits);
   if (!Files)
     return Files.takeError();
@@ -140,8 +149,8 @@ Expected<ParsedCode> ProjectCode::parse(const Compilation &How) {
     Unit = Cache.at(Key);
 
   if (!Unit) {
-    if (Opts.Progress)
-      Opts.Progress("reading " + nameOf(File));
+    if (Error Stop = announce(Opts, "reading " + nameOf(File)))
+      return Stop;
     Expected<ParsedUnit> Parsed =
         How.Why == Reason::Primary
             ? parseUnit(Proj, File, Opts.Overrides)
