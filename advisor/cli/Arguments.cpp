@@ -121,8 +121,8 @@ public:
       Ours.insert(Ours.begin(), Chosen->get_name());
     std::reverse(Ours.begin(), Ours.end());
     App.parse(Ours);
-    for (const char *Name :
-         {"-p", "--rules", "--assume", "--build", "--check", "--metric"})
+    for (const char *Name : {"-p", "--rules", "--assume", "--tolerance",
+                             "--build", "--check", "--metric"})
       if (const CLI::Option *Option = Chosen->get_option_no_throw(Name))
         for (const std::string &Value : Option->results())
           Args.Lasting.insert(Args.Lasting.end(), {Name, Value});
@@ -319,7 +319,13 @@ private:
                           "Admit the fixes that need this assumption")
               ->type_name("NAME")
               ->delimiter(',')
-              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)})
+              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll),
+          Command
+              .add_option("--tolerance", Args.Verifying.Tolerance,
+                          "Relative error allowed after a fix that rounds "
+                          "differently (0.001)")
+              ->type_name("FRACTION")
+              ->check(CLI::Range(0.0, 0.5).description(""))})
       Option->group(Group + RerunWarning);
     addMeasuring(Command, Group);
   }

@@ -50,6 +50,7 @@ private:
     Expected<std::shared_ptr<Version>> Built = Runs.build(C.Sources, Rival);
     if (!Built)
       return note(C.Fix, Built.takeError());
+    (*Built)->Tolerance = C.Tolerance;
     if (none_of(Entrants, [&](const Entrant &Other) {
           return sameMachineCode(Other.Built->Build, (*Built)->Build);
         }))

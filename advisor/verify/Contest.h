@@ -11,6 +11,7 @@ struct CandidateFix {
   size_t Fix = 0;
   /// Every file that differs from the one on disk.
   FileContents Sources;
+  double Tolerance = 0;
 };
 
 struct Contest {

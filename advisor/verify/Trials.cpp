@@ -2,6 +2,7 @@
 
 #include "advisor/verify/speed/Race.h"
 
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -37,6 +38,13 @@ std::string lastLines(StringRef Output) {
 }
 
 } // namespace
+
+std::string describeTolerance(double Tolerance) {
+  std::string Words;
+  raw_string_ostream(Words)
+      << format("decimals may differ by %g%%", 100 * Tolerance);
+  return Words;
+}
 
 Error tryRerunning() {
   if (Error Failure = StartingState::capture([] {}).takeError())
@@ -256,10 +264,10 @@ Expected<double> Trials::runBaseline() {
   return *Cost;
 }
 
-Expected<std::optional<std::string>>
-Trials::difference(const Observation &Seen) {
+Expected<std::optional<std::string>> Trials::difference(const Observation &Seen,
+                                                        double Tolerance) {
   const Clock::time_point Began = Clock::now();
-  std::optional<std::string> Found = Original->difference(Seen);
+  std::optional<std::string> Found = Original->difference(Seen, Tolerance);
   // At least one run is fresh, since the date may have changed.
   for (size_t Fresh = 0;
        Found &&
@@ -268,7 +276,7 @@ Trials::difference(const Observation &Seen) {
        ++Fresh) {
     if (Error Failure = runBaseline().takeError())
       return Failure;
-    Found = Original->difference(Seen);
+    Found = Original->difference(Seen, Tolerance);
   }
   return Found;
 }
@@ -287,8 +295,11 @@ Expected<double> Trials::cost(const Version &V) {
     return wrong(formatv("it hangs, or is far slower: stopped after {0:f1} s",
                          timeout().count()));
   std::optional<std::string> Difference;
-  if (Error Failure = difference(*Seen).moveInto(Difference))
+  if (Error Failure = difference(*Seen, V.Tolerance).moveInto(Difference))
     return Failure;
+  if (Difference && V.Tolerance > 0)
+    return wrong(*Difference + " (" + describeTolerance(V.Tolerance) +
+                 "; --tolerance sets that)");
   if (Difference)
     return wrong(*Difference);
   if (const std::optional<double> Cost = costOf(*Seen))

@@ -21,7 +21,12 @@ public:
 struct Version {
   Variant Build;
   Rerunner Program;
+  /// By how much its decimals may differ from the original's.
+  double Tolerance = 0;
 };
+
+/// "decimals may differ by 0.1%"
+std::string describeTolerance(double Tolerance);
 
 /// Finds out whether this machine allows reruns.
 llvm::Error tryRerunning();
@@ -84,8 +89,8 @@ private:
                                        std::optional<Seconds> Timeout);
   llvm::Expected<Observation> runOriginal(const Rerunner &Program) const;
   llvm::Expected<double> runBaseline();
-  llvm::Expected<std::optional<std::string>>
-  difference(const Observation &Seen);
+  llvm::Expected<std::optional<std::string>> difference(const Observation &Seen,
+                                                        double Tolerance = 0);
   std::optional<double> costOf(const Observation &Seen) const;
 
   std::optional<Rebuilder> Builder;

@@ -31,6 +31,13 @@ Clock::time_point after(Clock::time_point Start, Seconds Time) {
   return Start + std::chrono::duration_cast<Clock::duration>(Time);
 }
 
+bool roundsDifferently(const Fix &F) {
+  return any_of(F.Assumptions, [](StringRef Name) {
+    return is_contained({"reassociation", "reciprocal", "fp-contraction"},
+                        Name);
+  });
+}
+
 class Search {
 public:
   Search(const Project &P, const VerifyOptions &Options)
@@ -137,7 +144,10 @@ private:
           Texts.edit(Current->Build.Edits, Alternative);
       if (!Edited)
         return Edited.takeError();
-      Candidates.push_back({Index, std::move(*Edited)});
+      Candidates.push_back({Index, std::move(*Edited),
+                            roundsDifferently(Alternative)
+                                ? Options.Tolerance
+                                : Current->Tolerance});
     }
     if (Candidates.empty())
       return std::nullopt;
@@ -145,6 +155,7 @@ private:
                      sys::path::filename(F.Where.File), F.Where.Line));
     Expected<Contest> Held =
         holdContest(Candidates, *Current, *Runs, Until, Random);
+    WasTolerant |= Held && Held->Timed && Held->Timed->Tolerance > 0;
     // Only the verdicts on the original are reported.
     if (Held && Held->Timed && Current == Runs->baseline() &&
         F.Fixes[Held->Outcome.Fix].BranchFree && Held->Outcome.Detail.empty())
@@ -332,6 +343,10 @@ private:
       if (Error Failure = Runs->checkIsEmpty().moveInto(Result.EmptyCheck))
         return Failure;
     append_range(Result.Notes, Runs->takeNotes());
+    if (WasTolerant)
+      Result.Notes.push_back(
+          "After a fix that rounds differently, \"same results\" means that " +
+          describeTolerance(Options.Tolerance) + "; all else must be equal.");
     if (Result.EmptyCheck)
       Result.Notes.push_back(
           "The check was empty: the runs showed no steady results of your "
@@ -352,6 +367,7 @@ private:
   std::vector<Finding> RunnersUp;
   std::set<std::string> Hopeless;
   bool ReprofileFailed = false;
+  bool WasTolerant = false;
   Verification Result;
 };
 

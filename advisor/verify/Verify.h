@@ -17,6 +17,8 @@ struct VerifyOptions {
   std::string Metric;
   /// The names of the assumptions that the user admits.
   std::vector<std::string> Assumptions;
+  /// The relative error allowed in decimals, after a fix that rounds otherwise.
+  double Tolerance = 1e-3;
   /// By default it follows from how long the program runs.
   std::optional<std::chrono::duration<double>> Budget;
 

@@ -81,7 +81,7 @@ std::optional<std::string> differenceInStatus(ArrayRef<Observation> Samples,
 }
 
 OutputComparison compareRuns(ArrayRef<Observation> Samples,
-                             const Observation &Seen, double RunSeconds,
+                             const Observation &Seen, OutputContext Context,
                              const Metric *Score, bool LookForResults) {
   if (auto Difference = differenceInStatus(Samples, Seen.Ended.ExitStatus))
     return {Difference};
@@ -97,7 +97,6 @@ OutputComparison compareRuns(ArrayRef<Observation> Samples,
     return {toString(Written.takeError())};
   append_range(Outputs, *Written);
 
-  OutputContext Context{RunSeconds};
   if (Score)
     Context.WithoutScores = std::bind_front(&Metric::withoutScores, Score);
   bool SawResult = false;
@@ -138,15 +137,17 @@ void Behaviour::learn(Observation Sample) {
   Samples.push_back(std::move(Sample));
 }
 
-std::optional<std::string>
-Behaviour::difference(const Observation &Seen) const {
-  return compareRuns(Samples, Seen, LongestTiming, Score,
+std::optional<std::string> Behaviour::difference(const Observation &Seen,
+                                                 double Tolerance) const {
+  return compareRuns(Samples, Seen,
+                     {.RunSeconds = LongestTiming, .Tolerance = Tolerance},
+                     Score,
                      /*LookForResults=*/false)
       .Difference;
 }
 
 bool Behaviour::showsResults() const {
-  return compareRuns(Samples, Samples.front(), LongestTiming, Score,
+  return compareRuns(Samples, Samples.front(), {LongestTiming}, Score,
                      /*LookForResults=*/true)
       .SawResult;
 }

@@ -19,7 +19,9 @@ public:
   size_t runs() const { return Runs; }
 
   /// How a run departs from all that the samples agree on, as a clause.
-  std::optional<std::string> difference(const Observation &Seen) const;
+  /// Decimals may be off by \p Tolerance, as a fraction of their size.
+  std::optional<std::string> difference(const Observation &Seen,
+                                        double Tolerance = 0) const;
 
   /// Whether the samples agree on anything that looks like a result.
   bool showsResults() const;

@@ -15,6 +15,8 @@ struct OutputContext {
   double RunSeconds = 0;
   /// Takes out of a line what is known to be a score. May be empty.
   std::function<std::string(llvm::StringRef Line)> WithoutScores;
+  /// The relative error allowed in numbers with a point or an exponent.
+  double Tolerance = 0;
 };
 
 struct OutputComparison {

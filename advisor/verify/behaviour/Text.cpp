@@ -33,6 +33,8 @@ namespace {
 constexpr unsigned MaxRoundedDigits = 3;
 // A sum made by several threads wobbles in its last digits, but no further.
 constexpr double WobbleInSamples = 1e-5, WobbleAllowed = 1e-3;
+// What is left of a difference that should be zero has no right digit.
+constexpr double RoundingNoise = 1e-12;
 // Less text than this, with no number in it, is taken for a banner.
 constexpr size_t BannerBytes = 256;
 constexpr size_t ShapeBuckets = size_t{1} << 16;
@@ -41,6 +43,25 @@ bool mayBeRoundedTiming(const Token &T, const OutputContext &Context) {
   // Rounding can double a time: 0.5 s prints as "1 s".
   return T.isTiming() && T.Digits <= MaxRoundedDigits &&
          (!T.InSeconds || T.Value <= 2 * Context.RunSeconds);
+}
+
+/// Whether two decimals can be one result, computed in two orders.
+bool areClose(const Token &A, const Token &B, double Tolerance) {
+  const auto IsNumber = [](const Token &T) {
+    // A digest has a value too: that of its first digits, or none.
+    return T.Is != Token::Kind::Text && T.Is != Token::Kind::Date &&
+           std::isfinite(T.LastPlace) &&
+           (T.LastPlace > 0 || T.Digits != UINT_MAX);
+  };
+  const double Size = std::max(std::abs(A.Value), std::abs(B.Value));
+  // %g drops zeros, so the longer of the two shows how they were rounded.
+  const double Rounding = std::min(A.LastPlace, B.LastPlace);
+  return Tolerance > 0 && IsNumber(A) && IsNumber(B) &&
+         A.LastPlace + B.LastPlace > 0 &&
+         (Size < RoundingNoise ||
+          std::abs(A.Value - B.Value) <=
+              Tolerance * Size +
+                  (std::min(A.Digits, B.Digits) > 2 ? 1.01 * Rounding : 0));
 }
 
 size_t shapeOf(StringRef Line) {
@@ -209,7 +230,7 @@ private:
     });
     if (Steady && !Timed) {
       SteadyBytes += Seen.size();
-      if (!Identical)
+      if (!Identical && Context.Tolerance == 0)
         return false;
     }
     if (all_equal(map_range(Lists, std::mem_fn(&Tokens::size))))
@@ -255,7 +276,8 @@ private:
       if (mayBeRoundedTiming(First, Context))
         return Seen.Is == First.Is;
       SteadyNumber |= First.Is == Token::Kind::Number;
-      return Seen.Text == First.Text;
+      return Seen.Text == First.Text ||
+             areClose(Seen, First, Context.Tolerance);
     }
     const auto Within = [&](const Token &T, double Tolerance) {
       return std::abs(T.Value - First.Value) <
@@ -265,7 +287,7 @@ private:
       return T.Is == Token::Kind::Number && T.Text.contains('.') &&
              Within(T, WobbleInSamples);
     });
-    return !Wobbles || Within(Seen, WobbleAllowed);
+    return !Wobbles || Within(Seen, std::max(WobbleAllowed, Context.Tolerance));
   }
 
   bool sawResult() const { return SteadyNumber || SteadyBytes > BannerBytes; }

@@ -166,8 +166,34 @@ Token consumeDecimal(StringRef &Rest) {
   const StringRef Mantissa =
       Rest.take_front(End - Rest.begin()).take_until(isAlpha);
   Number.Digits = count_if(Mantissa.ltrim("-0."), isDigit);
+  int Exponent = 0;
+  const bool HasExponent = !Rest.slice(Mantissa.size() + 1, End - Rest.begin())
+                                .ltrim('+')
+                                .getAsInteger(10, Exponent);
+  if (HasExponent || Mantissa.contains('.'))
+    Number.LastPlace =
+        std::pow(10.0, Exponent - double(Mantissa.split('.').second.size()));
   Rest = Rest.drop_front(End - Rest.begin());
   return Number;
+}
+
+/// What printf's %a writes.
+std::optional<Token> consumeHexFloat(StringRef &Rest) {
+  StringRef After = Rest;
+  const double Sign = After.consume_front("-") ? -1 : 1;
+  if (!After.consume_front_insensitive("0x"))
+    return std::nullopt;
+  double Size = 0;
+  const char *End =
+      std::from_chars(After.begin(), After.end(), Size, std::chars_format::hex)
+          .ptr;
+  if (!After.take_front(End - After.begin()).contains_insensitive('p'))
+    return std::nullopt;
+  Rest = Rest.drop_front(End - Rest.begin());
+  return Token{.Is = Token::Kind::Number,
+               .Value = Sign * Size,
+               .Digits = UINT_MAX,
+               .LastPlace = std::nextafter(Size, HUGE_VAL) - Size};
 }
 
 /// Commas group digits only before a unit; elsewhere they may separate fields.
@@ -195,6 +221,8 @@ Token consumeToken(StringRef &Rest) {
     Rest = Rest.drop_front(Length);
     return {.Is = Token::Kind::Date};
   }
+  if (const std::optional<Token> Exact = consumeHexFloat(Rest))
+    return *Exact;
   const StringRef Start = Rest;
   if (isDigit(Rest[0]) ||
       (Rest[0] == '-' && Rest.size() > 1 && isDigit(Rest[1]))) {

@@ -29,6 +29,8 @@ struct Token {
   /// The significant digits that were printed.
   unsigned Digits = 0;
   bool InSeconds = false;
+  /// What its last digit is worth, if it has a point or an exponent; else 0.
+  double LastPlace = 0;
 
   bool isTiming() const { return Is == Kind::Duration || Is == Kind::Rate; }
 };

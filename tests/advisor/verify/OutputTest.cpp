@@ -48,6 +48,35 @@ TEST_F(OutputTest, SteadyOutputMustMatchByteForByte) {
   EXPECT_FALSE(same({""}, "warning\n"));
 }
 
+TEST_F(OutputTest, ToleranceCoversDecimalsAndNothingElse) {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  const Pairs Close = {{"sum 1234.5678\n", "sum 1234.9\n"},
+                       {"-2.5000e+10,7", "-2.5001e+10,7"},
+                       {"100", "99.9999"},
+                       {"x  9.9999", "x 10.0001"},
+                       {"0.124", "0.123"},
+                       {"-0x1.8p+3", "-0x1.7ffep+3"},
+                       {"residual 0", "residual -3.1e-16"}};
+  const Pairs Apart = {{"sum 1234.5678", "sum 1236.0"},
+                       {"1.5 1000000", "1.5 1000001"},
+                       {"0.1", "0.2"},
+                       {"1e+06", "2e+06"},
+                       {"1.5", "-1.5"},
+                       {"1.5", "nan"},
+                       {"0.0", "deadbeef12"},
+                       {"ok 1.5", "no 1.5"},
+                       {"1.5", "1.5 1.5"},
+                       {"0x1.8p+3", "0x1.8p+4"},
+                       {"0x1234", "0x1235"}};
+  for (const auto &[Before, After] : Close)
+    EXPECT_FALSE(same({Before}, After)) << After;
+  Context.Tolerance = 1e-3;
+  for (const auto &[Before, After] : Close)
+    EXPECT_TRUE(same({Before}, After)) << After;
+  for (const auto &[Before, After] : Apart)
+    EXPECT_FALSE(same({Before}, After)) << After;
+}
+
 TEST_F(OutputTest, TheDifferenceIsQuoted) {
   EXPECT_EQ(compare({"x\nsum 12\n"}, "x\nsum 13\n").Difference,
             R"(at line 2: "sum 13" for "sum 12")");
