@@ -12,17 +12,35 @@ namespace {
 
 using Path = std::vector<const Scheduled *>;
 
-/// The loops around a node, and then the node itself.
-Path pathTo(const Node *Target, const Schedule &Order) {
-  Path Found;
+/// For each copy of a node: the loops around it, and then the copy itself. None
+/// if the node has no fixed place, as the header of a loop that moved has not.
+std::vector<Path> pathsTo(const Node *Target, const Schedule &Order) {
+  std::vector<Path> Found;
+  bool HasMoved = false;
   forEachScheduled(Order, [&](const Scheduled &Each,
                               llvm::ArrayRef<const Scheduled *> Around) {
-    if (Each.Of != Target || !Each.IsIntact)
+    if (Each.Of != Target)
       return;
-    Found = Around;
-    Found.push_back(&Each);
+    HasMoved |= !Each.IsIntact;
+    Found.emplace_back(Around).push_back(&Each);
   });
-  return Found;
+  return HasMoved ? std::vector<Path>() : Found;
+}
+
+Conjunction holdsWithin(llvm::ArrayRef<const Scheduled *> Loops) {
+  Conjunction All;
+  for (const Scheduled *Loop : Loops)
+    if (Loop->Runs)
+      llvm::append_range(All, Loop->Runs->Holds);
+  return All;
+}
+
+Conjunction inSameIteration(const Scheduled &Loop, SymbolTable &Symbols) {
+  Conjunction Same = equal(Symbols.primed(Loop.clock()), Loop.clock());
+  if (Loop.Runs)
+    for (const Symbol *S : Loop.Runs->Settles)
+      Same = Same + equal(Symbols.primed(Polynomial::of(S)), Polynomial::of(S));
+  return Same;
 }
 
 /// The ways in which an execution of the first node runs before one of the
@@ -30,7 +48,9 @@ Path pathTo(const Node *Target, const Schedule &Order) {
 std::vector<Conjunction> waysToPrecede(const Path &First, const Path &Second,
                                        int Sign, SymbolTable &Symbols) {
   std::vector<Conjunction> Ways;
-  Conjunction SameSoFar;
+  Conjunction SameSoFar =
+      holdsWithin(Sign > 0 ? First : Second) +
+      Symbols.primed(holdsWithin(Sign > 0 ? Second : First));
   for (const auto [Ours, Theirs] : llvm::zip(First, Second)) {
     if (Ours != Theirs) {
       // Siblings lie in one vector, in their order.
@@ -40,12 +60,11 @@ std::vector<Conjunction> waysToPrecede(const Path &First, const Path &Second,
     }
     if (Ours == First.back() || Theirs == Second.back())
       break;
-    const CountedLoop &Loop = *Ours->Of->Loop;
-    const Polynomial Counter = Polynomial::of(Loop.Counter);
-    const Polynomial Ahead = (Symbols.primed(Counter) - Counter) *
-                             (Loop.Increment > 0 ? Sign : -Sign);
-    Ways.push_back(SameSoFar + Conjunction{Ahead - 1});
-    SameSoFar = SameSoFar + equal(Ahead, 0);
+    const Polynomial Ahead =
+        (Symbols.primed(Ours->clock()) - Ours->clock()) * Sign;
+    Ways.push_back(SameSoFar +
+                   Conjunction{Ahead - (Ours->Runs ? Ours->Runs->Tick : 1)});
+    SameSoFar = SameSoFar + inSameIteration(*Ours, Symbols);
   }
   return Ways;
 }
@@ -149,25 +168,43 @@ bool Dependences::mayMeet(const Access &A, const Access &B, size_t Steps) {
   return mayMeetWhen(A, B, Steps, {{}});
 }
 
+bool Dependences::mayMeetWithin(const Access &A, const Access &B, size_t Steps,
+                                llvm::ArrayRef<const Scheduled *> Loops,
+                                size_t Shared, const Conjunction &When) {
+  Conjunction Together =
+      When + holdsWithin(Loops) + Nest.symbols().primed(holdsWithin(Loops));
+  for (const Scheduled *Loop : Loops.take_front(Shared))
+    Together = Together + inSameIteration(*Loop, Nest.symbols());
+  return mayMeetWhen(A, B, Steps, {Together});
+}
+
 bool Dependences::mayBeSwapped(const PlacedAccess &First,
                                const PlacedAccess &Second, size_t Steps,
                                const Schedule &Order) {
-  const Path NewFirst = pathTo(First.In, Order);
-  const Path NewSecond = pathTo(Second.In, Order);
-  // What has no one place in the new order, such as the header of a loop that
-  // moved, could run at any time.
-  if (NewFirst.empty() || NewSecond.empty())
+  const std::vector<Path> NewFirsts = pathsTo(First.In, Order);
+  const std::vector<Path> NewSeconds = pathsTo(Second.In, Order);
+  if (NewFirsts.empty() || NewSeconds.empty())
     return mayMeet(First.What, Second.What, Steps);
 
   const Schedule Original{asWritten(Nest.root())};
+  // With many copies of each, it pays to see first where they can meet at all.
+  const bool IsCopied = NewFirsts.size() * NewSeconds.size() > 1;
   std::vector<Conjunction> Cases;
   for (const Conjunction &Before :
-       waysToPrecede(pathTo(First.In, Original), pathTo(Second.In, Original), 1,
-                     Nest.symbols()))
-    for (const Conjunction &After :
-         waysToPrecede(NewSecond, NewFirst, -1, Nest.symbols()))
-      if (Nest.solver().mayHold(Before + After))
-        Cases.push_back(Before + After);
+       waysToPrecede(pathsTo(First.In, Original).front(),
+                     pathsTo(Second.In, Original).front(), 1, Nest.symbols())) {
+    const Preconditions Unguarded = Needs;
+    if (IsCopied && !mayMeetWhen(First.What, Second.What, Steps, {Before}) &&
+        Needs.conditions() == Unguarded.conditions())
+      continue;
+    Needs = Unguarded;
+    for (const Path &NewFirst : NewFirsts)
+      for (const Path &NewSecond : NewSeconds)
+        for (const Conjunction &After :
+             waysToPrecede(NewSecond, NewFirst, -1, Nest.symbols()))
+          if (Nest.solver().mayHold(Before + After))
+            Cases.push_back(Before + After);
+  }
   return !Cases.empty() &&
          mayMeetWhen(First.What, Second.What, Steps, std::move(Cases));
 }

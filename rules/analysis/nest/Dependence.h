@@ -25,14 +25,21 @@ public:
   /// the same element.
   bool mayMeet(const Access &A, const Access &B, size_t Steps);
 
+  /// The same in one of the \p Cases, in which the counters of \p B are primed.
+  bool mayMeetWhen(const Access &A, const Access &B, size_t Steps,
+                   std::vector<Conjunction> Cases);
+  /// The same for two that are within \p Loops, in one iteration of the first
+  /// \p Shared of them.
+  bool mayMeetWithin(const Access &A, const Access &B, size_t Steps,
+                     llvm::ArrayRef<const Scheduled *> Loops, size_t Shared,
+                     const Conjunction &When = {});
+
   /// Whether some \p First comes before a \p Second to the same element in the
   /// original order, and after it in the new one.
   bool mayBeSwapped(const PlacedAccess &First, const PlacedAccess &Second,
                     size_t Steps, const Schedule &Order);
 
 private:
-  bool mayMeetWhen(const Access &A, const Access &B, size_t Steps,
-                   std::vector<Conjunction> Cases);
   std::optional<Conjunction> zeroOf(const Polynomial &Difference,
                                     const Conjunction &Domain, bool MayGuard);
   std::optional<Conjunction> zeroByStride(const Polynomial &Difference,

@@ -48,6 +48,11 @@ const Node &LoopNest::add(const Stmt *Source, const Node *Parent,
       Node{.Source = Source, .Parent = Parent, .When = Code.now()});
   Code.recordInto(Added.Does);
   const Stmt *Body = bodyOf(Source);
+  if (!Parent && isa<CompoundStmt>(Source)) {
+    for (const Stmt *Child : Source->children())
+      Added.Children.push_back(&add(Child, &Added, Code));
+    return Added;
+  }
   if (!Body) {
     Code.run(Source);
     return Added;

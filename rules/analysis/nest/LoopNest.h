@@ -44,7 +44,8 @@ public:
   /// \p Vars must be those of the site's function.
   LoopNest(const Site &Root, const Variables &Vars, const UnitContext &Unit);
 
-  /// A statement, if the site is not a counted loop.
+  /// A statement, if the site is not a counted loop. A block has its
+  /// statements as children.
   const Node &root() const { return Nodes.front(); }
   /// In source order.
   const std::deque<Node> &nodes() const { return Nodes; }

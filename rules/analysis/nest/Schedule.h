@@ -5,6 +5,23 @@
 
 namespace tma::analysis {
 
+/// The counter, or its negative if it counts down.
+inline Polynomial clockOf(const CountedLoop &Loop) {
+  return Polynomial::of(Loop.Counter) * (Loop.Increment > 0 ? 1 : -1);
+}
+
+/// How a loop runs that has only some of its node's iterations, or has them in
+/// groups.
+struct Pass {
+  /// Grows from one iteration to the next, by Tick or more.
+  Polynomial Clock;
+  Coefficient Tick = 1;
+  /// In each of its iterations.
+  Conjunction Holds;
+  /// The symbols that have one value throughout an iteration.
+  std::vector<const Symbol *> Settles;
+};
+
 struct Scheduled {
   const Node *Of = nullptr;
   std::vector<Scheduled> Children;
@@ -12,6 +29,10 @@ struct Scheduled {
   bool IsIntact = false;
   /// Set for a loop whose header must be written anew.
   std::optional<Conjunction> NewBounds;
+  /// Null for a loop that runs as its node does.
+  const Pass *Runs = nullptr;
+
+  Polynomial clock() const { return Runs ? Runs->Clock : clockOf(*Of->Loop); }
 };
 
 using Schedule = std::vector<Scheduled>;

@@ -12,12 +12,6 @@ const BinaryOperator *asAssignment(const Stmt *S) {
   return Assign && Assign->getOpcode() == BO_Assign ? Assign : nullptr;
 }
 
-std::vector<const VarDecl *> definedBy(const Node &N) {
-  const BinaryOperator *Assign = asAssignment(N.Source);
-  return Assign ? std::vector{variableOf(Assign->getLHS())}
-                : declaredBy(N.Source);
-}
-
 /// Whether an array of these is cheap to make, and each is set by assignment.
 bool isPlainValue(QualType Type, const ASTContext &AST) {
   constexpr int64_t MaxBytes = 32;
@@ -65,6 +59,12 @@ bool intersect(const VarSet &A, llvm::ArrayRef<const VarDecl *> B) {
 }
 
 } // namespace
+
+std::vector<const VarDecl *> definedBy(const Node &N) {
+  const BinaryOperator *Assign = asAssignment(N.Source);
+  return Assign ? std::vector{variableOf(Assign->getLHS())}
+                : declaredBy(N.Source);
+}
 
 const Expr *Expansion::home() const {
   return asAssignment(FinalStore->Source)->getLHS();

@@ -21,6 +21,9 @@ struct Expansion {
   const clang::Expr *home() const;
 };
 
+/// What a statement declares, or assigns to as a whole.
+std::vector<const clang::VarDecl *> definedBy(const Node &N);
+
 class Temporaries {
 public:
   /// With \p InPlace, variables move into their destinations where they can.
@@ -37,7 +40,9 @@ public:
   llvm::Error arrange(Schedule &Order);
 
   std::vector<Expansion> Expansions;
-  /// Definitions that now run even if the root loop is empty.
+  /// The statements that only give a name to something, in source order.
+  std::vector<const Node *> Definitions;
+  /// Those that now run even if the root loop is empty.
   std::vector<const Node *> Hoisted;
 
 private:
@@ -58,8 +63,6 @@ private:
   const LoopSet &Crossed;
   bool InPlace;
   Preconditions &Needs;
-  /// In source order.
-  std::vector<const Node *> Definitions;
   /// The locals of split bodies that are more than names.
   VarSet Mutable;
 };

@@ -74,8 +74,8 @@ llvm::Error Expander::rename(const Expansion &Each, Touchups &Changes) {
   return llvm::Error::success();
 }
 
-llvm::Error Expander::prepare(llvm::ArrayRef<Expansion> All,
-                              Touchups &Changes) {
+llvm::Error Expander::prepare(llvm::ArrayRef<Expansion> All, Touchups &Changes,
+                              const std::optional<Shape> &Tile) {
   Expansions = All;
   // An array must not hide a variable from outside that it stands for.
   for (const Expansion &Each : All)
@@ -83,11 +83,16 @@ llvm::Error Expander::prepare(llvm::ArrayRef<Expansion> All,
       ArrayNames[Each.Var] =
           Nest.isDeclaredInside(Each.Var)
               ? Each.Var->getNameAsString()
-              : Text.freshName(Each.Var->getNameAsString() + "_" +
-                                   Nest.root().Loop->Counter->Name,
-                               Whole);
-  if (llvm::Error Refused = prepareArrays())
+              : Text.freshName(
+                    Each.Var->getNameAsString() + "_" +
+                        (Tile ? "tile" : Nest.root().Loop->Counter->Name),
+                    Whole);
+  if (Tile) {
+    ArrayLength = Tile->Lengths;
+    ArrayIndex = Tile->Indices;
+  } else if (llvm::Error Refused = prepareArrays()) {
     return Refused;
+  }
   for (const Expansion &Each : Expansions)
     if (llvm::Error Refused = rename(Each, Changes))
       return Refused;

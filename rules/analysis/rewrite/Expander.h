@@ -12,7 +12,13 @@ public:
       : Nest(Nest), Text(Text), Spell(Spell), Whole(Whole) {}
 
   /// Comes first. Adds a change for each use of the variables.
-  llvm::Error prepare(llvm::ArrayRef<Expansion> All, Touchups &Changes);
+  /// \p Tile gives the arrays its shape; without it, they follow the root loop.
+  struct Shape {
+    /// What goes between the outermost brackets: `4][8`, `i - i0][j - j0`.
+    std::string Lengths, Indices;
+  };
+  llvm::Error prepare(llvm::ArrayRef<Expansion> All, Touchups &Changes,
+                      const std::optional<Shape> &Tile = std::nullopt);
 
   bool hasArrays() const { return !ArrayIndex.empty(); }
   /// Whether the root loop runs in strips as long as the arrays.

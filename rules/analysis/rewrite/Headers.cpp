@@ -7,20 +7,22 @@ using llvm::StringRef;
 namespace tma::analysis {
 
 std::string headerWith(const CountedLoop &Loop, StringRef Start, StringRef Test,
-                       const SourceText &Text, const Speller &Spell) {
+                       const SourceText &Text, const Speller &Spell,
+                       bool Declares) {
   const auto &For = *cast<ForStmt>(Loop.Source);
+  const bool DidDeclare = isa<DeclStmt>(For.getInit());
   const Expr *First = counterOf(For).second;
   const std::optional<Span> OldStart = Text.spanOf(First->getSourceRange());
   const std::optional<Span> OldTest =
       Text.spanOf(For.getCond()->getSourceRange());
   if (For.getBeginLoc().isMacroID() || !OldStart || !OldTest || !For.getInc() ||
       isa<InitListExpr>(First) ||
-      (isa<DeclStmt>(For.getInit()) &&
-       !cast<DeclStmt>(For.getInit())->isSingleDecl()) ||
+      (DidDeclare ? !cast<DeclStmt>(For.getInit())->isSingleDecl()
+                  : Declares) ||
       Loop.Variable->getType()->getContainedAutoType()) {
-    const bool Declares = isa<DeclStmt>(For.getInit());
     return formatv("for ({0}{1} = {2}; {3}; {4}{1})",
-                   Declares ? Spell.typeOf(*Loop.Variable) + " " : "",
+                   DidDeclare || Declares ? Spell.typeOf(*Loop.Variable) + " "
+                                          : "",
                    Loop.Counter->Name, Start, Test,
                    Loop.Increment > 0 ? "++" : "--")
         .str();
@@ -29,30 +31,45 @@ std::string headerWith(const CountedLoop &Loop, StringRef Start, StringRef Test,
                    {{*OldStart, Start.str()}, {*OldTest, Test.str()}});
 }
 
+Course courseOf(const CountedLoop &Loop, const Conjunction &Bounds,
+                SymbolTable &Symbols) {
+  std::optional<Polynomial> Start;
+  Conjunction Limits;
+  for (const Polynomial &Bound : Bounds) {
+    if (Bound.coefficientOf({Loop.Counter}) != Loop.Increment) {
+      Limits.push_back(Bound);
+      continue;
+    }
+    const Polynomial First =
+        Polynomial::of(Loop.Counter) - Bound * Loop.Increment;
+    Start = Start
+                ? Symbols.apply(Loop.Increment > 0 ? Symbol::Max : Symbol::Min,
+                                {First, *Start}, {})
+                : First;
+  }
+  return {*Start, Limits};
+}
+
+std::string testOf(const Conjunction &Limits, const Symbol *Counter,
+                   Speller &Spell) {
+  return llvm::join(llvm::map_to_vector(Limits,
+                                        [&](const Polynomial &Limit) {
+                                          return Spell.test(Limit, Counter);
+                                        }),
+                    " && ");
+}
+
 llvm::Expected<std::string> headerFor(const CountedLoop &Loop,
                                       const Conjunction &Bounds,
                                       const LoopNest &Nest,
                                       const SourceText &Text, Speller &Spell) {
-  const Polynomial Counter = Polynomial::of(Loop.Counter);
   if (Loop.Increment < 0 && Loop.Counter->Type->isUnsignedIntegerType())
     return Nest.refuse(
         Loop.Source,
         "this unsigned loop would need new bounds, and could wrap around");
-  std::optional<Polynomial> Start;
-  std::vector<std::string> Tests;
-  for (const Polynomial &Bound : Bounds) {
-    if (Bound.coefficientOf({Loop.Counter}) != Loop.Increment) {
-      Tests.push_back(Spell.test(Bound, Loop.Counter));
-      continue;
-    }
-    const Polynomial First = Counter - Bound * Loop.Increment;
-    Start = Start ? Nest.symbols().apply(Loop.Increment > 0 ? Symbol::Max
-                                                            : Symbol::Min,
-                                         {First, *Start}, {})
-                  : First;
-  }
-  return headerWith(Loop, Spell.value(*Start), llvm::join(Tests, " && "), Text,
-                    Spell);
+  const Course New = courseOf(Loop, Bounds, Nest.symbols());
+  return headerWith(Loop, Spell.value(New.Start),
+                    testOf(New.Limits, Loop.Counter, Spell), Text, Spell);
 }
 
 llvm::Error refuseMacro(const LoopNest &Nest, const Stmt *At) {

@@ -1,8 +1,7 @@
 #include "rules/analysis/rewrite/NestPrinter.h"
 
 #include "rules/analysis/rewrite/Headers.h"
-
-#include "llvm/ADT/StringSet.h"
+#include "rules/analysis/rewrite/NestEdit.h"
 
 using namespace clang;
 using llvm::Expected;
@@ -183,51 +182,10 @@ NestPrinter::print(const Schedule &Order, llvm::ArrayRef<Expansion> Expanded) {
   return Result;
 }
 
-llvm::Error NestPrinter::checkHiddenUses() const {
-  std::set<unsigned> Compiled;
-  llvm::StringSet<> Locals;
-  const auto Add = [&](const NamedDecl *Named, SourceLocation Loc) {
-    if (const std::optional<Span> Name =
-            Text.spanOf(Nest.AST.getSourceManager().getSpellingLoc(Loc)))
-      Compiled.insert(Name->Begin);
-    if (isa<VarDecl>(Named) && Nest.isDeclaredInside(Named))
-      Locals.insert(Named->getName());
-  };
-  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
-    if (const auto *Use = dyn_cast<DeclRefExpr>(S))
-      Add(Use->getDecl(), Use->getLocation());
-    if (const auto *Use = dyn_cast<MemberExpr>(S))
-      Add(Use->getMemberDecl(), Use->getMemberLoc());
-    for (const VarDecl *Var : declaredBy(S))
-      if (Var)
-        Add(Var, Var->getLocation());
-  });
-  for (const Node &N : Nest.nodes()) {
-    for (const VarDecl *Var : N.Temporaries)
-      Locals.insert(Var->getName());
-    if (N.Loop)
-      Add(N.Loop->Variable, N.Loop->Variable->getLocation());
-  }
-  // A counter stays in scope wherever it was.
-  for (const Node &N : Nest.nodes())
-    if (N.Loop)
-      Locals.erase(N.Loop->Variable->getName());
-  for (const Span Name : Text.identifiersIn(Whole))
-    if (!Compiled.contains(Name.Begin) && Locals.contains(Text[Name]))
-      return Nest.refuse(
-          Nest.root().Source,
-          "a macro names '" + Text[Name] +
-              "' but drops it in this build, so the edit could break another");
-  return llvm::Error::success();
-}
-
 llvm::Error NestPrinter::restructure(const Schedule &Order,
                                      llvm::ArrayRef<Expansion> Expanded,
                                      Printed &Result) {
-  for (const Node &N : Nest.nodes())
-    if (!Text.statement(N.Source) || (N.Loop && !Text.header(N.Source)))
-      return refuseMacro(Nest, N.Source);
-  if (llvm::Error Refused = checkHiddenUses())
+  if (llvm::Error Refused = checkSeparable(Nest, Text, Whole))
     return Refused;
   if (llvm::Error Refused = Arrays.prepare(Expanded, Changes))
     return Refused;

@@ -27,9 +27,6 @@ public:
 private:
   llvm::Error restructure(const Schedule &Order,
                           llvm::ArrayRef<Expansion> Expanded, Printed &Result);
-  /// Refuses if a macro drops a use of a local here, as assert does with
-  /// NDEBUG.
-  llvm::Error checkHiddenUses() const;
   llvm::Expected<std::string> header(const Scheduled &Loop);
   llvm::Expected<std::string> loop(const Scheduled &Loop);
   llvm::Expected<std::vector<std::string>> body(const Schedule &Parts,

@@ -75,6 +75,10 @@ SourceText::SourceText(const ASTContext &AST, SourceLocation Near)
 SourceText::SourceText(const ASTContext &AST, const Stmt &Loop)
     : SourceText(AST, Loop.getBeginLoc()) {
   learnStyle(Loop);
+  // A macro may name a variable that the text does not show.
+  for (const DeclRefExpr *Use : usesIn(&Loop))
+    if (Use->getLocation().isMacroID())
+      NewNames.insert(Use->getDecl()->getNameAsString());
 }
 
 void SourceText::learnStyle(const Stmt &Loop) {
