@@ -56,6 +56,8 @@ public:
             Files.insert(E.File);
     if (Files.empty())
       return Result;
+    for (const Finding &F : Findings)
+      LargestShare = std::max(LargestShare, F.Fixes.empty() ? 0 : F.Share);
     if (Error Failure = prepare({Files.begin(), Files.end()}, First, Start))
       return Failure;
     if (Error Failure = tryEachAlone(Findings))
@@ -104,10 +106,18 @@ private:
     return Error::success();
   }
 
-  /// An even share of the time left, with one more kept for what follows.
-  Deadlines shareOfTime(size_t Contests) const {
+  Deadlines partOfTimeLeft(double Part) const {
     const Clock::time_point Now = Clock::now();
-    return {Now + (Deadline - Now) / static_cast<int>(Contests + 1), Deadline};
+    return {after(Now, (Deadline - Now) * Part), Deadline};
+  }
+
+  /// For the first of them. Time goes to each by its share of the run, with as
+  /// much as the largest claims kept for the steps that follow.
+  Deadlines timeFor(ArrayRef<Finding> Waiting) const {
+    double Sum = 0;
+    for (const Finding &F : Waiting)
+      Sum += F.Fixes.empty() ? 0 : F.Share;
+    return partOfTimeLeft(Waiting.front().Share / (Sum + LargestShare));
   }
 
   Expected<bool> mayBeWritten(const Fix &F) {
@@ -180,11 +190,10 @@ private:
   Error tryEachAlone(ArrayRef<Finding> Findings) {
     std::vector<Win> Wins;
     std::set<std::string> Lost;
-    size_t Left = count_if(Findings, [](auto &F) { return !F.Fixes.empty(); });
-    for (const auto &[F, V] : zip(Findings, Result.Verdicts)) {
+    for (const auto &[Index, F, V] : enumerate(Findings, Result.Verdicts)) {
       if (F.Fixes.empty())
         continue;
-      const Deadlines Until = shareOfTime(Left--);
+      const Deadlines Until = timeFor(Findings.drop_front(Index));
       std::optional<Contest> Safe, Unsafe;
       if (Error Failure = contest(F, true, Until).moveInto(Safe))
         return Failure;
@@ -228,7 +237,7 @@ private:
         [&](size_t I) {
           return expectedToOptional(Runs->cost(*Close[I]->Built));
         },
-        shareOfTime(1).Soft, Random);
+        partOfTimeLeft(0.5).Soft, Random);
     if (!Order.empty() && Order.front() != 0)
       std::swap(*Close.front(), *Close[Order.front()]);
   }
@@ -290,8 +299,9 @@ private:
       if (!Wins.empty() && !areRivals(F, Wins.front().Made.Applied))
         continue;
       std::optional<Contest> Held;
-      if (Error Failure = contest(F, true, shareOfTime(Findings.size() - Index))
-                              .moveInto(Held))
+      if (Error Failure =
+              contest(F, true, timeFor(ArrayRef(Findings).drop_front(Index)))
+                  .moveInto(Held))
         return Failure;
       if (Held && Held->Winner)
         Wins.push_back(winOf(F, *Held));
@@ -361,6 +371,7 @@ private:
   Sources Texts;
   std::unique_ptr<Trials> Runs;
   Clock::time_point Deadline;
+  double LargestShare = 0.01;
   std::mt19937 Random{std::random_device()()};
 
   std::shared_ptr<Version> Current;
