@@ -18,5 +18,5 @@ set_source_files_properties(project/discover/GuessCommand.cpp project/parse/Clan
   "TMA_CLANG=\"${LLVM_TOOLS_BINARY_DIR}/clang\";TMA_RESOURCE_DIR=\"${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}\"")
 tma_library(tma_apply PCH Support FOLDERS apply LINKS tma_edit clang-cpp)
 tma_library(tma_verify PCH Support FOLDERS verify LINKS tma_apply tma_collect tma_project)
-tma_library(tma_optimize PCH Support FOLDERS optimize LINKS tma_export tma_verify)
+tma_library(tma_optimize PCH Support FOLDERS optimize LINKS tma_export tma_merge tma_verify)
 target_link_libraries(tma-advise PRIVATE tma_merge tma_optimize)

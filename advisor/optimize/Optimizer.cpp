@@ -17,6 +17,8 @@
 #include "advisor/verify/rerun/SavedFiles.h"
 #include "profiler/collect/Permissions.h"
 #include "profiler/export/Export.h"
+#include "profiler/export/Sufficiency.h"
+#include "profiler/merge/Merger.h"
 #include "profiler/profile/ReplaceFile.h"
 #include "profiler/profile/UserCode.h"
 
@@ -32,6 +34,8 @@ namespace {
 
 /// After this, timing goes on only until there is an interval at all.
 constexpr auto TimeToMeasure = 30s;
+/// A run that is too short to learn from is repeated until this has passed.
+constexpr auto TimeToTrain = 60s;
 
 /// Whether reruns of the command would put another binary to the test.
 Error checkTraining(const Profile &First, const StartingState &Start,
@@ -52,6 +56,14 @@ Error checkTraining(const Profile &First, const StartingState &Start,
                    "it busy for a second or more",
                    Target);
   return Error::success();
+}
+
+bool lacksData(const Profile &P) {
+  std::vector<const Module *> Own;
+  for (const Module &M : P.Modules)
+    if (!isSystemPath(M.Path))
+      Own.push_back(&M);
+  return runsNeeded(Own) > 1;
 }
 
 } // namespace
@@ -152,7 +164,7 @@ private:
       warn("the first run has to do for training: " +
            toString(std::move(Failure)));
     }
-    return learnFrom(First, Original);
+    return learnFrom(withEnoughRuns(First, Original), Original);
   }
 
   Error learnFromTrainingBuild() {
@@ -161,7 +173,8 @@ private:
     if (!Built)
       return Built.takeError();
     Expected<Profile> Again = record(*Built);
-    return Again ? learnFrom(*Again, *Built) : Again.takeError();
+    return Again ? learnFrom(withEnoughRuns(*Again, *Built), *Built)
+                 : Again.takeError();
   }
 
   Expected<std::vector<Candidate>> plan(const Profile &First) {
@@ -201,7 +214,7 @@ private:
 
   Expected<Draft> boltAlone(const Profile &First) {
     if (!errorToBool(checkLinkedForBolt(Original.Path)))
-      return bolt(Original, First);
+      return bolt(Original, withEnoughRuns(First, Original));
     progress("rebuilding for BOLT");
     Expected<Draft> Relinked = Compiler->forBolt();
     return Relinked ? recordAndBolt(*Relinked) : Relinked.takeError();
@@ -209,7 +222,7 @@ private:
 
   Expected<Draft> recordAndBolt(const Draft &Input) {
     Expected<Profile> P = record(Input);
-    return P ? bolt(Input, *P) : P.takeError();
+    return P ? bolt(Input, withEnoughRuns(*P, Input)) : P.takeError();
   }
 
   Expected<Draft> bolt(const Draft &Input, const Profile &P) {
@@ -246,6 +259,25 @@ private:
           "done on a copy and with its changes to files held back",
           P->Recorded.ExitStatus);
     return P;
+  }
+
+  /// Adds as many runs of \p D as its counts need and time allows. A run that
+  /// fails ends that, and the export then says what is lacking.
+  Profile withEnoughRuns(const Profile &First, const Draft &D) {
+    const Seconds Allowed = std::min<Seconds>(
+        TimeToTrain, Options.Verifying.Budget.value_or(TimeToTrain));
+    const auto Deadline =
+        Clock::now() + Allowed - Seconds(2 * First.Recorded.WallSeconds);
+    Profile Known = First;
+    while (Clock::now() < Deadline && lacksData(Known)) {
+      Expected<Profile> More = record(D);
+      Merger Sum;
+      cantFail(Sum.add(Known));
+      if (errorToBool(More ? Sum.add(std::move(*More)) : More.takeError()))
+        break;
+      Known = Sum.finish();
+    }
+    return Known;
   }
 
   Expected<Verdict> judge(const Draft &D) {

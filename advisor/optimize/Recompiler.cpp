@@ -21,10 +21,6 @@ namespace {
 
 constexpr auto ProfilePath = "/tma-advise/samples.profile";
 
-/// They change the debug info and the names of symbols, but not the code.
-const Words ClangTrainingFlags = {"-fdebug-info-for-profiling",
-                                  "-funique-internal-linkage-names"};
-
 Error tellClang(View &Files, Words Flags, const Words &LinkerFlags) {
   Flags.emplace_back("-Qunused-arguments");
   for (const std::string &Flag : LinkerFlags)
@@ -122,6 +118,11 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
   R.Compiler = StringRef(Command->Compiler).contains('/')
                    ? joinPath(Command->Directory, Command->Compiler)
                    : Command->Compiler;
+  // Only the llvm-profgen of the same release is sure to read its probes.
+  R.HasReadableProbes = all_of(Own, [](const UnitInfo *Unit) {
+    return StringRef(Unit->Producer)
+        .contains(formatv("clang version {0}.", LLVM_VERSION_MAJOR).str());
+  });
   R.HasTrainingFlags = any_of(Command->Flags, [](StringRef Flag) {
     return Flag.ends_with("-for-profiling");
   });
@@ -147,7 +148,11 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
 }
 
 Expected<Draft> Recompiler::forTraining() {
-  return build(ClangTrainingFlags, /*ForBolt=*/false, "");
+  // A probe marks each block, however the optimiser moves and merges lines.
+  return build({HasReadableProbes ? "-fpseudo-probe-for-profiling"
+                                  : "-fdebug-info-for-profiling",
+                "-funique-internal-linkage-names"},
+               /*ForBolt=*/false, "");
 }
 
 Expected<Draft> Recompiler::forBolt() {

@@ -37,6 +37,7 @@ private:
   std::string Compiler;
   std::vector<std::string> Units;
   bool HasTrainingFlags = false;
+  bool HasReadableProbes = false;
 };
 
 } // namespace tma

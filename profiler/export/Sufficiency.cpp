@@ -35,8 +35,7 @@ std::vector<FlowCount> countsOf(const Module &M) {
 
 } // namespace
 
-std::optional<std::string> adviseLongerRun(const Run &Recorded,
-                                           ArrayRef<const Module *> Modules) {
+double runsNeeded(ArrayRef<const Module *> Modules) {
   double Total = 0, Deviation = 0;
   for (const Module *M : Modules)
     for (const auto [Executions, Records] : countsOf(*M)) {
@@ -45,9 +44,14 @@ std::optional<std::string> adviseLongerRun(const Run &Recorded,
           double(Executions) / std::sqrt(std::max(1.0, double(Records)));
     }
   const double Misplaced = MisplacedPerDeviation * Deviation / Total;
-  if (!(Misplaced > Tolerable))
+  return Misplaced > Tolerable ? std::pow(Misplaced / Tolerable, 2) : 1;
+}
+
+std::optional<std::string> adviseLongerRun(const Run &Recorded,
+                                           ArrayRef<const Module *> Modules) {
+  const double Times = std::ceil(runsNeeded(Modules));
+  if (Times == 1)
     return std::nullopt;
-  const double Times = std::ceil(std::pow(Misplaced / Tolerable, 2));
   const double Seconds = std::ceil(Times * Recorded.WallSeconds);
   return formatv("There is too little data for a good profile; run about {0} "
                  "times as long{1}, or merge that many runs.",

@@ -7,6 +7,10 @@
 
 namespace tma {
 
+/// How many times the present data it takes for the modules' counts to be sure
+/// enough; 1 if they are.
+double runsNeeded(llvm::ArrayRef<const Module *> Modules);
+
 /// A sentence that says how much longer to run, if the modules' counts are too
 /// unsure.
 std::optional<std::string>
