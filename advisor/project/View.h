@@ -13,6 +13,7 @@
 
 namespace tma {
 
+class Escort;
 class Overlay;
 
 struct Invocation {
@@ -24,6 +25,8 @@ struct Invocation {
   /// What becomes its stdin, stdout and stderr; -1 stands for /dev/null.
   std::array<int, 3> Streams = {-1, -1, -1};
   std::optional<std::chrono::duration<double>> Timeout;
+  /// May be null.
+  Escort *With = nullptr;
 };
 
 struct Outcome {

@@ -7,6 +7,7 @@
 #include "advisor/project/view/Supervisor.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/view/Escort.h"
 #include "advisor/project/view/PathCalls.h"
 #include "advisor/project/view/Redirect.h"
 
@@ -70,16 +71,26 @@ void connectStreams(std::array<int, 3> Streams) {
   close_range(Streams.size(), ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
+bool install(std::vector<sock_filter> &Filter) {
+  const sock_fprog Program = {static_cast<unsigned short>(Filter.size()),
+                              Filter.data()};
+  // Without the flag, older kernels slow a filtered process with mitigations.
+  return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                 SECCOMP_FILTER_FLAG_SPEC_ALLOW, &Program) == 0;
+}
+
 /// Forks a child that starts the command once a byte arrives on \p Channel.
 pid_t forkCommand(const Invocation &Command, int Channel) {
   // A child of a process with threads must not allocate.
-  const std::vector<std::string> Settings =
-      environmentWith(Command.Environment);
+  std::vector<std::string> Settings = Command.Environment;
+  std::vector<std::vector<sock_filter>> Filters = {pathCallFilter()};
+  if (Command.With) {
+    llvm::append_range(Settings, Command.With->settings());
+    Filters.push_back(Command.With->filter());
+  }
+  Settings = environmentWith(Settings);
   const std::vector<char *> Environment = nullTerminated(Settings);
   const std::vector<char *> Arguments = nullTerminated(Command.Arguments);
-  std::vector<sock_filter> Filter = pathCallFilter();
-  const sock_fprog Program = {static_cast<unsigned short>(Filter.size()),
-                              Filter.data()};
   if (const pid_t Child = fork())
     return Child;
 
@@ -92,10 +103,8 @@ pid_t forkCommand(const Invocation &Command, int Channel) {
   setrlimit(RLIMIT_CORE, &NoCore);
 
   StartFailure Failure = {StartFailure::Filter, 0};
-  // Without the flag, older kernels slow a filtered process with mitigations.
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-              SECCOMP_FILTER_FLAG_SPEC_ALLOW, &Program) == 0) {
+      llvm::all_of(Filters, install)) {
     Failure.Step = StartFailure::Directory;
     if (Command.Directory.empty() || chdir(Command.Directory.c_str()) == 0) {
       Failure.Step = StartFailure::Program;
@@ -132,20 +141,19 @@ double seconds(timeval Time) {
 /// The threads of a command and its descendants.
 class Family {
 public:
-  Family(pid_t Leader, Overlay &Files) : Leader(Leader), Files(Files) {}
+  Family(pid_t Leader, Overlay &Files, Escort *With)
+      : Leader(Leader), Files(Files), With(With) {}
 
   /// Serves them until the leader ends, and then until the rest are dead.
   Outcome follow() {
     int Status = 0;
     rusage Usage;
-    for (pid_t Thread = 0;
-         (Thread = llvm::sys::RetryAfterSignal(
-              -1, wait4, -1, &Status, __WALL | __WNOTHREAD, &Usage)) > 0;) {
+    while (const pid_t Thread = next(Status, Usage)) {
       if (WIFSTOPPED(Status)) {
         resume(Thread, Status);
         continue;
       }
-      Threads.erase(Thread);
+      forget(Thread);
       if (Thread == Leader)
         finish(Status, Usage);
     }
@@ -153,6 +161,22 @@ public:
   }
 
 private:
+  /// The thread that has stopped or ended; 0 once there are none.
+  pid_t next(int &Status, rusage &Usage) {
+    pid_t Thread = 0;
+    while ((Thread = wait4(-1, &Status, __WALL | __WNOTHREAD, &Usage)) < 0 &&
+           errno == EINTR)
+      if (With)
+        With->interrupted();
+    return std::max(Thread, 0);
+  }
+
+  void forget(pid_t Thread) {
+    Threads.erase(Thread);
+    if (With)
+      With->ended(Thread);
+  }
+
   /// A clock that stands still while a file is copied.
   Clock::time_point now() const { return Clock::now() - Files.copyingTime(); }
 
@@ -162,17 +186,16 @@ private:
       kill(Thread, SIGKILL);
       return;
     }
-    __ptrace_request Request = PTRACE_CONT;
+    TracedStop Stop{Thread, Status};
     const int Signal = WSTOPSIG(Status);
-    int Deliver = 0;
-    switch (Status >> 16) {
+    switch (Stop.event()) {
     case PTRACE_EVENT_SECCOMP: {
       Redirection Done = redirectCall(Thread, Files);
       if (!Done.Program.empty())
         Result.Executed.push_back(std::move(Done.Program));
       Original = Done.Original;
       if (Original)
-        Request = PTRACE_SYSCALL;
+        Stop.Request = PTRACE_SYSCALL;
       break;
     }
     case PTRACE_EVENT_EXEC:
@@ -180,18 +203,21 @@ private:
       break;
     case PTRACE_EVENT_STOP:
       if (Signal != SIGTRAP)
-        Request = PTRACE_LISTEN;
+        Stop.Request = PTRACE_LISTEN;
       break;
     case 0:
       if (Signal != (SIGTRAP | 0x80))
-        Deliver = Signal;
+        Stop.Signal = Signal;
       else if (Original)
         restoreArguments(Thread, *Original);
       break;
     default:
       break;
     }
-    ptrace(Request, Thread, nullptr, Deliver);
+    if (With)
+      With->stopped(Stop);
+    else
+      Stop.resume();
   }
 
   void noteExec(pid_t Thread) {
@@ -199,7 +225,7 @@ private:
     unsigned long Former = Thread;
     ptrace(PTRACE_GETEVENTMSG, Thread, nullptr, &Former);
     if (static_cast<pid_t>(Former) != Thread)
-      Threads.erase(static_cast<pid_t>(Former));
+      forget(static_cast<pid_t>(Former));
     if (!Start)
       Start = now();
   }
@@ -218,6 +244,7 @@ private:
 
   pid_t Leader;
   Overlay &Files;
+  Escort *With;
   /// With the registers to restore, for one that is in a redirected call.
   std::map<pid_t, std::optional<user_regs_struct>> Threads;
   std::optional<Clock::time_point> Start;
@@ -236,15 +263,19 @@ llvm::Expected<Outcome> trace(const Invocation &Command, Overlay &Files) {
   const pid_t Leader = forkCommand(Command, Channel[1]);
   if (Leader < 0)
     return explain({StartFailure::Program, errno}, Command);
+  const auto Abandon = [&](llvm::Error Why) {
+    kill(Leader, SIGKILL);
+    waitpid(Leader, nullptr, 0);
+    return Why;
+  };
   if (ptrace(PTRACE_SEIZE, Leader, nullptr,
              PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
                  PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-                 PTRACE_O_TRACEVFORK) != 0) {
-    const int Number = errno;
-    kill(Leader, SIGKILL);
-    waitpid(Leader, nullptr, 0);
-    return refused("ptrace", Number);
-  }
+                 PTRACE_O_TRACEVFORK) != 0)
+    return Abandon(refused("ptrace", errno));
+  if (Command.With)
+    if (llvm::Error Failure = Command.With->begin(Leader))
+      return Abandon(std::move(Failure));
   std::ignore = write(Channel[0], "", 1);
 
   std::promise<void> Ended;
@@ -254,7 +285,7 @@ llvm::Expected<Outcome> trace(const Invocation &Command, Overlay &Files) {
                End.wait_for(*Command.Timeout) == std::future_status::timeout &&
                kill(Leader, SIGKILL) == 0;
       });
-  Outcome Result = Family(Leader, Files).follow();
+  Outcome Result = Family(Leader, Files, Command.With).follow();
   Ended.set_value();
   Result.TimedOut = TimedOut.get();
 

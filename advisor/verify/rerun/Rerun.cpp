@@ -55,7 +55,7 @@ Expected<Replay> Rerunner::input() const {
   return Start->Input ? Start->Input->replay() : SavedInput().replay();
 }
 
-Expected<Observation> Rerunner::run(Seconds Timeout) const {
+Expected<Observation> Rerunner::run(Seconds Timeout, Escort *With) const {
   Expected<View> Branch = Files.branch();
   if (!Branch)
     return Branch.takeError();
@@ -71,7 +71,8 @@ Expected<Observation> Rerunner::run(Seconds Timeout) const {
       .Arguments = First->Command,
       .Directory = First->Directory,
       .Streams = {In->Input.get(), Seen.Stdout.get(), Seen.Stderr.get()},
-      .Timeout = Timeout};
+      .Timeout = Timeout,
+      .With = With};
   if (Error Failure = Seen.Files.run(Command).moveInto(Seen.Ended))
     return Failure;
   if (Error Failure = collectChanges(Seen))

@@ -36,7 +36,8 @@ public:
   static llvm::Expected<Rerunner> create(const View &Build, const Run &First,
                                          const StartingState &Start);
 
-  llvm::Expected<Observation> run(Seconds Timeout) const;
+  llvm::Expected<Observation> run(Seconds Timeout,
+                                  Escort *With = nullptr) const;
 
   const View &files() const { return Files; }
   const Run &first() const { return *First; }

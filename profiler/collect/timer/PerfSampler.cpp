@@ -65,7 +65,10 @@ public:
       if (const auto *S = std::get_if<perf::SampleRecord>(&A.Decoded))
         return deliver(A, *S, Deliver);
       BeforeChange(A.Time);
-      std::visit([&](const auto &Record) { apply(Record); }, A.Decoded);
+      follow(A.Decoded, Spaces);
+      Exits += std::holds_alternative<perf::ExitRecord>(A.Decoded);
+      if (const auto *Lost = std::get_if<perf::LostRecord>(&A.Decoded))
+        LostSamples += Lost->Count * (isOpening() ? 1 : LastingWeight);
     });
     if (SweepsLeft && std::chrono::steady_clock::now() >= NextSweep)
       SweepsLeft = attach() ? SweepsLeft - 1 : 0;
@@ -126,28 +129,6 @@ private:
     Deliver(*S);
   }
 
-  void apply(const perf::MapRecord &R) {
-    Spaces.of(R.Process, R.Thread).map(R.Process, R.Mapped);
-  }
-  void apply(const perf::NameRecord &R) {
-    if (R.IsExec)
-      Spaces.reset(R.Process);
-  }
-  void apply(const perf::ForkRecord &R) {
-    if (R.Process != R.Parent)
-      Spaces.fork(R.Parent, R.Process);
-  }
-  void apply(const perf::ExitRecord &R) {
-    ++Exits;
-    if (R.Process == R.Thread)
-      Spaces.exit(R.Process);
-  }
-  void apply(const perf::LostRecord &R) {
-    LostSamples += R.Count * (isOpening() ? 1 : LastingWeight);
-    Spaces.rereadAll();
-  }
-  void apply(const auto & /*Other*/) {}
-
   EventRings Rings;
   pid_t Root;
   AddressSpaces &Spaces;
@@ -160,6 +141,28 @@ private:
 };
 
 } // namespace
+
+void follow(const perf::Record &Change, AddressSpaces &Spaces) {
+  std::visit(makeVisitor(
+                 [&](const perf::MapRecord &R) {
+                   Spaces.of(R.Process, R.Thread).map(R.Process, R.Mapped);
+                 },
+                 [&](const perf::NameRecord &R) {
+                   if (R.IsExec)
+                     Spaces.reset(R.Process);
+                 },
+                 [&](const perf::ForkRecord &R) {
+                   if (R.Process != R.Parent)
+                     Spaces.fork(R.Parent, R.Process);
+                 },
+                 [&](const perf::ExitRecord &R) {
+                   if (R.Process == R.Thread)
+                     Spaces.exit(R.Process);
+                 },
+                 [&](const perf::LostRecord &) { Spaces.rereadAll(); },
+                 [](const auto & /*Other*/) {}),
+             Change);
+}
 
 ErrorOr<std::unique_ptr<Sampler>> sampleWithPerf(EventRings Rings,
                                                  pid_t Process, Joining When,

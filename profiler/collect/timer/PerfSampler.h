@@ -6,6 +6,9 @@
 
 namespace tma {
 
+/// Makes the change of mappings, if any, that a record tells of.
+void follow(const perf::Record &Change, AddressSpaces &Spaces);
+
 enum class Joining : uint8_t { AtNextExec, Now };
 
 /// Samples the process with all the threads and children that it has or makes.
