@@ -1,7 +1,7 @@
 #include "profiler/collect/Elbowroom.h"
 
+#include "profiler/collect/Host.h"
 #include "profiler/collect/process/ProcFs.h"
-#include "profiler/collect/waiting/Quotas.h"
 
 #include <unistd.h>
 
@@ -17,11 +17,8 @@ void confineTo(const cpu_set_t &Cpus) {
 
 } // namespace
 
-Elbowroom::Elbowroom() {
+Elbowroom::Elbowroom() : Cpus(usableCpus()) {
   sched_getaffinity(0, sizeof Allowed, &Allowed);
-  QuotaWatch Quotas(readProcFile("/proc/self/mountinfo"));
-  Quotas.update(readProcFile("/proc/self/cgroup"));
-  Cpus = std::min<double>(CPU_COUNT(&Allowed), Quotas.fewestCpus());
 }
 
 Elbowroom::~Elbowroom() {

@@ -17,6 +17,7 @@ public:
   Elbowroom(const Elbowroom &) = delete;
   Elbowroom &operator=(const Elbowroom &) = delete;
 
+  double cpus() const { return Cpus; }
   /// Moves all our threads to the other CPUs, if there are any.
   void leave(int Cpu);
   /// Moves one of them onto the CPU that was left, once the program has ended.
@@ -32,7 +33,7 @@ public:
 private:
   cpu_set_t Allowed{};
   int Left = -1;
-  double Cpus = 1;
+  double Cpus;
   /// By the program. It is counted over stretches of time.
   double InUse = 1;
   std::chrono::milliseconds Used{};

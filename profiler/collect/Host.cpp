@@ -1,9 +1,11 @@
 #include "profiler/collect/Host.h"
 
 #include "profiler/collect/process/ProcFs.h"
+#include "profiler/collect/waiting/Quotas.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 namespace tma {
@@ -29,6 +31,14 @@ Machine describeHost() {
           .Case("never", HugePages::Never)
           .Default(HugePages::Unknown);
   return Host;
+}
+
+double usableCpus() {
+  cpu_set_t Allowed{};
+  sched_getaffinity(0, sizeof Allowed, &Allowed);
+  QuotaWatch Quotas(readProcFile("/proc/self/mountinfo"));
+  Quotas.update(readProcFile("/proc/self/cgroup"));
+  return std::min<double>(CPU_COUNT(&Allowed), Quotas.fewestCpus());
 }
 
 } // namespace tma

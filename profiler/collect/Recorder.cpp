@@ -219,6 +219,7 @@ private:
   void noteStart() {
     const pid_t Root = Program->id();
     Room.emplace();
+    Totals.Cpus = Options.Pid ? 0 : Room->cpus();
     Room->leave(stateOf({Root, Root}).Cpu);
     if (Options.Source != EvidenceSource::Timer)
       Bursts.emplace(Builder, Spaces, *Room, Totals, Options.ForTraining);

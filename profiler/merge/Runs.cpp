@@ -67,6 +67,17 @@ void addThrottling(std::optional<Throttling> &Sum, const Throttling &Part,
              &Throttling::Seconds);
 }
 
+/// Enough to know their spread.
+void listRuns(std::vector<RunTimes> &All, const Run &Part) {
+  constexpr size_t MaxListed = 100;
+  append_range(All, Part.Each);
+  if (Part.Each.empty() && Part.Runs == 1)
+    All.push_back({Part.WallSeconds, Part.UserSeconds + Part.SystemSeconds,
+                   Part.Waits.RunQueueSeconds,
+                   Part.Waits.BlockedSeconds.value_or(0)});
+  All.resize(std::min(All.size(), MaxListed));
+}
+
 Frame lineOf(const Profile &P, const KernelEntry &Entry) {
   const Instruction *Code =
       Entry.Stack.empty() ? nullptr : P.instructionAt(Entry.Stack.front());
@@ -122,11 +133,13 @@ void RunSum::add(Profile &Sum, Profile &Part, const Adder &By) {
   if (All.Command.empty()) {
     All.Command = New.Command;
     All.Directory = New.Directory;
+    All.Cpus = New.Cpus;
   }
   if (All.ExitStatus == 0)
     All.ExitStatus = New.ExitStatus;
   if (All.AttachedTo == 0)
     All.AttachedTo = New.AttachedTo;
+  listRuns(All.Each, New);
   By.addEach(All, New, &Run::Runs, &Run::WallSeconds, &Run::UserSeconds,
              &Run::SystemSeconds, &Run::TimerInterrupts, &Run::LostSamples);
   Adder().addEach(All, New, &Run::Bursts, &Run::FullBursts, &Run::BranchBursts);

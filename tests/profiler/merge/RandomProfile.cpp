@@ -149,6 +149,7 @@ private:
          maybe(Throttling{share(), count(), count(), share()})},
         uint32_t(count()),
         count()};
+    P.Recorded.Cpus = 1 + share();
     P.Host = {.Cpu = flip()   ? "A"
                      : flip() ? "B"
                               : "",
