@@ -2,6 +2,7 @@
 
 #include "advisor/analyze/Analyze.h"
 #include "advisor/apply/Apply.h"
+#include "advisor/causal/Causal.h"
 #include "advisor/cli/Console.h"
 #include "advisor/cli/Output.h"
 #include "advisor/store/StoredFindings.h"
@@ -30,6 +31,8 @@ public:
     R.Assumptions = Args.Verifying.Assumptions;
     R.Options = Args.Lasting;
 
+    if (Args.Causal)
+      R.CausalFailed = !attempt("--causal has no estimates", experiment());
     std::optional<Verification> V;
     if ((Args.Verify || Args.Fix) &&
         any_of(R.Findings, [](const Finding &F) { return !F.Fixes.empty(); }))
@@ -62,6 +65,14 @@ private:
     return {.Advice = {.Rules = Args.Rules},
             .Directory = workingDirectory(),
             .Progress = [this](StringRef Activity) { Line.show(Activity); }};
+  }
+
+  Error experiment() {
+    if (!S.NoReruns.empty())
+      return createStringError(S.NoReruns);
+    return rankByCause(R, S.Recorded, S.Start,
+                       {.Budget = Args.Verifying.Budget,
+                        .Progress = analysisOptions().Progress});
   }
 
   Expected<Verification> measure() {
@@ -110,7 +121,7 @@ Expected<int> adviseOn(const Session &S, const Arguments &Args,
                                                              : STDOUT_FILENO);
   if (Error Failure = writeReport(R, Args, Default))
     return Failure;
-  if (R.VerifyFailed || R.FixFailed)
+  if (R.VerifyFailed || R.FixFailed || R.CausalFailed)
     return Args.failureStatus();
   return S.Fresh ? R.Recorded.ExitStatus : 0;
 }

@@ -16,6 +16,7 @@ enum class Subcommand {
   Export,
   Optimize,
   Merge,
+  Diff,
   Explain,
   Machine,
   Doctor
@@ -24,8 +25,8 @@ enum class Format { Text, Json, Sarif, Yaml, Patch };
 
 struct Arguments {
   Subcommand Action = Subcommand::Run;
-  /// The program and its arguments, the files to import or merge, or the rule
-  /// to explain.
+  /// The program and its arguments, the files to import, merge or compare, or
+  /// the rule to explain.
   std::vector<std::string> Operands;
 
   std::string Input;
@@ -53,6 +54,10 @@ struct Arguments {
   bool NoBolt = false;
   std::string Bolt;
 
+  /// For `diff`: by what fraction the time may grow.
+  std::optional<double> FailAbove;
+
+  bool Causal = false;
   bool Verify = false;
   bool Fix = false;
   VerifyOptions Verifying;

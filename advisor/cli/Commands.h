@@ -12,6 +12,7 @@ llvm::Expected<int> reportCommand(const Arguments &Args);
 llvm::Expected<int> exportCommand(const Arguments &Args);
 llvm::Expected<int> optimizeCommand(const Arguments &Args);
 llvm::Expected<int> mergeCommand(const Arguments &Args);
+llvm::Expected<int> diffCommand(const Arguments &Args);
 llvm::Expected<int> explainCommand(const Arguments &Args);
 llvm::Expected<int> machineCommand(const Arguments &Args);
 llvm::Expected<int> doctorCommand();

@@ -24,6 +24,8 @@ Expected<int> dispatch(const Arguments &Args) {
     return optimizeCommand(Args);
   case Subcommand::Merge:
     return mergeCommand(Args);
+  case Subcommand::Diff:
+    return diffCommand(Args);
   case Subcommand::Explain:
     return explainCommand(Args);
   case Subcommand::Machine:

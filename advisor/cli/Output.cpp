@@ -62,20 +62,28 @@ Error writeTo(raw_fd_ostream &Out, const Report &R, const Arguments &Args) {
 
 } // namespace
 
-Error writeReport(const Report &R, const Arguments &Args,
-                  raw_fd_ostream &Default) {
+Error writeOutput(const Arguments &Args, raw_fd_ostream &Default,
+                  function_ref<Error(raw_fd_ostream &)> Write) {
   if (Args.Output.empty() || Args.Output == "-")
-    return writeTo(Args.Output.empty() ? Default : standardOutput(), R, Args);
+    return Write(Args.Output.empty() ? Default : standardOutput());
 
   std::error_code Failure;
   raw_fd_ostream File(Args.Output, Failure);
   if (Failure)
-    return createStringError("cannot write " + Args.Output + ": " +
-                             Failure.message() +
-                             "; `tma-advise report` gives the report again");
+    return createStringError(
+        "cannot write " + Args.Output + ": " + Failure.message() +
+        (Args.runsProgram() ? "; `tma-advise report` gives the report again"
+                            : ""));
   File.enable_colors(false);
-  Error Written = writeTo(File, R, Args);
+  Error Written = Write(File);
   return joinErrors(std::move(Written), finish(File, Args.Output));
+}
+
+Error writeReport(const Report &R, const Arguments &Args,
+                  raw_fd_ostream &Default) {
+  return writeOutput(Args, Default, [&](raw_fd_ostream &Out) {
+    return writeTo(Out, R, Args);
+  });
 }
 
 } // namespace tma

@@ -8,8 +8,12 @@
 
 namespace tma {
 
-/// \p Default is where it goes without `-o`. Warnings that the user would not
-/// see there also go to stderr.
+/// \p Default is where it goes without `-o`.
+llvm::Error
+writeOutput(const Arguments &Args, llvm::raw_fd_ostream &Default,
+            llvm::function_ref<llvm::Error(llvm::raw_fd_ostream &)> Write);
+
+/// Warnings that the user would not see in the report also go to stderr.
 llvm::Error writeReport(const Report &R, const Arguments &Args,
                         llvm::raw_fd_ostream &Default);
 

@@ -45,7 +45,7 @@ Expected<Session> Session::record(const Arguments &Args) {
   const auto Run = [&] { Recorded.emplace(recordProgram(Args)); };
   StartingState Start;
   std::string NoReruns;
-  if (!Args.Verify && !Args.Fix)
+  if (!Args.Verify && !Args.Fix && !Args.Causal)
     Run();
   else if (Error Failure = StartingState::capture(Run).moveInto(Start))
     NoReruns = toString(std::move(Failure));

@@ -10,11 +10,6 @@
 namespace tma::js {
 namespace {
 
-Json with(Json Object, const Json &More) {
-  Object.update(More);
-  return Object;
-}
-
 Json count(double Value) { return unlessZero(std::llround(Value)); }
 
 Json jsonOfCounts(const std::map<std::string, double> &Counts) {
@@ -68,15 +63,6 @@ Json jsonOfDiagnosis(const Diagnosis &D) {
   return with(jsonOfTree(D.Tree),
               object({{"roofline",
                        D.Position ? jsonOfRoofline(*D.Position) : Json()}}));
-}
-
-Json jsonOfPlace(const Whereabouts &W) {
-  return object(
-      {{"function", llvm::demangle(W.Function)},
-       {"file", W.File},
-       {"line", unlessZero(W.Line)},
-       {"module", W.Module},
-       {"address", W.Address ? "0x" + llvm::utohexstr(W.Address, true) : ""}});
 }
 
 Json jsonOfLine(const HotLine &L) {
@@ -197,14 +183,29 @@ Json jsonOfCore(const CoreCounts &C) {
 
 } // namespace
 
+Json jsonOfBottleneck(const TopDown &Tree, Regime Where) {
+  Json Object = jsonOfTree(Tree);
+  if (Where != Regime::Cpu)
+    Object["bottleneck"] = Object["cause"] =
+        Where == Regime::Kernel ? "kernel" : "waiting";
+  return Object;
+}
+
+Json jsonOfPlace(const Whereabouts &W) {
+  return object(
+      {{"function", llvm::demangle(W.Function)},
+       {"file", W.File},
+       {"line", unlessZero(W.Line)},
+       {"module", W.Module},
+       {"address", W.Address ? "0x" + llvm::utohexstr(W.Address, true) : ""}});
+}
+
 Json jsonOfFunnel(const Report &R) {
   const Breakdown &B = R.Time;
   Json Document = object({{"evidence", evidenceName(R).str()},
                           {"bursts", unlessZero(R.Recorded.Bursts)}});
   Document.update(jsonOfDiagnosis(B.Whole));
-  if (const Regime Where = regimeOf(R.Recorded); Where != Regime::Cpu)
-    Document["bottleneck"] = Document["cause"] =
-        Where == Regime::Kernel ? "kernel" : "waiting";
+  Document.update(jsonOfBottleneck(B.Whole.Tree, regimeOf(R.Recorded)));
   Document.update(
       object({{"time", jsonOfTime(sharesOf(R.Recorded))},
               {"run", jsonOfRun(R.Recorded)},

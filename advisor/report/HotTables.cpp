@@ -1,12 +1,12 @@
 // The tables of hot functions and hot loops.
 #include "advisor/report/Names.h"
 #include "advisor/report/Sections.h"
+#include "advisor/report/Table.h"
 #include "advisor/report/Terminal.h"
 #include "advisor/report/Wording.h"
 #include "profiler/profile/RunShares.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -20,109 +20,10 @@ constexpr double MinLineShare = 0.04;
 constexpr size_t MaxLoops = 5;
 constexpr double MinLoopShare = 0.05;
 
-constexpr unsigned ShareColumns = 8;
-constexpr unsigned Gap = 2;
-/// A name or a place is never cut shorter, however narrow the terminal.
-constexpr unsigned LeastColumns = 18;
-
-/// Drops the outer folders of a path, or the outer scopes of a name.
-std::string shortened(StringRef Text, unsigned Columns) {
-  if (columnsOf(Text) <= Columns)
-    return Text.str();
-  const StringRef Separator = Text.contains("::") ? "::" : "/";
-  std::string Short = Text.str();
-  for (StringRef Rest = Text.split(Separator).second;
-       !Rest.empty() && columnsOf(Short) > Columns;
-       Rest = Rest.split(Separator).second)
-    Short = (columnsOf(Rest) + 4 > Columns || Separator != "/" ? "" : ".../") +
-            Rest.str();
-  return clipped(Short, Columns);
-}
-
-struct Column {
-  enum class Kind { Name, Words, Number };
-  StringRef Title;
-  Kind Holds = Kind::Words;
-  std::vector<std::string> Cells;
-  unsigned Width = 0;
-
-  void fit(unsigned Most) {
-    Width = columnsOf(Title);
-    for (std::string &Cell : Cells) {
-      Cell = shortened(Cell, Most);
-      Width = std::max(Width, columnsOf(Cell));
-    }
-  }
-};
-
-/// Rows that begin with a share. An empty column is left out, and names give
-/// way to the width of the terminal.
-class Table {
-public:
-  Table(const Report &R, std::vector<Column> All) : Columns(std::move(All)) {
-    erase_if(Columns, [](const Column &C) {
-      return all_of(C.Cells, [](StringRef Cell) { return Cell.empty(); });
-    });
-    unsigned Width = ShareColumns;
-    for (Column &C : Columns) {
-      C.fit(UINT_MAX);
-      Width += Gap + C.Width;
-    }
-    const auto Slack = [](const Column &C) {
-      return C.Holds == Column::Kind::Name && C.Width > LeastColumns ? C.Width
-                                                                     : 0;
-    };
-    for (; Width > R.Columns.value_or(DefaultColumns); --Width)
-      if (Column &Widest = *std::ranges::max_element(Columns, {}, Slack);
-          Slack(Widest))
-        --Widest.Width;
-    for (Column &C : Columns)
-      C.fit(C.Width);
-  }
-
-  void writeTitles(raw_ostream &Out, StringRef First) const {
-    Out << '\n'
-        << Styled(Style::Faint,
-                  formatv("{0,8}{1}", First,
-                          row([](const Column &C) { return C.Title; })))
-        << '\n';
-  }
-
-  void writeRow(raw_ostream &Out, double Share, size_t Index) const {
-    Out << Styled(Style::Bold, formatv("{0,8:P1}", Share))
-        << printable(row(
-               [&](const Column &C) -> StringRef { return C.Cells[Index]; }))
-        << '\n';
-  }
-
-private:
-  std::string row(function_ref<StringRef(const Column &)> CellOf) const {
-    std::string Row;
-    for (const Column &C : Columns) {
-      const std::string Cell = CellOf(C).str();
-      const std::string Fill(C.Width - columnsOf(Cell), ' ');
-      Row.append(Gap, ' ');
-      Row += C.Holds == Column::Kind::Number ? Fill + Cell : Cell + Fill;
-    }
-    return StringRef(Row).rtrim(' ').str();
-  }
-
-  std::vector<Column> Columns;
-};
-
 template <typename Row>
 ArrayRef<Row> hottest(const std::vector<Row> &Rows, size_t Most, double Least) {
   return ArrayRef(Rows).take_front(Most).take_while(
       [&](const Row &R) { return R.Share >= Least; });
-}
-
-template <typename Row, typename Function>
-Column column(StringRef Title, Column::Kind Holds, ArrayRef<Row> Rows,
-              Function CellOf) {
-  Column C{Title, Holds};
-  for (const Row &R : Rows)
-    C.Cells.push_back(CellOf(R));
-  return C;
 }
 
 /// With the percent signs one below the other.
@@ -189,19 +90,12 @@ void writeHotspots(const Report &R, Marker &Mark, raw_ostream &Out) {
     return;
 
   const Table Functions(
-      R, {column("function", Column::Kind::Name, Shown,
-                 [](const Hotspot &H) {
-                   return H.Where.Function.empty()
-                              ? "(no symbol)"
-                              : shortName(H.Where.Function);
-                 }),
-          column("", Column::Kind::Name, Shown,
-                 [&](const Hotspot &H) {
-                   return H.Where.File.empty()
-                              ? sys::path::filename(H.Where.Module).str()
-                              : describePlace(R, H.Where);
-                 }),
-          causes(Shown, Mark)});
+      R.Columns,
+      {column("function", Column::Kind::Name, Shown,
+              [](const Hotspot &H) { return functionOf(H.Where); }),
+       column("", Column::Kind::Name, Shown,
+              [&](const Hotspot &H) { return sourceOf(H.Where, R.Directory); }),
+       causes(Shown, Mark)});
   Functions.writeTitles(Out, titleOfShares(R));
   for (const auto &[Index, H] : enumerate(Shown)) {
     Functions.writeRow(Out, H.Share, Index);
@@ -224,27 +118,28 @@ void writeLoops(const Report &R, Marker &Mark, raw_ostream &Out) {
                            ? Basis::Modelled
                            : Basis::Sampled;
   const Table Loops(
-      R, {column("loop", Name, Shown,
-                 [&](const HotLoop &L) { return describePlace(R, L.Where); }),
-          causes(Shown, Mark),
-          column("of peak", Number, Shown,
-                 [&](const HotLoop &L) { return describeRoof(L, Mark); }),
-          column("unstalled", Number, Shown,
-                 [&](const HotLoop &L) {
-                   return L.UnstalledSpeedup
-                              ? Mark(Basis::Modelled,
-                                     describeSpeedup(*L.UnstalledSpeedup))
+      R.Columns,
+      {column("loop", Name, Shown,
+              [&](const HotLoop &L) { return describePlace(R, L.Where); }),
+       causes(Shown, Mark),
+       column("of peak", Number, Shown,
+              [&](const HotLoop &L) { return describeRoof(L, Mark); }),
+       column("unstalled", Number, Shown,
+              [&](const HotLoop &L) {
+                return L.UnstalledSpeedup
+                           ? Mark(Basis::Modelled,
+                                  describeSpeedup(*L.UnstalledSpeedup))
+                           : "";
+              }),
+       column("at most", Number, Shown, [&](const HotLoop &L) {
+         return L.MostSpeedup ? Mark(OfMost, describeSpeedup(*L.MostSpeedup))
                               : "";
-                 }),
-          column("at most", Number, Shown, [&](const HotLoop &L) {
-            return L.MostSpeedup ? Mark(OfMost, describeSpeedup(*L.MostSpeedup))
-                                 : "";
-          })});
+       })});
   Loops.writeTitles(Out, titleOfShares(R));
   for (const auto &[Index, L] : enumerate(Shown))
     Loops.writeRow(Out, L.Share, Index);
   if (Shown.front().MostSpeedup)
-    Out.indent(ShareColumns + Gap)
+    Out.indent(Table::Margin)
         << Styled(Style::Faint,
                   Twine("the whole run's speedup ") +
                       (any_of(Shown, [](auto &L) { return L.UnstalledSpeedup; })

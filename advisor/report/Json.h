@@ -1,6 +1,9 @@
 // Building the JSON that scripts read.
 #pragma once
 
+#include "profiler/profile/TopDown.h"
+#include "profiler/profile/Waiting.h"
+
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -9,6 +12,9 @@
 namespace tma {
 struct Machine;
 struct Report;
+struct Whereabouts;
+struct Causality;
+struct Leverage;
 } // namespace tma
 
 namespace tma::js {
@@ -27,6 +33,11 @@ object(std::initializer_list<std::pair<const char *, Json>> Members) {
     if (!(Value.is_string() ? Value.get_ref<const std::string &>().empty()
                             : Value.empty()))
       Object[Key] = Value;
+  return Object;
+}
+
+inline Json with(Json Object, const Json &More) {
+  Object.update(More);
   return Object;
 }
 
@@ -49,6 +60,11 @@ inline Json number(std::optional<double> Value) {
 /// All but the findings and the verdicts.
 Json jsonOfFunnel(const Report &R);
 Json jsonOfMachine(const Machine &Host);
+/// The tree, and the names of what holds the code back.
+Json jsonOfBottleneck(const TopDown &Tree, Regime Where = Regime::Cpu);
+Json jsonOfPlace(const Whereabouts &W);
+Json jsonOfCausality(const Causality &C);
+Json jsonOfGains(const Leverage &L);
 
 /// Escaping all but ASCII keeps control characters from a terminal.
 inline std::string dump(const Json &Document) {

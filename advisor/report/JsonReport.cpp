@@ -132,8 +132,12 @@ void writeJson(const Report &R, llvm::raw_ostream &Out) {
     Json Object = jsonOfFinding(F);
     if (const Verdict *V = R.verdictOn(F))
       Object.update(jsonOfVerdict(*V));
+    if (const Leverage *L = R.Causal ? R.Causal->find(F) : nullptr)
+      Object["causal"] = jsonOfGains(*L);
     return Object;
   });
+  if (R.Causal)
+    Document["causal"] = jsonOfCausality(*R.Causal);
   if (R.Verified)
     Document.update(jsonOfVerification(*R.Verified, R.UndoPatch));
   Out << dump(Document);

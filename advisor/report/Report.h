@@ -3,6 +3,7 @@
 #pragma once
 
 #include "advisor/report/Breakdown.h"
+#include "advisor/report/Causality.h"
 #include "advisor/verify/Verdict.h"
 #include "rules/advice/Finding.h"
 
@@ -23,11 +24,14 @@ struct Report {
   /// What the report lacks, each with the cause and the cure.
   std::vector<std::string> Warnings;
 
+  /// What `--causal` found.
+  std::optional<Causality> Causal;
   /// If present, each verdict is about the first fix of its finding.
   std::optional<Verification> Verified;
   /// It was asked for, and a warning says why it was not done.
   bool VerifyFailed = false;
   bool FixFailed = false;
+  bool CausalFailed = false;
   /// If the verified changes were written, the patch that undoes them.
   std::string UndoPatch;
   /// The assumptions that the user admits.

@@ -12,6 +12,7 @@ namespace tma {
 void writeFunnel(const Report &R, Marker &Mark, llvm::raw_ostream &Out);
 void writeHotspots(const Report &R, Marker &Mark, llvm::raw_ostream &Out);
 void writeLoops(const Report &R, Marker &Mark, llvm::raw_ostream &Out);
+void writeCausality(const Report &R, llvm::raw_ostream &Out);
 
 void writeStructMap(const StructMap &Map, llvm::raw_ostream &Out);
 

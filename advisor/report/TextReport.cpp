@@ -31,6 +31,7 @@ public:
                                       " marks a modelled figure; the others "
                                       "are measured.")
           << '\n';
+    writeCausality(R, Out);
     if (!R.Warnings.empty())
       Out << '\n';
     for (const std::string &Warning : R.Warnings)
@@ -74,6 +75,8 @@ private:
     quote(F.Where, 1);
     for (const Note &N : F.Evidence)
       writeNote(N, F);
+    if (const std::string Effect = describeCausal(R, F); !Effect.empty())
+      writeNote({.Message = Effect}, F);
     if (F.Map)
       writeStructMap(*F.Map, Out);
 
