@@ -1,6 +1,7 @@
 #include "profiler/diagnose/CodeModel.h"
 
 #include "profiler/binary/Symbolizer.h"
+#include "profiler/diagnose/Mix.h"
 
 #include <numeric>
 
@@ -81,8 +82,11 @@ Instruction &CodeModel::instructionAt(CodeAddress Code) {
   const uint32_t Innermost = F ? F->Graph.loopAt(Code.Address) : NoIndex;
   if (Innermost != NoIndex)
     Result.Loop = F->FirstLoop + Innermost;
-  for (uint32_t L = Innermost; L != NoIndex; L = F->Graph.loops()[L].Parent)
+  for (uint32_t L = Innermost; L != NoIndex; L = F->Graph.loops()[L].Parent) {
+    if (InstructionMix &Mix = loop(*F, L).Mix; Mix.Instructions == 0)
+      Mix = mixOf(F->Graph, L, F->Code);
     instructionAt({Code.Module, loop(*F, L).Latch});
+  }
   return Result;
 }
 

@@ -115,6 +115,8 @@ Renumbering ModuleSum::addLoops(Module &Sum, const Module &Part,
                            .Parent = Loops(Loop.Parent),
                            .Latch = Loop.Latch});
     Loops.push_back(Known->second);
+    if (Loop.Mix.Instructions != 0)
+      Sum.Loops[Known->second].Mix = Loop.Mix;
     By.addEach(Sum.Loops[Known->second], Loop, &MachineLoop::Entries,
                &MachineLoop::Iterations);
   }

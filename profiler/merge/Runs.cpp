@@ -101,8 +101,11 @@ void RunSum::addHost(Machine &Sum, const Machine &Part) {
   const auto Detail = [](const Machine &M) {
     return std::pair(!M.Cpu.empty(), M.Limits.has_value());
   };
+  // An edit tests the CPU for itself, so the widest is the one to offer for.
+  const uint32_t VectorBits = std::max(Sum.VectorBits, Part.VectorBits);
   if (Detail(Part) > Detail(Sum))
     Sum = Part;
+  Sum.VectorBits = VectorBits;
 }
 
 void RunSum::addWaits(Profile &Sum, Waiting &Part, const Adder &By) {
