@@ -4,6 +4,9 @@
 
 #include "rules/analysis/effects/Builtins.h"
 
+#include "clang/Basic/Builtins.h"
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace clang;
 
 namespace tma::analysis {
@@ -51,6 +54,23 @@ std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {
     const Place Copy = temporary(&E, Result);
     Privates.back().IsSnapshot = true;
     return Value::at(Copy);
+  }
+
+  // The text of the call is the only way to spell its result.
+  if (Callee.getBuiltinID() == Builtin::BIstrlen && Callees.empty()) {
+    const Place First = place(E.getArg(0));
+    if (First.Root == Place::Private || First.Root == Place::Unknown ||
+        First.Steps.empty() || First.Steps.back().Kind == Step::Field ||
+        First.varies() || Known.isWritten(First)) {
+      obstacle("this measures a string that may change within the loop");
+      return unknownValue(Type);
+    }
+    const Polynomial Length = noted(Symbols.length(First));
+    const Polynomial Position = Symbols.unknown();
+    const llvm::SaveAndRestore Scanning(Now);
+    llvm::append_values(Now.Domain, Position, Length - Position);
+    record(offset(First, Position), First.type(), /*Writes=*/false);
+    return Value{Length};
   }
 
   if (!isPure(Callee) || E.isGLValue())

@@ -18,6 +18,6 @@ struct DataGetter {
 /// A method that leads to the first element behind a member that is a pointer
 /// or a container. Only const ones count, unless \p IsMutable.
 std::optional<DataGetter> dataGetterOf(const clang::FieldDecl &Field,
-                                       bool IsMutable);
+                                       bool IsMutable, bool ForWriting = false);
 
 } // namespace tma::analysis

@@ -47,7 +47,7 @@ std::string allOf(llvm::ArrayRef<std::string> Clauses) {
 
 const std::string &Guard::flag() {
   if (Flag.empty())
-    Flag = Text.freshName("can_swap", Whole);
+    Flag = Text.freshName("is_safe", Whole);
   return Flag;
 }
 
@@ -249,7 +249,7 @@ std::string Guard::around(StringRef Then, StringRef Else) {
       Else.empty()
           ? ""
           : Text.comment(
-                "Take the faster order where it gives the same result.") +
+                "Take the faster loops where they give the same result.") +
                 "\n";
   if (Declarations.empty() && Loops.empty())
     return Reason + Text.ifElse(allOf(Conditions), Then, Else);

@@ -49,7 +49,8 @@ std::string Speller::computed(const Symbol &S) {
   case Symbol::Stored:
     return place(S.Where);
   case Symbol::Length:
-    return containerName(S.Where.type()) == "unique_ptr"
+    return containerName(S.Where.type()) == "unique_ptr" ||
+                   !S.Where.type()->isRecordType()
                ? fail()
                : select(S.Where, "size()");
   case Symbol::Max:
@@ -159,6 +160,13 @@ std::string Speller::value(const Polynomial &Number) {
     return Only->Type.isNull() ? Code.substr(1, Code.size() - 2) : Code;
   }
   return sum(Number, arithmeticFor(Number));
+}
+
+std::string Speller::index(const Polynomial &Number) {
+  const bool IsPlain =
+      Number.asSymbol() || isAllWide(Number) ||
+      (Number.size() == 1 && (Number - Number.constantTerm()).asSymbol());
+  return IsPlain ? value(Number) : sum(Number, "long");
 }
 
 std::string Speller::multiple(StringRef Unit, const Polynomial &Number) {

@@ -205,15 +205,17 @@ std::string Speller::addressOf(const Place &Where) {
   return "&" + place(Where);
 }
 
-std::string Speller::dataOf(const Place &Holder) {
+std::string Speller::dataOf(const Place &Holder, bool ForWriting) {
   if (Holder.Root == Place::This && Holder.Steps.empty())
     return "this";
   const FieldDecl *Field =
       Holder.Steps.empty() ? nullptr : Holder.Steps.back().Member;
-  if (Field && !isAccessible(*Field) && !getterOf(*Field)) {
+  // A constant getter gives a container that cannot be written through.
+  if (Field && !isAccessible(*Field) &&
+      (!getterOf(*Field) || (ForWriting && !Field->getType()->isPointerType()))) {
     const Place Object = parentOf(Holder);
     const std::optional<DataGetter> Getter =
-        dataGetterOf(*Field, isMutable(Object, *Nest.Where.Function));
+        dataGetterOf(*Field, ForWriting || isMutable(Object, *Nest.Where.Function), ForWriting);
     if (!Getter)
       return fail();
     return (Getter->GivesReference ? "&" : "") + select(Object, Getter->Call);

@@ -18,7 +18,7 @@ public:
   std::string place(const Place &Where);
   std::string addressOf(const Place &Where);
   /// A pointer to the first element behind a pointer or in a container.
-  std::string dataOf(const Place &Holder);
+  std::string dataOf(const Place &Holder, bool ForWriting = false);
 
   /// `Condition >= 0`, with no subtraction that could wrap.
   std::string test(const Polynomial &Condition);
@@ -26,6 +26,8 @@ public:
   std::string test(const Polynomial &Condition, const Symbol *Counter);
   /// For one that is known not to be negative, or has only signed symbols.
   std::string value(const Polynomial &Number);
+  /// For a subscript: in 64 bits, wherever fewer could overflow.
+  std::string index(const Polynomial &Number);
   /// \p Unit, an unsigned expression, times a number.
   std::string multiple(llvm::StringRef Unit, const Polynomial &Number);
 

@@ -105,13 +105,14 @@ private:
 
   Module module(uint32_t Name) {
     const bool IsLibrary = Name == 2, IsStripped = IsLibrary && flip();
+    constexpr InstructionMix Mix{20, 2, 256, 3, 4, 5, 1, 2, 1, 1, 1, 2};
     Module M{.Path = IsLibrary ? "/usr/lib/libc.so"
                                : "/host" + std::to_string(below(2)) + "/app" +
                                      std::to_string(Name),
              .BuildId = Name ? std::to_string(Name + IsLibrary * below(2)) : "",
              .HasDebugInfo = !IsStripped,
              .Loops = {{1, NoIndex, count(), count(), 5},
-                       {2, 0, count(), count(), 3}},
+                       {2, 0, count(), count(), 3, Mix}},
              .CodeHash = Name ? 0U : 77U};
     for (uint32_t Address = 0; Address < Addresses; ++Address) {
       if (!IsLibrary || flip())
@@ -155,7 +156,8 @@ private:
                               : "",
               .L2Bytes = count(),
               .Limits = maybe(MachineLimits{.Width = share(), .Rough = flip()}),
-              .Transparent = HugePages::Always};
+              .Transparent = HugePages::Always,
+              .VectorBits = flip() ? 256U : 512U};
   }
 
   void addCounts() {
