@@ -27,6 +27,7 @@ BUILDS = {
     "bolt-timer": ("BOLT, timer samples", "base", "bolt-counted"),
     "lines-bolt": ("Clang by line, then BOLT, ours", "base", "pgo"),
     "probes-bolt": ("Clang by pseudo probe, then BOLT, ours", "base", "pgo"),
+    "optimized": ("optimize --pgo", "base", "pgo"),
     "gcc-pgo": ("GCC, instrumented", "gcc", None),
     "gcc-lines": ("GCC, ours", "gcc", "gcc-pgo"),
 }

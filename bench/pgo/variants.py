@@ -1,6 +1,7 @@
 """The builds of one program. Each is a file that is made on first demand, and then kept."""
 
 import os
+import shlex
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -75,9 +76,11 @@ class Variants:
             units = list(pool.map(compile_unit, expand(self.program.sources, self.tree)))
         self.run([*command, *units, "-lm", "-pthread", "-Wl,--emit-relocs", "-o", output])
 
+    def clang_driver(self) -> Path:
+        return LLVM / ("clang++" if self.program.is_cxx else "clang")
+
     def clang(self, output: Path, flags: str, *more: str) -> None:
-        driver = LLVM / ("clang++" if self.program.is_cxx else "clang")
-        self.compile(driver, [*flags.split(), *more], output)
+        self.compile(self.clang_driver(), [*flags.split(), *more], output)
 
     def gcc(self, output: Path, *flags: str) -> None:
         self.compile("g++" if self.program.is_cxx else "gcc", list(flags), output)
@@ -139,6 +142,16 @@ def with_gcc_counts(v: Variants, output: Path) -> None:
     v.gcc(output, "-fprofile-use")
 
 
+def optimize(v: Variants, output: Path) -> None:
+    """As a user would: an ordinary build, and one command."""
+    plain = v.tree / "plain"
+    words: list[str | Path] = [v.clang_driver(), "-O2", "-g", "-w", *v.program.flags.split()]
+    words += [*expand(v.program.sources, v.tree), "-lm", "-pthread", "-o", plain]
+    v.run(words)
+    build = shlex.join(map(str, words))
+    v.run([ADVISOR, "optimize", "--pgo", "--build", build, "-o", output, "--", *v.training(plain)])
+
+
 Step = Callable[[Variants, Path, Path], None]
 STEPS: dict[str, Step] = {
     "profdata": count_for_clang,
@@ -167,6 +180,7 @@ RECIPES: dict[str, Recipe] = {
     "bolt-timer": lambda v, out: v.bolt(out, "base", "timer.bolt"),
     "lines-bolt": lambda v, out: v.bolt(out, "lines", "training.bolt"),
     "probes-bolt": lambda v, out: v.bolt(out, "probes", "training.bolt"),
+    "optimized": optimize,
     "gcc": lambda v, out: v.gcc(out, "-g1"),
     "gcc-counting": lambda v, out: v.gcc(out, "-fprofile-generate"),
     "gcc-pgo": with_gcc_counts,

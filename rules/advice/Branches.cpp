@@ -304,6 +304,13 @@ double Branches::shareOf(SourceRange Text) const {
   return shareIn(Texts.begin()->second, Read->P);
 }
 
+double waitForMemoryIn(const Site &Hot) {
+  const TimeSplit &Time = Hot.Measured.Time;
+  const double Waits =
+      timeIn(Time, Bucket::DramBound) + timeIn(Time, Bucket::DataTlb);
+  return Waits > 0 ? Waits / totalOf(Time) : 0;
+}
+
 std::vector<std::unique_ptr<Site>>
 findDecisions(const UnitContext &Unit,
               llvm::function_ref<bool(const Stmt &)> IsWanted) {

@@ -103,10 +103,14 @@ private:
   std::map<const clang::FunctionDecl *, Branches> Known;
 };
 
+/// The part of a site's time that is a wait for main memory.
+double waitForMemoryIn(const Site &Hot);
+
 /// For Rule::ownSites(): the statements that \p IsWanted, in each instantiation
 /// of the user's functions that the profile mentions, in a loop or not. Of a
-/// site's evidence only the share is set. A misprediction is sampled where the
-/// branch leads, so that is the share of the loop or else the function around.
+/// site's evidence only the share and the time are set. A misprediction is
+/// sampled where the branch leads, so that is the share of the loop or else the
+/// function around.
 std::vector<std::unique_ptr<Site>>
 findDecisions(const UnitContext &Unit,
               llvm::function_ref<bool(const clang::Stmt &)> IsWanted);

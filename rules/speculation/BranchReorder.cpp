@@ -250,10 +250,7 @@ Assumptions that an edit may need:
     Finding F = findingAt(Hot, "");
     F.EndLine = endOf(Tests.range().getEnd(), Unit.AST.getSourceManager()).Line;
     // No order shortens the wait for main memory, which other rules may cure.
-    const TimeSplit &Time = Hot.Measured.Time;
-    const double Waits =
-        timeIn(Time, Bucket::DramBound) + timeIn(Time, Bucket::DataTlb);
-    F.Share = Load->Share * (Waits > 0 ? 1 - Waits / totalOf(Time) : 1);
+    F.Share = Load->Share * (1 - waitForMemoryIn(Hot));
     const double Tested = Load->testsMadeIn(Load->original());
     std::optional<Order> Shown;
     for (const Passage::Terms Worst : {Passage::IfNarrowed, Passage::IfWhole}) {

@@ -8,7 +8,7 @@
 #include "rules/advice/Branches.h"
 #include "rules/advice/Locations.h"
 #include "rules/advice/Rule.h"
-#include "rules/analysis/selects/Flatten.h"
+#include "rules/analysis/selects/Filters.h"
 #include "rules/analysis/selects/Speculator.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -28,6 +28,10 @@ constexpr double FusedMisses = 0.7;
 /// Every loop has a way out, so a branch that must stay gets advice only if it
 /// costs this much of the run.
 constexpr double TimeWorthAdvice = 0.08;
+/// A guess, even a poor one, lets later misses of the cache start early. Where
+/// the loop waits for those this much longer than it loses on the branch, a
+/// select would only line them up one after another.
+constexpr double DominantWait = 3;
 constexpr size_t TargetsShown = 5;
 
 bool isIndirect(const Stmt *S) {
@@ -44,7 +48,7 @@ bool isIndirect(const Stmt *S) {
 
 bool isDecision(const Stmt &S) {
   return isa<IfStmt, SwitchStmt, ConditionalOperator>(S) || logicalOf(&S) ||
-         isIndirect(&S);
+         isIndirect(&S) || isFilter(S);
 }
 
 const Stmt &headOf(const Stmt *S) {
@@ -110,6 +114,12 @@ public:
     const Stmt &Root = *statementOf(&Decision, Around);
     F.Message = "the processor cannot predict this branch";
     F.Evidence = {note(headOf(&Decision), Seen.costOf(Decision).describe())};
+    if (isFilter(Decision)) {
+      Flattened Result =
+          flattenFilter(cast<CallExpr>(Decision), Around.Function);
+      std::tie(F.Fixes, F.Obstacle) = std::tie(Result.Fixes, Result.Obstacle);
+      return;
+    }
     if (!takesStatementsAhead(Root)) {
       F.Obstacle =
           note(Decision,
@@ -222,7 +232,8 @@ mispredicted. A predictable branch is all but free, and gets no finding. The
 edit counts by adding truth values, selects between results, looks constants up
 in a table, and collects what push_back would append in a small buffer. What
 only one way may load or store goes through a pointer to the real object or to
-a dummy, so no memory is touched that the original left alone.
+a dummy, so no memory is touched that the original left alone. std::copy_if and
+std::remove_if become functions that test a batch before they copy.
 
 Compilers turn a plain ?: back into a branch, so the edit defines a macro for
 its selects. There are four; --verify times them, and says whether the rebuilt
@@ -246,6 +257,9 @@ Assumptions that an edit may need:
     const Branches &Seen = Known.at(Hot, Unit);
     const BranchCost Cost = Seen.costOf(*Hot.Node);
     if (!Cost.isUnpredictable() || (isIndirect(Hot.Node) && Cost.Indirect == 0))
+      return std::nullopt;
+    if (Cost.TimeShare && waitForMemoryIn(Hot) * Hot.Measured.Share >
+                              DominantWait * *Cost.TimeShare)
       return std::nullopt;
     const Advisor Advice(Hot, Unit, Seen);
     Finding F = findingAt(Hot, "");

@@ -5,6 +5,7 @@
 //   // mispredicts          holds 50% misses 30%; a call has three targets
 //   // targets f 60% g 40%  where a call goes
 //   // takes 25%            on a case label: its part of the switch's runs
+//   // waits 90%            the part of the run that it waits for memory
 //   // frontend             anywhere: the program is frontend bound
 //
 // Several may share a comment. A function with any of them becomes machine code
@@ -14,6 +15,7 @@
 #include "rules/advice/SourceFlow.h"
 #include "rules/advice/UserCodeVisitor.h"
 #include "rules/analysis/effects/Syntax.h"
+#include "rules/analysis/selects/Filters.h"
 #include "tests/rules/MadeUpMarks.h"
 
 #include "clang/AST/ExprCXX.h"
@@ -34,8 +36,8 @@ struct Mark {
       double Percent = 0;
       if (Word.consume_back("%") && !Word.getAsDouble(Percent))
         Figures[Key].push_back({Name.str(), Percent / 100});
-      else if (llvm::is_contained({"holds", "misses", "targets", "takes"},
-                                  Word))
+      else if (llvm::is_contained(
+                   {"holds", "misses", "targets", "takes", "waits"}, Word))
         Key = Word;
       else
         Name = Word;
@@ -180,6 +182,8 @@ private:
     // In parts of the run, until its length is known.
     if (IsTraced)
       at(Code).Time[Bucket::BranchMispredicts] = *Rate;
+    if (const std::optional<double> Waits = Asked("waits"))
+      at(Code).Time[Bucket::DramBound] = *Waits;
   }
 
   void addCalls(const Stmt *S, bool InTest, uint64_t Runs) {
@@ -196,6 +200,12 @@ private:
                  (Method && (Method->isVirtual() ||
                              Method->getParent()->getName() == "function")));
     Mark Asked = markOf(S);
+    if (Call && selects::isFilter(*Call) && !Asked.Figures.empty()) {
+      const CodeAddress Code = addInstructionAt(Call->getExprLoc(), SM, P);
+      at(Code).Leaves = Exit::Conditional;
+      at(Code).Traced = Runs;
+      addCost(Code, Asked);
+    }
     if (!IsIndirect || InTest || Asked.Figures.empty())
       return;
     const CodeAddress Code = addInstructionAt(Call->getExprLoc(), SM, P);

@@ -175,7 +175,7 @@ Outcome lookAhead(const Stmt *Loop, const Slice &Code, Reach How,
         Print.nest("if (" + Code.Bound + ")", Level, 0, {}), Distance));
   }
 
-  bool IsPlaced = true;
+  bool IsPlaced = !Code.Work || Code.Work->expose(Text, All.Code);
   if (!Code.Position.empty()) {
     Blocks.push_back("++" + Code.Position + ";");
     const auto &For = *cast<CXXForRangeStmt>(Loop);

@@ -2,7 +2,7 @@
 // rewritten to do so for a later iteration.
 #pragma once
 
-#include "rules/analysis/latency/ahead/Course.h"
+#include "rules/analysis/latency/ahead/Worklist.h"
 #include "rules/analysis/latency/memory/MissedLines.h"
 
 namespace tma::latency {
@@ -46,6 +46,8 @@ struct Slice {
   std::string Bound;
   /// A name for the index that a range-based loop has to be given.
   std::string Position;
+  /// The queue that it looks into.
+  std::optional<Worklist> Work;
   /// A miss in the loop itself that it cannot foresee, and why not.
   const Stmt *Missed = nullptr;
   std::optional<Note> Obstacle;

@@ -91,6 +91,8 @@ Fact Slicer::evaluate(const Expr *E) {
                          "the loop and its callees are too large to analyse");
   --Budget;
   E = E->IgnoreParens();
+  if (Result.Work && E == Result.Work->Front)
+    return {.Outer = Motion::Scattered, .IsPrivate = true};
   if (const auto *Full = dyn_cast<FullExpr>(E))
     return evaluate(Full->getSubExpr());
   if (E->isPRValue() && Code.knows(E) &&

@@ -165,8 +165,9 @@ void Slicer::declare(const VarDecl &Var, const DeclStmt &Whole) {
                : Type->isReferenceType() ? evaluate(Init)
                                          : read(Init);
   if (!Type->isReferenceType() &&
-      (!Type.isTriviallyCopyableType(Unit) || (IsArray && !IsFewConstants) ||
-       Type.isVolatileQualified() || Var.hasAttr<CleanupAttr>()))
+      (!Type.isTriviallyCopyConstructibleType(Unit) ||
+       (IsArray && !IsFewConstants) || Type.isVolatileQualified() ||
+       Var.hasAttr<CleanupAttr>()))
     Value += Fact::unknown(&Whole, "this would cost too much to make twice");
   // A reference would see what the look-ahead's copy does not.
   if (Type->isReferenceType() && Value.IsPrivate &&

@@ -90,7 +90,11 @@ Slice Slicer::take() {
     IsParallel |= isa<OMPExecutableDirective>(S);
   if (!Request.Trusts)
     Here.Unreached = Does.Exit ? Does.Exit : Does.Opaque;
-  if (const std::optional<Course> Known = Course::of(Loop, Memory.All)) {
+  Result.Work = Worklist::of(Loop, Code);
+  if (Result.Work) {
+    Result.Bound =
+        Result.Work->Queue->getNameAsString() + ".size() > " + inSteps(1);
+  } else if (const std::optional<Course> Known = Course::of(Loop, Memory.All)) {
     Pace = *Known;
     if (const auto *Range = dyn_cast<CXXForRangeStmt>(Loop))
       startRange(*Range);
@@ -324,6 +328,10 @@ std::string Slicer::copy(SourceRange Range, const Stmt *Names, Fact &F,
             .Why = Value.Why};
       if (Known->second.Name != Name->getDecl()->getName())
         Replace(E, Known->second.Name);
+    } else if (Result.Work && E == Result.Work->Front) {
+      Replace(E,
+              Result.Work->Queue->getNameAsString() + "[" + inSteps(1) + "]");
+      Done = S;
     } else if (const Cursor *Moved = cursorOf(E)) {
       const std::string Sum =
           Moved->Var->getNameAsString() + (Moved->Step > 0 ? " + " : " - ") +

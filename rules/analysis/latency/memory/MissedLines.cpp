@@ -93,8 +93,12 @@ MissedLines::MissedLines(const Site &Hot, const Disturbance &Does,
       if (Streams ||
           (Seen.Rate.value_or(1) < MinRate && Seen.How == Basis::Modelled))
         Seen = {};
-      // Walks of the page table weigh as the time that they take.
-      if (About == Pages && Jumps >= TlbReach)
+      // Walks of the page table weigh as the time that they take. So do jumps
+      // far past the last cache, which a few short bursts make look cached.
+      const bool LeavesAllCaches =
+          P.Host.Limits && Jumps > 2 * P.Host.Limits->L3Bytes;
+      if (About == Pages ? Jumps >= TlbReach
+                         : LeavesAllCaches && Seen.Share == 0)
         Seen.Share +=
             timeIn(I.Time, Bucket::MemoryBound) / double(P.totalSamples());
       const bool LeavesSecondCache = Jumps > 4 * P.Host.L2Bytes;
@@ -111,6 +115,8 @@ MissedLines::MissedLines(const Site &Hot, const Disturbance &Does,
       Total.Share += Seen.Share;
       Total.Samples += Seen.Samples;
       Stall += Seen.Share > 0 ? stallIn(I.Time, About) : 0;
+      if (About == Cache && LeavesAllCaches)
+        Stall += timeIn(I.Time, Bucket::L3Bound);
     }
 
   // The site also knows of code without lines, and of the library's.
@@ -194,9 +200,14 @@ std::optional<double> MissedLines::tripsOf(const Stmt *Loop) const {
       return Text && Latch != M.Instructions.end() &&
              Text->frameOf(Latch->second).Line != 0;
     };
+    // The loop around it may close with this one's first test. Within a burst,
+    // that one then hardly repeats.
+    const auto IsOwn = [&](uint32_t Index) {
+      return Index != NoIndex && IsWithin(M.Loops[Index]) &&
+             2 * M.Loops[Index].Iterations > 3 * M.Loops[Index].Entries;
+    };
     for (const MachineLoop &Each : M.Loops)
-      if (Each.Entries > 0 && IsWithin(Each) &&
-          (Each.Parent == NoIndex || !IsWithin(M.Loops[Each.Parent])) &&
+      if (Each.Entries > 0 && IsWithin(Each) && !IsOwn(Each.Parent) &&
           (!Busiest || Each.Iterations > Busiest->Iterations))
         Busiest = &Each;
   }
