@@ -73,7 +73,7 @@ public:
         const VerifyOptions &Options)
       : R(R), Options(Options), Lab(P, Program, usableCpus()),
         Candidates(candidatesOf(R, P)),
-        Usual(P.Recorded.WallSeconds /
+        Usual(ownTime(P.Recorded) /
               static_cast<double>(std::max(P.Recorded.Runs, 1UL))),
         Budget(Options.Budget.value_or(30s + 30 * Usual)) {}
 
@@ -113,8 +113,7 @@ private:
     E.Step = Step;
     // At worst the threads take turns, and a stop takes longer than a step.
     const Run &First = R.Recorded;
-    return Lab.run(
-        E, 30s + 20 * std::max(Usual, Seconds(First.UserSeconds) / First.Runs));
+    return Lab.run(E, 30s + 20 * Seconds(First.WallSeconds + First.UserSeconds) / std::max(First.Runs, 1UL));
   }
 
   /// Threads must be held at a finer grain than that at which they meet.
@@ -143,7 +142,8 @@ private:
     for (Candidate &C : Candidates) {
       if (isSettled(C))
         continue;
-      OutOfTime = !Candidates.front().Lengths.front().empty() &&
+      // Only the user's own budget leaves a candidate untried.
+      OutOfTime = !(Options.Budget ? Candidates.front() : C).Lengths.front().empty() &&
                   std::chrono::steady_clock::now() - Began > Budget;
       if (OutOfTime)
         break;

@@ -7,7 +7,8 @@
 namespace tma {
 namespace {
 
-/// A thread that woke another may be off its CPU by the time the other runs.
+/// How long a woken thread may take to run, if a CPU is free. The waker may be
+/// off its own by then.
 constexpr double WakeUpSeconds = 100e-6;
 
 } // namespace
@@ -31,7 +32,10 @@ void Clocks::advanceTo(double Time) {
     Sum.OverlapSeconds += Passed;
 }
 
-void Clocks::setState(Thread &T, State New) {
+Clocks::Thread &Clocks::setState(pid_t Id, State New) {
+  Thread &T = Threads[Id];
+  if (T.Is == State::Blocked)
+    std::erase(Blocked, Id);
   if (T.Is == State::Running && New != State::Running) {
     T.BlockedAt = Now;
     T.WorkBefore = Sum.CpuSeconds;
@@ -42,6 +46,7 @@ void Clocks::setState(Thread &T, State New) {
     Runnable.erase(&T);
   else
     Runnable.insert(&T);
+  return T;
 }
 
 double Clocks::wakersTime() const {
@@ -51,7 +56,7 @@ double Clocks::wakersTime() const {
       Waker = T;
   const double Since = Now - Left.BlockedAt;
   if (!Waker || (Since < WakeUpSeconds && Left.WokenAt > Waker->WokenAt))
-    return Left.Time + Since;
+    return Left.Time + std::min(Since, WakeUpSeconds);
   return Waker->Time;
 }
 
@@ -71,33 +76,30 @@ void Clocks::wake(Thread &T) {
   ++Sum.Handovers;
 }
 
-void Clocks::switchIn(pid_t Id) {
-  Thread &T = Threads[Id];
-  if (T.Is == State::Blocked)
+void Clocks::queue(pid_t Id) {
+  if (Thread &T = Threads[Id]; T.Is == State::Blocked)
     wake(T);
-  NewlyBlocked.erase(Id);
-  setState(T, State::Running);
+  setState(Id, State::Ready);
 }
 
-void Clocks::preempt(pid_t Id) { setState(Threads[Id], State::Ready); }
+void Clocks::switchIn(pid_t Id) {
+  queue(Id);
+  setState(Id, State::Running);
+}
+
+void Clocks::preempt(pid_t Id) { setState(Id, State::Ready); }
 
 void Clocks::block(pid_t Id) {
-  setState(Threads[Id], State::Blocked);
-  NewlyBlocked.insert(Id);
+  setState(Id, State::Blocked);
+  Blocked.push_back(Id);
 }
 
 void Clocks::end(pid_t Id) {
-  setState(Threads[Id], State::Blocked);
+  setState(Id, State::Blocked);
   Threads.erase(Id);
-  NewlyBlocked.erase(Id);
 }
 
-void Clocks::hold(pid_t Id) {
-  Thread &T = Threads[Id];
-  setState(T, State::Ready);
-  T.IsOutside = false;
-  NewlyBlocked.erase(Id);
-}
+void Clocks::hold(pid_t Id) { setState(Id, State::Ready).IsOutside = false; }
 
 void Clocks::release(pid_t Id) {
   Thread &T = Threads[Id];
@@ -120,6 +122,11 @@ void Clocks::timedOut(pid_t Id) {
   T.IsEarly = true;
 }
 
+void Clocks::confirmIdle() {
+  if (Runnable.empty())
+    Left.Time += Now - std::exchange(Left.BlockedAt, Now);
+}
+
 double Clocks::horizon() const {
   double Last = INFINITY;
   for (const Thread *T : Runnable)
@@ -127,9 +134,9 @@ double Clocks::horizon() const {
   return Last + Lead;
 }
 
-std::vector<pid_t> Clocks::takeBlocked() {
-  const std::set<pid_t> Taken = std::exchange(NewlyBlocked, {});
-  return {Taken.begin(), Taken.end()};
+std::vector<pid_t> Clocks::latelyBlocked() const {
+  constexpr ptrdiff_t Few = 4;
+  return {Blocked.end() - std::min(std::ssize(Blocked), Few), Blocked.end()};
 }
 
 } // namespace tma

@@ -37,6 +37,8 @@ public:
   void advanceTo(double Time);
 
   void switchIn(pid_t Id);
+  /// It is no longer blocked, but has no CPU yet.
+  void queue(pid_t Id);
   void preempt(pid_t Id);
   void block(pid_t Id);
   void end(pid_t Id);
@@ -49,12 +51,14 @@ public:
   void waitsOutside(pid_t Id);
   /// Likewise for the wait that it has just left.
   void timedOut(pid_t Id);
+  /// If all threads are blocked, that is not for lack of a CPU.
+  void confirmIdle();
 
   double timeOf(pid_t Id) { return Threads[Id].Time; }
   /// A thread whose clock is beyond this must be held.
   double horizon() const;
-  /// The threads that have blocked since the last call, and still are.
-  std::vector<pid_t> takeBlocked();
+  /// The few that blocked last, and so are likely to be woken next.
+  std::vector<pid_t> latelyBlocked() const;
 
   struct Totals {
     double CpuSeconds = 0;
@@ -84,7 +88,7 @@ private:
     bool IsEarly = false;
   };
 
-  void setState(Thread &T, State New);
+  Thread &setState(pid_t Id, State New);
   void wake(Thread &T);
   void withholdCredit(Thread &T);
   double wakersTime() const;
@@ -93,7 +97,8 @@ private:
   double Now = 0;
   std::map<pid_t, Thread> Threads;
   std::set<Thread *> Runnable;
-  std::set<pid_t> NewlyBlocked;
+  /// In the order in which they did.
+  std::vector<pid_t> Blocked;
   /// The last one to leave a CPU, as it was then.
   Thread Left;
   Totals Sum;

@@ -91,11 +91,6 @@ public:
 
   void interrupted() override {
     catchUp();
-    for (const pid_t Id : Times.takeBlocked())
-      if (const auto Known = Threads.find(Id);
-          Known != Threads.end() &&
-          stateOf({Known->second.Process, Id}).Letter == 'D')
-        Times.waitsOutside(Id);
     releaseDue();
   }
 
@@ -178,7 +173,25 @@ private:
       Times.block(Switch.Thread);
   }
 
+  /// No record tells that a thread was woken until it gets a CPU, which on a
+  /// busy machine is much later.
+  void lookAtBlocked() {
+    bool AreAsleep = true;
+    for (const pid_t Id : Times.latelyBlocked()) {
+      const char Letter = stateOf({Id, Id}).Letter;
+      if (Letter == 'R')
+        Times.queue(Id);
+      else if (Letter == 'D')
+        Times.waitsOutside(Id);
+      else
+        AreAsleep &= Letter == 'S';
+    }
+    if (AreAsleep)
+      Times.confirmIdle();
+  }
+
   void releaseDue() {
+    lookAtBlocked();
     const double Horizon = End || LostRecords ? INFINITY : Times.horizon();
     for (const auto &[Id, Stop] : make_early_inc_range(Held))
       if (Times.timeOf(Id) <= Horizon) {

@@ -92,6 +92,7 @@ public:
     addExport();
     addOptimize();
     addMerge();
+    addDiff();
 
     add(Subcommand::Explain, "explain", "[RULE]",
         "List the rules, or explain one");
@@ -262,6 +263,29 @@ private:
                  "input on each line\n(@- is stdin). N,INPUT counts N times.");
   }
 
+  void addDiff() {
+    CLI::App &Diff = add(Subcommand::Diff, "diff", "[options] BEFORE AFTER",
+                         "Compare two profiles, by function and by bottleneck");
+    text(Diff, "-o", Args.Output, "FILE", "Write it there (default: stdout)");
+    choice(Diff, "--format", Args.Form,
+           {{"text", Format::Text}, {"json", Format::Json}},
+           "text (default), or json");
+    const auto Limit = [this](llvm::StringRef Given) {
+      // A bare 0.05 might mean 5%.
+      const bool HasSign = Given.consume_back("%");
+      double Percent = 0;
+      if (!llvm::to_float(Given, Percent) || Given.empty() ||
+          !(Percent >= (HasSign || Percent == 0 ? 0 : 1) && Percent < 1e6))
+        throw CLI::ValidationError("--fail-above",
+                                   "give a percentage such as 5%");
+      Args.FailAbove = Percent / 100;
+    };
+    Diff.add_option_function<std::string>(
+            "--fail-above", Limit,
+            "Exit with 2 if the time has grown by more, as in 5%")
+        ->type_name("PERCENT");
+  }
+
   void addReading(CLI::App &Command) {
     text(Command, "-i", Args.Input, "PROFILE",
          "The profile (default: the newest in .tma/)");
@@ -314,6 +338,9 @@ private:
           Command.add_flag(
               "--fix", Args.Fix,
               "Verify, then write the safe fixes that were faster"),
+          Command.add_flag(
+              "--causal", Args.Causal,
+              "For threads: rank code by what faster code would gain"),
           Command
               .add_option("--assume", Args.Verifying.Assumptions,
                           "Admit the fixes that need this assumption")
@@ -399,6 +426,8 @@ std::string checkOperands(const Arguments &Args) {
     return Count == 0 ? "name the program to run" : "";
   if (Args.Action == Subcommand::Merge)
     return Count == 0 ? "name the profiles to merge" : "";
+  if (Args.Action == Subcommand::Diff)
+    return Count == 2 ? "" : "name two profiles, the earlier one first";
   if (Args.Action == Subcommand::Import)
     return Count == 0 ? "name a perf.data, or a file of perf stat's output"
                       : "";

@@ -36,19 +36,6 @@ constexpr double StartUpSeconds = 0.005;
 constexpr double LooksPerRun = 50;
 constexpr double NormalQuantile = 1.96;
 
-/// The wall time that the run would have taken with the machine to itself.
-/// Threads that queue behind each other would do that there too.
-double ownTime(const Run &R) {
-  const std::optional<RunShares> Shares = sharesOf(R);
-  if (!Shares)
-    return R.WallSeconds > 0 ? R.WallSeconds : R.UserSeconds + R.SystemSeconds;
-  const double Least =
-      R.WallSeconds * Shares->Waiting +
-      (R.UserSeconds + R.SystemSeconds) / (R.Cpus > 0 ? R.Cpus : 1);
-  return std::max(R.WallSeconds * (1 - Shares->Queued),
-                  std::min(Least, R.WallSeconds));
-}
-
 /// What one profile says of one run.
 class Figures {
 public:

@@ -23,6 +23,17 @@ std::optional<RunShares> sharesOf(const Run &R) {
                    .Cpus = Active > 0 ? std::max(Cpu / Active, 1.0) : 1};
 }
 
+double ownTime(const Run &R) {
+  const std::optional<RunShares> Shares = sharesOf(R);
+  if (!Shares)
+    return R.WallSeconds > 0 ? R.WallSeconds : R.UserSeconds + R.SystemSeconds;
+  const double Least =
+      R.WallSeconds * Shares->Waiting +
+      (R.UserSeconds + R.SystemSeconds) / (R.Cpus > 0 ? R.Cpus : 1);
+  return std::max(R.WallSeconds * (1 - Shares->Queued),
+                  std::min(Least, R.WallSeconds));
+}
+
 double speedupWithout(const Profile &P, double Share) {
   if (const std::optional<RunShares> Run = sharesOf(P.Recorded)) {
     const bool KernelWasSampled =

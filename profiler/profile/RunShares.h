@@ -22,6 +22,10 @@ struct RunShares {
 /// Nothing if the times are not known, as for some imported recordings.
 std::optional<RunShares> sharesOf(const Run &R);
 
+/// The wall time that the run would have taken with the machine to itself.
+/// Threads that queue behind each other would do that there too.
+double ownTime(const Run &R);
+
 /// How much faster the whole run would be without a share of its samples.
 /// Threads are taken to share all work evenly. No profile is exact enough to
 /// promise more than a hundredfold.
