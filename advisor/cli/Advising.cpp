@@ -119,7 +119,7 @@ Expected<int> adviseOn(const Session &S, const Arguments &Args,
   if (Args.Output.empty() && Default.is_displayed())
     R.Columns = terminalColumns(&Default == &standardError() ? STDERR_FILENO
                                                              : STDOUT_FILENO);
-  if (Error Failure = writeReport(R, Args, Default))
+  if (Error Failure = writeReport(R, S.Recorded, Args, Default))
     return Failure;
   if (R.VerifyFailed || R.FixFailed || R.CausalFailed)
     return Args.failureStatus();

@@ -21,7 +21,7 @@ enum class Subcommand {
   Machine,
   Doctor
 };
-enum class Format { Text, Json, Sarif, Yaml, Patch };
+enum class Format { Text, Json, Sarif, Yaml, Patch, Html };
 
 struct Arguments {
   Subcommand Action = Subcommand::Run;
@@ -33,6 +33,8 @@ struct Arguments {
   /// With `%h` and `%p` filled in.
   std::string Output;
   Format Form = Format::Text;
+  /// The function whose source and assembly stand in for the report.
+  std::optional<std::string> Annotate;
   std::string BuildDirectory;
   EvidenceSource Evidence = EvidenceSource::Auto;
   std::vector<std::string> Events;

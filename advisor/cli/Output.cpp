@@ -1,5 +1,6 @@
 #include "advisor/cli/Output.h"
 
+#include "advisor/cli/Annotating.h"
 #include "advisor/cli/Console.h"
 #include "advisor/report/Writers.h"
 #include "rules/advice/Advise.h"
@@ -31,12 +32,14 @@ Error writePatch(const Report &R, raw_fd_ostream &Out) {
   return Error::success();
 }
 
-Error writeTo(raw_fd_ostream &Out, const Report &R, const Arguments &Args) {
+Error writeTo(raw_fd_ostream &Out, const Report &R, const Profile &P,
+              const Arguments &Args) {
   // The other forms hold the warnings too, and must have stderr to themselves.
   const bool Seen =
       Args.Form == Format::Text
           ? Args.Output.empty() || Out.is_displayed()
-          : Args.Form != Format::Patch && &Out == &standardError();
+          : Args.Form != Format::Patch && &Out == &standardError() &&
+                !(Args.Form == Format::Html && Out.is_displayed());
   if (!Seen)
     for (const std::string &Warning : R.Warnings)
       tell(Severity::Warning, Warning);
@@ -56,6 +59,8 @@ Error writeTo(raw_fd_ostream &Out, const Report &R, const Arguments &Args) {
     break;
   case Format::Patch:
     return writePatch(R, Out);
+  case Format::Html:
+    return writePage(R, P, Args, Out);
   }
   return Error::success();
 }
@@ -79,10 +84,10 @@ Error writeOutput(const Arguments &Args, raw_fd_ostream &Default,
   return joinErrors(std::move(Written), finish(File, Args.Output));
 }
 
-Error writeReport(const Report &R, const Arguments &Args,
+Error writeReport(const Report &R, const Profile &P, const Arguments &Args,
                   raw_fd_ostream &Default) {
   return writeOutput(Args, Default, [&](raw_fd_ostream &Out) {
-    return writeTo(Out, R, Args);
+    return writeTo(Out, R, P, Args);
   });
 }
 

@@ -14,7 +14,7 @@ writeOutput(const Arguments &Args, llvm::raw_fd_ostream &Default,
             llvm::function_ref<llvm::Error(llvm::raw_fd_ostream &)> Write);
 
 /// Warnings that the user would not see in the report also go to stderr.
-llvm::Error writeReport(const Report &R, const Arguments &Args,
-                        llvm::raw_fd_ostream &Default);
+llvm::Error writeReport(const Report &R, const Profile &P,
+                        const Arguments &Args, llvm::raw_fd_ostream &Default);
 
 } // namespace tma

@@ -1,4 +1,5 @@
 #include "advisor/cli/Advising.h"
+#include "advisor/cli/Annotating.h"
 #include "advisor/cli/Commands.h"
 #include "advisor/cli/Console.h"
 #include "advisor/store/Store.h"
@@ -20,10 +21,16 @@ Expected<int> reportCommand(const Arguments &Args) {
   Expected<Profile> Recorded = loadProfile(Path);
   if (!Recorded)
     return Recorded.takeError();
+  if (Error Failure = checkBinaries(*Recorded, Args))
+    return Failure;
   Expected<Session> S = Session::open(std::move(*Recorded), Args);
   if (!S)
     return S.takeError();
-  return adviseOn(*S, Args, standardOutput());
+  if (!Args.Annotate)
+    return adviseOn(*S, Args, standardOutput());
+  if (Error Failure = annotate(*S, Args))
+    return Failure;
+  return 0;
 }
 
 } // namespace tma

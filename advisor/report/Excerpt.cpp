@@ -65,36 +65,47 @@ ArrayRef<Cell> windowAround(ArrayRef<Cell> Cells, size_t Offset) {
 
 } // namespace
 
-void writeExcerpt(raw_ostream &Out, StringRef Source,
-                  const SourcePosition &Where, unsigned Length) {
+std::string displayedLine(StringRef Line, unsigned Columns) {
+  std::string Text;
+  for (const Cell &C : layOut(Line.rtrim().take_front(size_t{8} * Columns)))
+    Text += C.Character.Shown;
+  return clipped(Text, Columns);
+}
+
+std::optional<Excerpt> excerptOf(StringRef Source, const SourcePosition &Where,
+                                 unsigned Length) {
   const std::optional<StringRef> Line = lineOf(Source, Where.Line);
   if (!Line)
-    return;
+    return std::nullopt;
   const size_t Begin = std::max(Where.Column, 1U) - 1;
   const size_t End = Begin + std::max(Length, 1U);
   const std::vector<Cell> Cells = layOut(*Line);
   const ArrayRef<Cell> Window = windowAround(Cells, Begin);
 
-  std::string Text = Window.data() == Cells.data() ? "" : "...";
-  size_t Indent = Text.size(), Underlined = 0;
-  for (const Cell &C : Window) {
-    Text += C.Character.Shown;
-    if (C.Offset + C.Character.Bytes <= Begin)
-      Indent += C.Character.Columns;
-    else if (C.Offset < End)
-      Underlined += C.Character.Columns;
-  }
+  Excerpt E{.Before = Window.data() == Cells.data() ? "" : "..."};
+  for (const Cell &C : Window)
+    (C.Offset + C.Character.Bytes <= Begin ? E.Before
+     : C.Offset < End                      ? E.Marked
+                                           : E.After) += C.Character.Shown;
   if (Window.end() != ArrayRef(Cells).end())
-    Text += "...";
+    E.After += "...";
+  return E;
+}
 
+void writeExcerpt(raw_ostream &Out, StringRef Source,
+                  const SourcePosition &Where, unsigned Length) {
+  const std::optional<Excerpt> E = excerptOf(Source, Where, Length);
+  if (!E)
+    return;
   const std::string Number = formatv("{0,5}", Where.Line);
-  Out << Styled(Style::Faint, Number + " | ") << Text << '\n';
+  Out << Styled(Style::Faint, Number + " | ") << E->Before << E->Marked
+      << E->After << '\n';
   if (Where.Column == 0)
     return;
-  std::string Carets(std::max<size_t>(Underlined, 1), '~');
+  std::string Carets(std::max(columnsOf(E->Marked), 1U), '~');
   Carets.front() = '^';
   Out << Styled(Style::Faint, std::string(Number.size(), ' ') + " | ");
-  Out.indent(Indent) << Styled(Style::Title, Carets) << '\n';
+  Out.indent(columnsOf(E->Before)) << Styled(Style::Title, Carets) << '\n';
 }
 
 } // namespace tma

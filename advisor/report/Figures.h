@@ -9,6 +9,8 @@
 namespace tma {
 
 constexpr llvm::StringLiteral ModelledMark = "~";
+constexpr llvm::StringLiteral ModelledKey =
+    "~ marks a modelled figure; the others are measured.";
 
 /// "memory bound", "DRAM latency"
 llvm::StringRef labelOf(Bucket B);

@@ -1,6 +1,7 @@
 // The opening of a report narrows the question down step by step: is it the CPU
 // at all; bandwidth or arithmetic; which top-down bucket; which line. A row
 // that would say nothing is left out.
+#include "advisor/report/Funnel.h"
 #include "advisor/report/Names.h"
 #include "advisor/report/Sections.h"
 #include "advisor/report/Terminal.h"
@@ -56,19 +57,18 @@ std::string costOf(Bucket Main) {
   return Main == Bucket::Retiring ? "useful work" : Label.str();
 }
 
-class FunnelWriter {
+class FunnelMaker {
 public:
-  FunnelWriter(const Report &R, Marker &Mark, raw_ostream &Out)
+  FunnelMaker(const Report &R, Marker &Mark, unsigned Columns)
       : R(R), Waits(R.Recorded.Waits), Tree(R.Time.Whole.Tree), Mark(Mark),
-        Out(Out), Where(regimeOf(R.Recorded)),
-        Columns(R.Columns.value_or(DefaultColumns) - Margin) {}
+        Where(regimeOf(R.Recorded)), Columns(Columns) {}
 
-  void write() {
-    writeHeadline();
-    writeRun();
+  Funnel make() {
+    addHeadline();
+    addRun();
     if (Where != Regime::Waiting) {
       rows("roofline", roofline());
-      writeTopDown();
+      addTopDown();
       rows("line", lines());
       rows("load", misses(R.Time.Loads, Bucket::MemoryBound, "L3 misses"));
       rows("branch",
@@ -76,26 +76,19 @@ public:
     }
     rows("counts", packed(counts(), Columns));
     rows("events", events());
+    return std::move(Result);
   }
 
 private:
   void rows(StringRef Label, ArrayRef<std::string> Rows) {
-    for (const std::string &Row : Rows) {
-      ListSeparator Hang("  ");
-      for (const std::string &Line :
-           wrapped(Row, columnsOf(Row) > Columns ? Columns - 2 : Columns)) {
-        Out << (std::exchange(HasBegun, true) ? "" : "\n")
-            << Styled(Style::Faint,
-                      formatv("  {0,-10}", std::exchange(Label, "")))
-            << Hang << printable(Line) << '\n';
-      }
-    }
+    if (!Rows.empty())
+      Result.Steps.push_back({Label, Rows});
   }
 
-  void writeHeadline() {
+  void addHeadline() {
     const std::optional<Bucket> Cause = causeOf(Tree);
-    std::string Name;
-    StringRef Meaning;
+    std::string &Name = Result.Verdict;
+    StringRef &Meaning = Result.Meaning;
     if (Where == Regime::Waiting) {
       Name = "waiting";
       Meaning = "the program is off the CPU for most of its run";
@@ -110,11 +103,10 @@ private:
       return;
     }
     Name.front() = toUpper(Name.front());
-    Out << "\n  " << Styled(Style::Bold, Name + ":") << ' ' << Meaning << ".\n";
   }
 
   /// Is it the CPU at all?
-  void writeRun() {
+  void addRun() {
     const std::optional<RunShares> Shares = sharesOf(R.Recorded);
     if (!Shares)
       return;
@@ -231,16 +223,17 @@ private:
   }
 
   /// Which bucket?
-  void writeTopDown() {
+  void addTopDown() {
     const std::vector<CoreCounts> &Cores = R.Time.Counted.Cores;
     rows("top-down", buckets(Tree));
-    StringRef Label = "counters";
+    Texts Rows;
     for (const CoreCounts &Core : Cores) {
-      rows(std::exchange(Label, ""), packed(counters(Core), Columns));
+      append_range(Rows, packed(counters(Core), Columns));
       if (Cores.size() > 1)
         for (const std::string &Row : buckets(Core.Tree))
-          rows("", {"  " + Row});
+          Rows.push_back("  " + Row);
     }
+    rows("counters", Rows);
   }
 
   Texts counters(const CoreCounts &Core) const {
@@ -367,16 +360,34 @@ private:
   const Waiting &Waits;
   const TopDown &Tree;
   Marker &Mark;
-  raw_ostream &Out;
   const Regime Where;
   const unsigned Columns;
-  bool HasBegun = false;
+  Funnel Result;
 };
 
 } // namespace
 
+Funnel funnelOf(const Report &R, Marker &Mark, unsigned Columns) {
+  return FunnelMaker(R, Mark, Columns).make();
+}
+
 void writeFunnel(const Report &R, Marker &Mark, raw_ostream &Out) {
-  FunnelWriter(R, Mark, Out).write();
+  const unsigned Columns = R.Columns.value_or(DefaultColumns) - Margin;
+  const Funnel F = funnelOf(R, Mark, Columns);
+  if (!F.Verdict.empty())
+    Out << "\n  " << Styled(Style::Bold, F.Verdict + ":") << ' ' << F.Meaning
+        << ".\n";
+  if (!F.Steps.empty())
+    Out << '\n';
+  for (auto [Label, Rows] : F.Steps)
+    for (const std::string &Row : Rows) {
+      ListSeparator Hang("  ");
+      for (const std::string &Line :
+           wrapped(Row, columnsOf(Row) > Columns ? Columns - 2 : Columns))
+        Out << Styled(Style::Faint,
+                      formatv("  {0,-10}", std::exchange(Label, "")))
+            << Hang << printable(Line) << '\n';
+    }
 }
 
 } // namespace tma

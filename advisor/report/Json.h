@@ -12,6 +12,7 @@
 namespace tma {
 struct Machine;
 struct Report;
+struct StructMap;
 struct Whereabouts;
 struct Causality;
 struct Leverage;
@@ -59,6 +60,7 @@ inline Json number(std::optional<double> Value) {
 
 /// All but the findings and the verdicts.
 Json jsonOfFunnel(const Report &R);
+Json jsonOfMap(const StructMap &Map);
 Json jsonOfMachine(const Machine &Host);
 /// The tree, and the names of what holds the code back.
 Json jsonOfBottleneck(const TopDown &Tree, Regime Where = Regime::Cpu);

@@ -81,13 +81,6 @@ Json jsonOfField(const StructMap::Field &F) {
                  {"use", toFourPlaces(F.Use)}});
 }
 
-Json jsonOfMap(const StructMap &Map) {
-  return object({{"name", Map.Name},
-                 {"bytes", Map.Bytes},
-                 {"waste", toFourPlaces(Map.Waste)},
-                 {"fields", array(Map.Fields, jsonOfField)}});
-}
-
 Json jsonOfFinding(const Finding &F) {
   Json Object = object({{"rule", F.Rule},
                         {"file", F.Where.File},
@@ -125,6 +118,13 @@ Json jsonOfVerification(const Verification &V, const std::string &UndoPatch) {
 }
 
 } // namespace
+
+Json js::jsonOfMap(const StructMap &Map) {
+  return object({{"name", Map.Name},
+                 {"bytes", Map.Bytes},
+                 {"waste", toFourPlaces(Map.Waste)},
+                 {"fields", array(Map.Fields, jsonOfField)}});
+}
 
 void writeJson(const Report &R, llvm::raw_ostream &Out) {
   Json Document = jsonOfFunnel(R);

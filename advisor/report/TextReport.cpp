@@ -26,11 +26,7 @@ public:
     writeHotspots(R, Mark, Out);
     writeLoops(R, Mark, Out);
     if (Mark.wasUsed())
-      Out << '\n'
-          << Styled(Style::Faint, "  " + ModelledMark +
-                                      " marks a modelled figure; the others "
-                                      "are measured.")
-          << '\n';
+      Out << '\n' << Styled(Style::Faint, "  " + ModelledKey) << '\n';
     writeCausality(R, Out);
     if (!R.Warnings.empty())
       Out << '\n';

@@ -1,0 +1,191 @@
+// A function may be named as any report shows it: by its short name or the end
+// of that, its signature, its symbol, or a line of it. FILE:NAME and
+// MODULE:NAME choose among functions of one name.
+#include "advisor/annotate/Annotator.h"
+#include "advisor/report/Names.h"
+#include "advisor/report/Terminal.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace tma {
+namespace {
+
+using Function = CostMap::Function;
+using Functions = std::vector<const Function *>;
+
+constexpr size_t MaxListed = 8;
+
+class Finder {
+public:
+  Finder(const CostMap &Costs, StringRef Directory)
+      : P(Costs.profile()), Directory(Directory) {
+    for (const Function &F : Costs.functions())
+      if (F.Module != NoIndex)
+        All.push_back(&F);
+    std::ranges::stable_sort(All, std::greater(), [](const Function *F) {
+      return std::pair(F->Total.Share, F->EntrySeconds);
+    });
+  }
+
+  Expected<Functions> find(StringRef Asked) const {
+    if (All.empty())
+      return createStringError("this profile has no samples of code; record a "
+                               "longer run, or import a `perf record -g`");
+    const Functions Found = matching(Asked);
+    if (Found.empty())
+      return unknown(Asked);
+    if (all_of(Found, [&](auto *F) { return isSameText(*F, *Found.front()); }))
+      return Found;
+    return createStringError(
+        formatv("'{0}' names {1} functions; give --annotate one of these:{2}",
+                Asked, Found.size(), listOf(Found)));
+  }
+
+private:
+  template <typename Test> Functions select(Test Holds) const {
+    Functions Chosen;
+    copy_if(All, std::back_inserter(Chosen),
+            [&](const Function *F) { return Holds(*F); });
+    return Chosen;
+  }
+
+  bool endsIn(StringRef Path, StringRef End) const {
+    SmallString<128> Absolute(End);
+    sys::path::make_absolute(Directory, Absolute);
+    sys::path::remove_dots(Absolute, /*remove_dot_dot=*/true);
+    return Path == End || Path == Absolute || Path.ends_with("/" + End.str());
+  }
+
+  bool isIn(const Function &F, StringRef Place) const {
+    return Place.empty() || endsIn(P.Modules[F.Module].Path, Place) ||
+           (F.File != NoIndex && endsIn(P.Files[F.File].Path, Place));
+  }
+
+  /// The first and the last line of its own file that the profile knows.
+  static std::pair<unsigned, unsigned> spanOf(const Function &F) {
+    if (F.Lines.lower_bound({F.File, 0}) == F.Lines.upper_bound({F.File, ~0U}))
+      return {};
+    return {F.Lines.lower_bound({F.File, 0})->first.second,
+            std::prev(F.Lines.upper_bound({F.File, ~0U}))->first.second};
+  }
+
+  /// Instances of one template, or a static function inlined and not.
+  static bool isSameText(const Function &A, const Function &B) {
+    return &A == &B ||
+           (A.File != NoIndex && A.File == B.File && A.Name == B.Name &&
+            spanOf(A).first <= spanOf(B).second &&
+            spanOf(B).first <= spanOf(A).second);
+  }
+
+  Functions named(StringRef Name, StringRef Place) const {
+    const Functions Exact = select([&](const Function &F) {
+      return isIn(F, Place) &&
+             (F.Name == Name || F.Symbol == withoutCloneSuffix(Name) ||
+              (Name.contains('(') && demangle(F.Symbol) == Name));
+    });
+    return !Exact.empty() ? Exact : select([&](const Function &F) {
+      return isIn(F, Place) && StringRef(F.Name).ends_with("::" + Name.str());
+    });
+  }
+
+  /// A lambda shares its lines with the function around it; the hottest wins.
+  Functions atLine(StringRef File, unsigned Line) const {
+    Functions Found = select([&](const Function &F) {
+      return any_of(make_first_range(F.Lines), [&](CostMap::Position At) {
+        return At.second == Line && At.first != NoIndex &&
+               endsIn(P.Files[At.first].Path, File);
+      });
+    });
+    if (Found.empty())
+      Found = select([&](const Function &F) {
+        return F.File != NoIndex && isIn(F, File) && spanOf(F).first <= Line &&
+               Line <= spanOf(F).second;
+      });
+    const Function *Hottest = Found.empty() ? nullptr : Found.front();
+    erase_if(Found, [&](const Function *F) {
+      return F->File == Hottest->File && !isSameText(*F, *Hottest);
+    });
+    return Found;
+  }
+
+  Functions matching(StringRef Asked) const {
+    if (Functions Found = named(Asked, ""); !Found.empty())
+      return Found;
+    auto [Place, Rest] = Asked.split(':');
+    if (unsigned Line = 0; !Rest.consumeInteger(10, Line))
+      return atLine(Place, Line);
+    return Rest.empty() ? Functions() : named(Rest, Place);
+  }
+
+  /// What picks it out among those of its name.
+  std::string handleOf(const Function &F) const {
+    const auto Hottest = std::ranges::max_element(F.Lines, {}, [](auto &Line) {
+      return std::pair(Line.first != CostMap::Nowhere, Line.second.Total.Share);
+    });
+    const auto [File, Line] = Hottest->first;
+    if (File != NoIndex)
+      if (std::string Place =
+              formatv("{0}:{1}", pathFrom(Directory, P.Files[File].Path), Line);
+          is_contained(matching(Place), &F))
+        return Place;
+    return pathFrom(Directory, F.File == NoIndex ? P.Modules[F.Module].Path
+                                                 : P.Files[F.File].Path) +
+           ":" + (F.Symbol.empty() ? F.Name : F.Symbol.str());
+  }
+
+  std::string listOf(ArrayRef<const Function *> Some) const {
+    std::string List;
+    for (const Function *F : Some.take_front(MaxListed))
+      List += formatv("\n{0,6:P1}  {1}  {2}", F->Total.Share,
+                      shellLine({handleOf(*F)}),
+                      clipped(demangle(F->Symbol), DefaultColumns));
+    if (Some.size() > MaxListed)
+      List += formatv("\n        and {0} more", Some.size() - MaxListed);
+    return List;
+  }
+
+  Error unknown(StringRef Asked) const {
+    const unsigned Typos = 1 + Asked.size() / 5;
+    Functions Near = select([&](const Function &F) {
+      const StringRef Name = F.Name;
+      const StringRef Base = Name.substr(Name.rfind(':') + 1);
+      return Name.contains_insensitive(Asked) ||
+             any_of(std::array{Name, Base}, [&](StringRef Each) {
+               return Each.edit_distance_insensitive(Asked, true, Typos) <=
+                      Typos;
+             });
+    });
+    const bool HasNear = !Near.empty();
+    if (!HasNear) {
+      Near = All;
+      std::ranges::stable_sort(Near, std::greater(), [](const Function *F) {
+        return std::pair(F->IsUsers, F->Own);
+      });
+      Near.resize(std::min(Near.size(), MaxListed));
+    }
+    return createStringError(
+        formatv("no sample of this profile is in '{0}'; {1}:{2}", Asked,
+                HasNear ? "these have similar names"
+                        : "these are the hottest functions",
+                listOf(Near)));
+  }
+
+  const Profile &P;
+  const StringRef Directory;
+  /// Hottest first.
+  Functions All;
+};
+
+} // namespace
+
+Expected<Functions> findFunction(const CostMap &Costs, StringRef Asked,
+                                 StringRef Directory) {
+  return Finder(Costs, Directory).find(Asked);
+}
+
+} // namespace tma
