@@ -19,6 +19,7 @@ config.test_exec_root = os.path.join(parameters["build"], "tests", "lit")
 search_path = [os.path.join(parameters["build"], "bin"), parameters["llvm"], "/usr/bin", "/bin"]
 config.environment["PATH"] = os.pathsep.join(search_path)
 config.substitutions.append(("%{root}", os.path.dirname(config.test_source_root)))
+config.substitutions.append(("%{lib}", os.path.join(parameters["build"], "lib")))
 
 # %{project} starts a test in an empty repository, so that its .tma is its own.
 config.substitutions.append(("%{project}", "rm -rf %t && git init -q %t && cd %t"))

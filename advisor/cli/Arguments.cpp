@@ -322,8 +322,10 @@ private:
     choice(Command, "--format", Args.Form,
            {{"text", Format::Text},
             {"json", Format::Json},
+            {"sarif", Format::Sarif},
+            {"yaml", Format::Yaml},
             {"patch", Format::Patch}},
-           "text (default), json, or patch");
+           "text (default), json, sarif, yaml, or patch");
     text(Command, "--rules", Args.Rules, "LIST",
          "Globs of the rules to apply, as in '*,-loop-*'");
     addBuildDirectory(Command);
