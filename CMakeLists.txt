@@ -15,6 +15,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(profiler)
 add_subdirectory(rules)
 add_subdirectory(advisor)
+add_subdirectory(clang-plugin)
 
 include(cmake/Install.cmake)
 

@@ -19,6 +19,8 @@ std::vector<std::string> buildSettings(const std::string &Directory) {
   return {"PWD=" + Directory, "SOURCE_DATE_EPOCH=" + (Epoch ? Epoch : Now),
           // Not those of a make that runs this program.
           "MAKEFLAGS=", "MAKELEVEL=",
+          // Our own plugin has nothing to say to a trial.
+          "TMA_DISABLE=1",
           // A cache is of no use in a view. A server that is already running
           // would compile the real files, and write to the real tree.
           "CCACHE_DISABLE=1",
