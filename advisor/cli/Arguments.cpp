@@ -93,6 +93,7 @@ public:
     addOptimize();
     addMerge();
     addDiff();
+    addLsp();
 
     add(Subcommand::Explain, "explain", "[RULE]",
         "List the rules, or explain one");
@@ -286,6 +287,31 @@ private:
         ->type_name("PERCENT");
   }
 
+  void addLsp() {
+    CLI::App &Lsp = add(Subcommand::Lsp, "lsp", "[options]",
+                        "Serve the findings to an editor, beside clangd");
+    text(Lsp, "-i", Args.Input, "PROFILE",
+         "The profile (default: the newest in the .tma/ above each file)");
+    addRules(Lsp);
+    addBuildDirectory(Lsp);
+    addAssume(Lsp);
+    Lsp.add_flag("--stdio")->description("Ignored; some editors pass it");
+  }
+
+  void addRules(CLI::App &Command) {
+    text(Command, "--rules", Args.Rules, "LIST",
+         "Globs of the rules to apply, as in '*,-loop-*'");
+  }
+
+  CLI::Option *addAssume(CLI::App &Command) {
+    return Command
+        .add_option("--assume", Args.Verifying.Assumptions,
+                    "Admit the fixes that need this assumption")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
   void addReading(CLI::App &Command) {
     text(Command, "-i", Args.Input, "PROFILE",
          "The profile (default: the newest in .tma/)");
@@ -326,8 +352,7 @@ private:
             {"yaml", Format::Yaml},
             {"patch", Format::Patch}},
            "text (default), json, sarif, yaml, or patch");
-    text(Command, "--rules", Args.Rules, "LIST",
-         "Globs of the rules to apply, as in '*,-loop-*'");
+    addRules(Command);
     addBuildDirectory(Command);
   }
 
@@ -343,12 +368,7 @@ private:
           Command.add_flag(
               "--causal", Args.Causal,
               "For threads: rank code by what faster code would gain"),
-          Command
-              .add_option("--assume", Args.Verifying.Assumptions,
-                          "Admit the fixes that need this assumption")
-              ->type_name("NAME")
-              ->delimiter(',')
-              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll),
+          addAssume(Command),
           Command
               .add_option("--tolerance", Args.Verifying.Tolerance,
                           "Relative error allowed after a fix that rounds "

@@ -17,6 +17,7 @@ enum class Subcommand {
   Optimize,
   Merge,
   Diff,
+  Lsp,
   Explain,
   Machine,
   Doctor

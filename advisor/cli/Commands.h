@@ -13,6 +13,7 @@ llvm::Expected<int> exportCommand(const Arguments &Args);
 llvm::Expected<int> optimizeCommand(const Arguments &Args);
 llvm::Expected<int> mergeCommand(const Arguments &Args);
 llvm::Expected<int> diffCommand(const Arguments &Args);
+llvm::Expected<int> lspCommand(const Arguments &Args);
 llvm::Expected<int> explainCommand(const Arguments &Args);
 llvm::Expected<int> machineCommand(const Arguments &Args);
 llvm::Expected<int> doctorCommand();

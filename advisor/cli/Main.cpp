@@ -26,6 +26,8 @@ Expected<int> dispatch(const Arguments &Args) {
     return mergeCommand(Args);
   case Subcommand::Diff:
     return diffCommand(Args);
+  case Subcommand::Lsp:
+    return lspCommand(Args);
   case Subcommand::Explain:
     return explainCommand(Args);
   case Subcommand::Machine:

@@ -1,0 +1,356 @@
+#include "advisor/lsp/Workspace.h"
+
+#include "advisor/analyze/Caveats.h"
+#include "advisor/store/StoredFindings.h"
+
+#include <sys/resource.h>
+
+using namespace llvm;
+using namespace std::chrono_literals;
+
+namespace tma::editor {
+namespace {
+
+/// After this, a newly opened file gets the findings of its own unit, though
+/// other units may yet withdraw some.
+constexpr auto FirstLookTime = 600ms;
+/// How long typing must rest before the code is parsed again.
+constexpr auto TypingPause = 400ms;
+/// The analysis of the whole program gives way to what the user waits for.
+constexpr int SurveyNiceness = 10;
+
+auto keyOf(const Finding &F) {
+  return std::tuple(F.Rule, F.Where.Line, F.Where.Column);
+}
+
+AnalysisOptions optionsFor(const std::string &Focus, const Job::Link &Back) {
+  return {.Focus = Focus,
+          .Abandoned = [&Back] { return Back.Stop.stop_requested(); }};
+}
+
+const Finding *findLike(const Finding &Wanted, const Report &In) {
+  const auto Found = find_if(In.Findings, [&](const Finding &F) {
+    return F.Rule == Wanted.Rule && F.Where == Wanted.Where;
+  });
+  return Found == In.Findings.end() ? nullptr : &*Found;
+}
+
+/// Whether they make the same change, if at other offsets.
+bool isSameChange(const Fix &A, const Fix &B) {
+  return A.Title == B.Title &&
+         std::ranges::equal(A.Edits, B.Edits, {}, &Edit::Text, &Edit::Text);
+}
+
+/// The verdict on \p Was, restated for the fixes of \p Is.
+Verdict carryOver(Verdict V, const Finding &Was, const Finding &Is) {
+  if (Was.Fixes.empty() || Is.Fixes.empty())
+    return V;
+  V.Fix = find_if(Is.Fixes,
+                  [&](auto &F) { return isSameChange(F, Was.Fixes.front()); }) -
+          Is.Fixes.begin();
+  // What did not pay is not offered just because its text has changed.
+  const bool IsLost =
+      V.Fix == Is.Fixes.size() && V.Result == Verdict::Kind::Faster;
+  return IsLost ? Verdict() : V;
+}
+
+} // namespace
+
+void Workspace::follow(const std::string &ProfilePath) {
+  const bool IsRecovered =
+      Loaded && !isLoading() && any_of(Loaded->Lost, [&](const auto &File) {
+        return hashSource(Files.onDisk(File.first)) == File.second;
+      });
+  const uint64_t Stamp = hash_combine(ProfilePath, stampOf(ProfilePath));
+  if (std::exchange(ProfileStamp, Stamp) != Stamp || IsRecovered)
+    Loading.start(Loop, [this, ProfilePath, Given = Given,
+                         Last = Loaded](const Job::Link &Back) {
+      Back.post([this, New = Recording::load(ProfilePath, Given,
+                                             Last ? Last->Profiled
+                                                  : SourceTexts())]() mutable {
+        adopt(std::move(New));
+      });
+    });
+  if (!Loaded)
+    return;
+  const uint64_t OfStore = stampOf(Loaded->Proj.root() + "/.tma");
+  if (std::exchange(StoreStamp, OfStore) == OfStore)
+    return;
+  if (Whole)
+    Whole = judge(std::move(*Whole));
+  for (auto &[Path, State] : States)
+    if (State.First)
+      State.First = judge(std::move(*State.First));
+}
+
+void Workspace::adopt(Expected<Recording> New) {
+  Surveying.stop();
+  Rechecking.stop();
+  Whole.reset();
+  States.clear();
+  Loaded.reset();
+  if (!New)
+    return Tell(lsp::MessageType::Error, toString(New.takeError()));
+  Loaded = std::make_shared<Recording>(std::move(*New));
+  Tree = Loaded->TreeAtFirst;
+}
+
+Workspace::Original Workspace::judge(Analysis Made) const {
+  Report Judged = Made.Found;
+  if (const std::optional<Store> Kept = Store::open(Loaded->Proj.root()))
+    restoreLoneVerdicts(*Kept, Judged);
+  return {std::move(Made), std::move(Judged)};
+}
+
+bool Workspace::isBusy() const {
+  return isLoading() || Surveying.isRunning() || Rechecking.isRunning() ||
+         any_of(States, [](auto &S) { return S.second.Looking.isRunning(); });
+}
+
+void Workspace::schedule(const std::set<std::string> &Open) {
+  if (std::exchange(Generation, Files.generation()) != Files.generation()) {
+    LastChange = Clock::now();
+    Rechecking.stop();
+  }
+  if (!Loaded || isLoading())
+    return;
+  for (const std::string &Path : Open)
+    if (!Whole && Loaded->Hot.contains(Path) && !States[Path].First &&
+        !States[Path].Looking.isRunning())
+      lookFirst(Path);
+  if (!Whole && !isBusy())
+    analyzeWhole();
+
+  const auto Recheck = [&](auto IsDue) {
+    for (const std::string &Path : Open)
+      if (!Rechecking.isRunning() && IsDue(Path) && needsRecheck(Path))
+        recheck(Path);
+  };
+  Recheck([&](const std::string &Path) { return States[Path].Wanted; });
+  Recheck([&](auto &) { return Clock::now() - LastChange > TypingPause; });
+}
+
+void Workspace::lookFirst(const std::string &Path) {
+  FileState &State = States[Path];
+  State.Deadline = Clock::now() + FirstLookTime;
+  State.Looking.start(Loop, [this, Path, &State, Rec = Loaded,
+                             Deadline = State.Deadline](const Job::Link &Back) {
+    const auto Deliver = [&](Analysis Made) {
+      Back.post([this, &State, Made = std::move(Made)]() mutable {
+        for (const std::string &Warning : Made.Found.Warnings)
+          Tell(lsp::MessageType::Warning, Warning);
+        State.First = judge(std::move(Made));
+      });
+    };
+    AnalysisOptions Opts = optionsFor(Path, Back);
+    std::atomic<bool> Previewed = false, GaveUp = false;
+    Opts.Preview = [&](Report Early) {
+      Deliver({std::move(Early)});
+      Previewed = true;
+    };
+    // What takes longer is left to the analysis of the whole.
+    Opts.Abandoned = [&] {
+      if (Back.Stop.stop_requested() || (Previewed && Clock::now() > Deadline))
+        GaveUp = true;
+      return GaveUp.load();
+    };
+    Analysis Made = Rec->analyzeAsRecorded(Opts);
+    if (!GaveUp)
+      Deliver(std::move(Made));
+  });
+}
+
+void Workspace::analyzeWhole() {
+  Surveying.start(Loop, [this, Rec = Loaded](const Job::Link &Back) {
+    // On Linux, this is about one thread and those that it starts.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SurveyNiceness);
+    Analysis Made = Rec->analyzeAsRecorded(optionsFor("", Back));
+    append_range(Made.Found.Warnings,
+                 caveatsOf(Rec->Recorded, Rec->Overview.Directory));
+    Back.post([this, Made = std::move(Made)]() mutable {
+      for (const std::string &Warning : Made.Found.Warnings)
+        Tell(lsp::MessageType::Log, Warning);
+      Whole = judge(std::move(Made));
+    });
+  });
+}
+
+bool Workspace::needsRecheck(const std::string &Path) {
+  FileState &State = States[Path];
+  const Original *Then = originalOf(Path);
+  if (!Then || State.Looking.isRunning() || proofFor(Path))
+    return false;
+  // The analysis that is under way may prove them.
+  if (!Whole && Surveying.isRunning() && !Then->Tree &&
+      Tree == Loaded->TreeAtFirst && Files.unsaved().empty())
+    return false;
+  if (none_of(Then->Found.Findings, [&](const Finding &F) {
+        return F.Where.File == Path && follow(F, Then->Found);
+      }))
+    return false;
+  return State.Wanted ||
+         !hasSameSources(State.Latest ? State.Latest->Found : Then->Found) ||
+         (State.Latest && !State.Latest->Found.Sources.contains(Path));
+}
+
+void Workspace::recheck(const std::string &Path) {
+  Rechecking.start(Loop, [this, Path, Rec = Loaded, Began = Generation,
+                          Unsaved = Files.unsaved()](const Job::Link &Back) {
+    Back.post(
+        [this, Path, Began,
+         Made = Rec->analyzeAsItIs(optionsFor(Path, Back), Unsaved)]() mutable {
+          Files.refresh();
+          if (Began == Files.generation())
+            takeRecheck(Path, std::move(Made));
+        });
+  });
+}
+
+void Workspace::takeRecheck(const std::string &Path, Analysis Made) {
+  FileState &State = States[Path];
+  Tree = *Made.Tree;
+  State.Wanted = false;
+  const Original *Then = originalOf(Path);
+  if (!hasSameSources(Made.Found))
+    Made.Found = {.Warnings = {"a file changed while it was being read"}};
+  if (Then && Made.Found.Sources.contains(Path)) {
+    State.Refuted.clear();
+    for (const Finding &Was : Then->Found.Findings)
+      if (const auto Is = follow(Was, Then->Found);
+          Is && Is->Where.File == Path && !findLike(*Is, Made.Found))
+        State.Refuted.insert(keyOf(Was));
+  }
+  State.Latest = std::move(Made);
+}
+
+const Workspace::Original *Workspace::originalOf(const std::string &Path) {
+  if (Whole)
+    return &*Whole;
+  const FileState &State = States[Path];
+  const bool MayImprove =
+      State.Looking.isRunning() && Clock::now() < State.Deadline;
+  return State.First && !MayImprove ? &*State.First : nullptr;
+}
+
+bool Workspace::hasSameSources(const Report &R) {
+  return all_of(R.Sources, [&](const auto &File) {
+    return File.second == Files.textOf(File.first);
+  });
+}
+
+bool Workspace::hasSameCode(const Report &R) {
+  return all_of(R.Sources, [&](const auto &File) {
+    return File.second == Files.textOf(File.first) ||
+           Files.driftOf(File.first, File.second)->isSameCode();
+  });
+}
+
+const Analysis *Workspace::proofFor(const std::string &Path) {
+  const std::optional<Analysis> &Latest = States[Path].Latest;
+  for (const Analysis *A : std::array<const Analysis *, 2>{
+           originalOf(Path), Latest ? &*Latest : nullptr})
+    if (A && A->Tree == Tree && A->Unsaved == Files.unsaved() &&
+        hasSameSources(A->Found))
+      return A;
+  return nullptr;
+}
+
+bool Workspace::confirmFixes(const std::string &Path) {
+  Files.refresh();
+  if (proofFor(Path))
+    Tree = Loaded->stampOfTree();
+  States[Path].Wanted = !proofFor(Path);
+  return !States[Path].Wanted;
+}
+
+/// The profile knows nothing of the new code, so the rule may well speak again.
+bool Workspace::isApplied(const Fix &F, const Report &In) {
+  bool Replaces = false;
+  for (const Edit &E : F.Edits) {
+    if (E.Length == 0 || !In.Sources.contains(E.File))
+      continue;
+    if (!Files.driftOf(E.File, In.Sources.at(E.File))
+             ->hasChanged({E.Offset, E.Offset + E.Length}))
+      return false;
+    Replaces = true;
+  }
+  return Replaces;
+}
+
+std::optional<Finding> Workspace::follow(const Finding &Was, const Report &In) {
+  const auto Follow = [&]<typename T>(const std::string &File, const T &What) {
+    const auto Text = In.Sources.find(File);
+    return Text == In.Sources.end()
+               ? std::optional<T>()
+               : Files.driftOf(File, Text->second)->follow(What);
+  };
+  std::optional<Finding> Is = Follow(Was.Where.File, Was);
+  if (!Is || any_of(Was.Fixes, [&](auto &F) { return isApplied(F, In); }))
+    return std::nullopt;
+  const auto Move = [&](Note &N) {
+    N = Follow(N.Where.File, N).value_or(Note{.Message = N.Message});
+  };
+  for_each(Is->Evidence, Move);
+  if (Is->Obstacle)
+    Move(*Is->Obstacle);
+  return Is;
+}
+
+std::set<std::string> Workspace::filesWithFindings() const {
+  std::set<std::string> Paths;
+  if (Whole)
+    for (const Finding &F : Whole->Found.Findings)
+      Paths.insert(F.Where.File);
+  return Paths;
+}
+
+std::optional<Report> Workspace::reportOn(const std::string &Path) {
+  if (isLoading())
+    return std::nullopt;
+  if (!Loaded || (!Whole && !Loaded->Hot.contains(Path)))
+    return Report();
+  const Original *Then = originalOf(Path);
+  if (!Then)
+    return std::nullopt;
+  const Report &Judged = Then->Judged;
+  const Analysis *Proof = proofFor(Path);
+  const bool IsSameCode = hasSameCode(Judged);
+
+  Report Now{.Time = {.Events = Judged.Time.Events},
+             .Assumptions = Given.Assumptions,
+             .Directory = Judged.Directory};
+  Verification Verdicts{.EmptyCheck =
+                            Judged.Verified && Judged.Verified->EmptyCheck};
+  for (const Finding &Was : Judged.Findings) {
+    std::optional<Finding> Is =
+        Was.Where.File == Path ? follow(Was, Judged) : std::nullopt;
+    if (!Is || (!IsSameCode && States[Path].Refuted.contains(keyOf(Was))))
+      continue;
+    if (const Finding *Proven =
+            Proof ? findLike(Proof == Then ? Was : *Is, Proof->Found)
+                  : nullptr) {
+      copy_if(Proven->Fixes, std::back_inserter(Is->Fixes), [&](const Fix &F) {
+        return all_of(F.Edits, [&](const Edit &E) {
+          return Proof->Found.Sources.contains(E.File);
+        });
+      });
+      if (Proof != Then)
+        Is->Obstacle = Proven->Obstacle;
+    } else if (!Was.Fixes.empty()) {
+      Is->Obstacle = Note{
+          .Message = !Proof ? "it is yet to be proven for the code as it is"
+                     : Proof->Found.Warnings.empty()
+                         ? "it is not proven for the code as it is"
+                         : Proof->Found.Warnings.back()};
+    }
+    Verdict &V = Verdicts.Verdicts.emplace_back(carryOver(
+        Judged.Verified ? *Judged.verdictOn(Was) : Verdict(), Was, *Is));
+    if (!IsSameCode && V.Measured)
+      V.Detail = "that was before the code last changed";
+    Now.Findings.push_back(std::move(*Is));
+  }
+  Now.adopt(std::move(Verdicts));
+  return Now;
+}
+
+} // namespace tma::editor
