@@ -16,6 +16,7 @@ add_subdirectory(profiler)
 add_subdirectory(rules)
 add_subdirectory(advisor)
 add_subdirectory(clang-plugin)
+add_subdirectory(editors)
 
 include(cmake/Install.cmake)
 
