@@ -1,0 +1,1 @@
+static inline int scaled(int amount) { return amount * 3; }
