@@ -1,0 +1,20 @@
+// Gives each accumulator of a loop several parts, which take the iterations in
+// turn. An error is a Refusal.
+#pragma once
+
+#include "rules/analysis/arithmetic/Accumulators.h"
+
+namespace tma::arithmetic {
+
+llvm::Expected<Fix> splitIntoLanes(const HotLoop &Loop,
+                                   llvm::ArrayRef<Accumulator> All,
+                                   unsigned Lanes);
+
+/// What std::accumulate or std::inner_product computes, if it is such a call.
+std::optional<Accumulator> foldIn(const clang::Stmt &Call,
+                                  const clang::ASTContext &AST);
+
+llvm::Expected<Fix> splitFold(const Site &Call, const Accumulator &Folded,
+                              unsigned Lanes);
+
+} // namespace tma::arithmetic
