@@ -1,5 +1,5 @@
-// What a test says about the units that its hot loops wait for, by a comment on
-// the file's first line:
+// What a test says about the units that its hot loops wait for, by a comment
+// anywhere in a source file:
 //
 //   // waits: chain     a chain of dependent operations
 //   // waits: divider   the divisions, wherever they are
@@ -13,26 +13,32 @@ namespace {
 
 void addWaits(llvm::ArrayRef<const ASTContext *> Units, MadeUpWalk Kind,
               Profile &P) {
-  const SourceManager &SM = Units.front()->getSourceManager();
-  const llvm::StringRef Mark =
-      markAfter(SM.getLocForStartOfFile(SM.getMainFileID()), SM);
-  if (!Mark.starts_with("waits:"))
+  const auto Says = [&](llvm::StringRef Mark) {
+    return llvm::any_of(Units, [&](const ASTContext *AST) {
+      const SourceManager &SM = AST->getSourceManager();
+      return SM.getBufferData(SM.getMainFileID()).contains(Mark);
+    });
+  };
+  const bool Divides = Says("// waits: divider");
+  if (!Divides && !Says("// waits: chain"))
     return;
   // The opposite profile: with scattered accesses, all time goes to memory.
   const Bucket Cause = Kind == MadeUpWalk::Scattered ? Bucket::DramLatency
-                       : Mark.contains("chain")      ? Bucket::DependencyChain
-                                                     : Bucket::Divider;
+                       : Divides                     ? Bucket::Divider
+                                                     : Bucket::DependencyChain;
   Module &Code = P.Modules.front();
   for (const MachineLoop &Loop : Code.Loops)
     Code.Instructions[Loop.Latch].Time[Cause] = 1;
-  analysis::forEachStmt(*Units.front()->getTranslationUnitDecl(), [&](const Stmt
-                                                                          *S) {
-    const auto *Op = dyn_cast<BinaryOperator>(S);
-    if (Op && Cause == Bucket::Divider &&
-        llvm::is_contained({'/', '%'}, Op->getOpcodeStr().front()))
-      Code.Instructions[addInstructionAt(Op->getOperatorLoc(), SM, P).Address]
-          .Time[Cause] = 1;
-  });
+  for (const ASTContext *AST : Units)
+    analysis::forEachStmt(*AST->getTranslationUnitDecl(), [&](const Stmt *S) {
+      const auto *Op = dyn_cast<BinaryOperator>(S);
+      if (!Op || Cause != Bucket::Divider ||
+          !llvm::is_contained({'/', '%'}, Op->getOpcodeStr().front()))
+        return;
+      const CodeAddress At =
+          addInstructionAt(Op->getOperatorLoc(), AST->getSourceManager(), P);
+      Code.Instructions[At.Address].Time[Cause] = 1;
+    });
 }
 
 const MarkReader Reader(addWaits);

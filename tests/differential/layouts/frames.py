@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..generator.dice import Dice
+from .arithmetic import divisions, passes, reductions
 from .branches import chains, rare_arms
 from .case import Case, Piece, choose_pieces
 from .containers import containers
@@ -315,5 +316,8 @@ FAMILIES = {
     "gathers": Family(gathers, "misses", ("prefetch", "huge-pages")),
     "containers": Family(containers, "columns", ("avoid-copy", "reserve")),
     "chains": Family(chains, "rows", ("branch-reorder",)),
+    "reductions": Family(reductions, "rows", ("split-reduction",)),
+    "divisions": Family(divisions, "rows", ("invariant-division",)),
+    "passes": Family(passes, "records", ("loop-fusion",)),
     "arms": Family(rare_arms, "rows", ("branch-hint", "code-layout")),
 }

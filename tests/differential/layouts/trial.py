@@ -102,6 +102,8 @@ class Trial:
             f"--rules={request.rule}",
             f"--candidate={request.candidate}",
             f"--walk={request.walk}",
+            # Its programs have sums that are exact in any order.
+            *["--assume"] * (request.rule == "split-reduction"),
         ]
         result = run(
             [*self.tool, *self.units, *options, "--in-place", "--", *self.language.flags], folder
