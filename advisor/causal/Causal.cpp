@@ -21,7 +21,7 @@ namespace {
 
 /// A good edit, and a very good one, after which other code is often the limit.
 constexpr std::array<double, 2> Factors = {2, 10};
-constexpr size_t MaxCandidates = 10;
+constexpr size_t MaxFindings = 8, MaxCandidates = 12;
 /// Code that runs for less of the run's length cannot gain more than that.
 constexpr double LeastPart = 0.04;
 /// With less than this in parallel, the shares are the answer.
@@ -53,7 +53,7 @@ std::vector<Candidate> candidatesOf(const Report &R, const Profile &P) {
            none_of(All, [&](const Candidate &C) { return IsSame(C.Result); });
   };
   for (const Finding &F : R.Findings)
-    if (Admits(F.Share, [&](const Leverage &L) { return L.isOf(F); }))
+    if (All.size() < MaxFindings && Admits(F.Share, [&](const Leverage &L) { return L.isOf(F); }))
       All.push_back({{{F.Function, F.Where.File, F.Where.Line},
                       std::max(F.EndLine, F.Where.Line),
                       F.Share},
@@ -113,7 +113,9 @@ private:
     E.Step = Step;
     // At worst the threads take turns, and a stop takes longer than a step.
     const Run &First = R.Recorded;
-    return Lab.run(E, 30s + 20 * Seconds(First.WallSeconds + First.UserSeconds) / std::max(First.Runs, 1UL));
+    return Lab.run(E, 30s + 20 *
+                                Seconds(First.WallSeconds + First.UserSeconds) /
+                                std::max(First.Runs, 1UL));
   }
 
   /// Threads must be held at a finer grain than that at which they meet.
@@ -143,8 +145,9 @@ private:
       if (isSettled(C))
         continue;
       // Only the user's own budget leaves a candidate untried.
-      OutOfTime = !(Options.Budget ? Candidates.front() : C).Lengths.front().empty() &&
-                  std::chrono::steady_clock::now() - Began > Budget;
+      OutOfTime =
+          !(Options.Budget ? Candidates.front() : C).Lengths.front().empty() &&
+          std::chrono::steady_clock::now() - Began > Budget;
       if (OutOfTime)
         break;
       if (Baseline.size() * 4 < Reruns + 2)

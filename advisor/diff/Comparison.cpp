@@ -15,19 +15,20 @@
 #include "profiler/profile/RunShares.h"
 #include "profiler/profile/UserCode.h"
 
-#include "llvm/Support/Path.h"
+#include <numbers>
 
 using namespace llvm;
 
 namespace tma {
 namespace {
 
-/// Standard deviations of a run's time, as fractions of it: on a quiet machine,
-/// more for a run that spent all its time queued, and where nothing that we
-/// know of has changed, so that noise is the likeliest cause of any difference.
-constexpr double QuietDeviation = 0.015;
-constexpr double BusyDeviation = 0.08;
-constexpr double UnchangedDeviation = 0.05;
+/// What is assumed of the standard deviation of a run's time, as fractions of
+/// it. Waits for memory vary more, as caches are shared. Both are doubled for a
+/// run that was queued all the time.
+constexpr double CoreDeviation = 0.015, MemoryDeviation = 0.035;
+/// Is added if nothing that we know of has changed, since noise is then the
+/// likeliest cause of a difference.
+constexpr double UnchangedDeviation = 0.03;
 /// No number of runs averages out a drift of the machine between two batches.
 constexpr double Drift = 0.01;
 /// How far starting and ending a process may differ.
@@ -59,6 +60,11 @@ public:
     return R.WallSeconds > 0 ? 1 - ownTime(R) / R.WallSeconds : 0;
   }
 
+  double assumedDeviation() const {
+    return std::lerp(CoreDeviation, MemoryDeviation,
+                     shareIn(tree(), Bucket::MemoryBound)) *
+           (1 + crowding());
+  }
   std::vector<double> timesOfRuns() const {
     std::vector<double> Times;
     for (const RunTimes &T : R.Each) {
@@ -158,10 +164,9 @@ private:
 
   void estimateNoise() {
     C.IsDeviationMeasured = std::max(Old.runs(), New.runs()) > 1;
-    RunSpread Spread((isUnchanged() && !C.IsDeviationMeasured
-                          ? UnchangedDeviation
-                          : QuietDeviation) +
-                     BusyDeviation * std::max(Old.crowding(), New.crowding()));
+    RunSpread Spread(
+        (Old.assumedDeviation() + New.assumedDeviation()) / 2 +
+        (isUnchanged() && !C.IsDeviationMeasured ? UnchangedDeviation : 0));
     Spread.add(Old.timesOfRuns());
     Spread.add(New.timesOfRuns());
     C.Deviation = Spread.deviation();
@@ -170,7 +175,7 @@ private:
 
   Change changeOf(double Before, double After, double FurtherNoise) const {
     return {Before, After,
-            std::hypot(Margin * (Before + After) / 2, FurtherNoise)};
+            std::hypot(Margin * std::hypot(Before, After) / std::numbers::sqrt2, FurtherNoise)};
   }
 
   Change sampledChange(double Before, double After) const {

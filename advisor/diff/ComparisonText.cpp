@@ -7,6 +7,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <numbers>
+
 using namespace llvm;
 
 namespace tma {
@@ -27,17 +29,20 @@ std::string points(double Part) {
   return formatv(std::abs(Part) < 0.0995 ? "{0:F1}" : "{0:F0}", Part * 100);
 }
 
-/// "12% longer (9.1 to 15)", or "no measurable change (-3.2% to +4.1%)"
+/// "12% longer (9.1 to 15)", or "no measurable change (-3.2% to 4.1%)"
 std::string describeChange(const Change &Time) {
-  const double Part = Time.difference() / Time.Before;
-  const double Noise = Time.Noise / Time.Before;
+  const double Ratio = Time.After / Time.Before;
+  const double Doubt = std::exp(Time.Noise * std::numbers::sqrt2 /
+                                std::hypot(Time.Before, Time.After));
+  const double Low = Ratio / Doubt - 1, High = Ratio * Doubt - 1;
   if (!Time.isReal())
-    return formatv("no measurable change (-{0}% to +{1}%)",
-                   points(Noise - Part), points(Part + Noise));
-  return formatv("{0}% {1} ({2} to {3})", points(std::abs(Part)),
-                 Part > 0 ? "longer" : "shorter",
-                 points(std::abs(Part) - Noise),
-                 points(std::abs(Part) + Noise));
+    return formatv("no measurable change ({0}% to {1}%)", points(Low),
+                   points(High));
+  if (Ratio > 1)
+    return formatv("{0}% longer ({1} to {2})", points(Ratio - 1), points(Low),
+                   points(High));
+  return formatv("{0}% shorter ({1} to {2})", points(1 - Ratio), points(-High),
+                 points(-Low));
 }
 
 class ComparisonWriter {

@@ -4,7 +4,7 @@
 #include "advisor/report/Table.h"
 #include "advisor/report/Terminal.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -58,8 +58,7 @@ void writeCausality(const Report &R, raw_ostream &Out) {
       column("code", Name, Rows,
              [](const Leverage &L) { return functionOf(L.Where); }),
       column("", Name, Rows, [&](const Leverage &L) {
-        return sourceOf(L.Where, R.Directory) +
-               (L.EndLine > L.Where.Line ? "-" + utostr(L.EndLine) : "");
+        return sourceOf(L.Where, R.Directory);
       })};
   const auto Titles = to_vector(map_range(Rows.front().Gains, [](auto &G) {
     return formatv("if {0:F0}x as fast", G.Factor).str();
