@@ -63,7 +63,7 @@ public:
     const std::string Name = "v" + utostr(Names++);
     const std::string Choices[] = {
         loop(Name), "  " + Name + " += 1;\n", "  // é😀 " + Name + "\n", "\n",
-        "  if (" + Name + ") {\n    return \"世\";\n  }\n"};
+        "  if (" + Name + ") {\n    return \"世" + Name + "\";\n  }\n"};
     return pick(Choices, Random);
   }
 
@@ -126,16 +126,12 @@ struct Revision : Author {
 };
 
 TEST(Drift, CodeIsFollowedThroughEditsAroundIt) {
-  unsigned Lost = 0;
   for (unsigned Seed = 0; Seed < 2000; ++Seed) {
-    Revision R(Seed);
-    const std::optional<Span> Now = R.follow(R.Hot);
-    Lost += !Now;
+    const Revision R(Seed);
     const size_t Begin = R.NewAbove.size();
-    ASSERT_TRUE(!Now || *Now == Span(Begin + 2, Begin + R.Hot.size() - 1))
+    ASSERT_EQ(R.follow(R.Hot), Span(Begin + 2, Begin + R.Hot.size() - 1))
         << Seed;
   }
-  EXPECT_EQ(Lost, 0U);
 }
 
 TEST(Drift, LayoutAndCommentsAreNoChange) {
