@@ -150,7 +150,17 @@ void Guard::addMerge(const Extent &First, const Extent &Second) {
 }
 
 bool Guard::add(const Preconditions &Needs) {
-  for (const Polynomial &Condition : Needs.conditions())
+  // A limit that keeps an index from wrapping makes nothing safe to compute, so
+  // it can go where the others imply it.
+  Conjunction Kept = Needs.conditions();
+  for (size_t Index = Kept.size(); Index-- > 0;) {
+    Conjunction Rest = Kept;
+    Rest.erase(Rest.begin() + static_cast<ptrdiff_t>(Index));
+    if (Kept[Index].constantTerm() >= INT32_MAX &&
+        Nest.solver().implies(Rest, Kept[Index]))
+      Kept = std::move(Rest);
+  }
+  for (const Polynomial &Condition : Kept)
     Conditions.push_back(Spell.test(Condition));
   for (const std::string &Test : Conditions)
     addOnce(Sizes,

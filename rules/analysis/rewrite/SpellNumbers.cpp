@@ -62,6 +62,11 @@ std::string Speller::computed(const Symbol &S) {
   case Symbol::Wrapped:
     if (const Symbol *Only = Op[0].asSymbol(); Only && Only->Type == S.Type)
       return symbol(*Only, "");
+    if (isUnsigned(S, Nest.AST) && Op[0].size() == 1 &&
+        (Op[0] - Op[0].constantTerm()).asSymbol() &&
+        (Op[0] - Op[0].constantTerm()).asSymbol()->Type == S.Type &&
+        llvm::isInt<31>(static_cast<int64_t>(Op[0].constantTerm())))
+      return "(" + sum(Op[0], "") + ")";
     return cast(S.Type.getAsString(), sum(Op[0], "unsigned long"));
   case Symbol::Quotient:
   case Symbol::Remainder:
@@ -141,7 +146,8 @@ std::string Speller::sum(const Polynomial &Number, Arithmetic In) {
           Factors.empty() &&
           (Code.empty() || Product.size() > 1 || (Factor != 1 && Factor != -1));
       const bool Differs =
-          In == "long" && (S->Type.isNull() || isUnsigned(*S, Nest.AST));
+          In == "long" && (S->Type.isNull() || (isUnsigned(*S, Nest.AST) &&
+                                                Nest.symbols().isWide(S->Type)));
       Factors.push_back(symbol(*S, Leads || Differs ? In : ""));
     }
     if (const Coefficient Size = Factor < 0 ? -Factor : Factor;
