@@ -21,10 +21,12 @@ Machine describeHost() {
     Host.L1DataBytes = Bytes;
   if (const long Bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); Bytes > 0)
     Host.L2Bytes = Bytes;
-  const bool HasAvx512 =
-      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl");
-  Host.VectorBits = HasAvx512 ? 512 : __builtin_cpu_supports("avx2") ? 256 : 128;
+  const bool HasAvx512 = __builtin_cpu_supports("avx512bw") &&
+                         __builtin_cpu_supports("avx512dq") &&
+                         __builtin_cpu_supports("avx512vl");
+  Host.VectorBits = HasAvx512                        ? 512
+                    : __builtin_cpu_supports("avx2") ? 256
+                                                     : 128;
   const std::string Modes =
       readProcFile("/sys/kernel/mm/transparent_hugepage/enabled");
   Host.Transparent =

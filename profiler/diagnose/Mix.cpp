@@ -18,10 +18,9 @@ constexpr unsigned NarrowestVector = 128;
 std::optional<unsigned> vectorRegister(const ZydisDecodedOperand &O) {
   if (O.type != ZYDIS_OPERAND_TYPE_REGISTER)
     return std::nullopt;
-  const unsigned Number =
-      ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
-                                       O.reg.value) -
-      ZYDIS_REGISTER_ZMM0;
+  const unsigned Number = ZydisRegisterGetLargestEnclosing(
+                              ZYDIS_MACHINE_MODE_LONG_64, O.reg.value) -
+                          ZYDIS_REGISTER_ZMM0;
   return Number < VectorRegisters ? std::optional(Number) : std::nullopt;
 }
 

@@ -13,11 +13,12 @@ std::vector<CompiledLoop> compiledLoops(const Site &Loop,
     return {};
   std::vector<TextSpan> Others;
   for (const auto &Each : Unit.Sites)
-    if (const auto Span = Each->isLoop() ? Spans.of(Each->Node->getSourceRange())
-                                         : std::nullopt;
+    if (const auto Span = Each->isLoop() || isAlgorithmCall(*Each->Node)
+                              ? Spans.of(Each->Node->getSourceRange())
+                              : std::nullopt;
         Span && Span != Own &&
-        !Span->contains({NoIndex, Own->File, Own->Begin.first,
-                         Own->Begin.second}))
+        !Span->contains(
+            {NoIndex, Own->File, Own->Begin.first, Own->Begin.second}))
       Others.push_back(*Span);
   // Frames go from the innermost callee outwards.
   const auto Closes = [&](const Instruction &Latch) {
@@ -44,7 +45,8 @@ std::vector<CompiledLoop> compiledLoops(const Site &Loop,
     }
   const auto Total = static_cast<double>(P.totalSamples());
   for (const StackNode &Top : P.Stacks)
-    if (const Instruction *I = Top.Samples ? P.instructionAt(Top.Code) : nullptr)
+    if (const Instruction *I =
+            Top.Samples ? P.instructionAt(Top.Code) : nullptr)
       if (const auto In = Found.find({Top.Code.Module, I->Loop});
           In != Found.end())
         In->second.Share += double(Top.Samples) / Total;

@@ -22,7 +22,7 @@ struct CompiledLoop {
 };
 
 /// The machine loops that a branch in the site's own text closes, not one in a
-/// loop within it. The hottest comes first.
+/// loop or an algorithm within it. The hottest comes first.
 std::vector<CompiledLoop> compiledLoops(const Site &Loop,
                                         const UnitContext &Unit);
 

@@ -1,5 +1,5 @@
-// What a test says about a hot loop's machine code, by words in a comment on the
-// loop's first line, or on the file's first line for all of its loops:
+// What a test says about a hot loop's machine code, by words in a comment on
+// the loop's first line, or on the file's first line for all of its loops:
 //
 //   // code: scalar        one number at a time
 //   // code: packed 128    vectors of that many bits
@@ -8,11 +8,16 @@
 //   // cpu: 512            on the first line: the widest vectors of the machine
 #include "tests/rules/MadeUpMarks.h"
 
+#include "llvm/Support/CommandLine.h"
+
 using namespace clang;
 using llvm::StringRef;
 
 namespace tma {
 namespace {
+
+llvm::cl::opt<std::string>
+    Default("code", llvm::cl::desc("The mark of loops that have none"));
 
 uint32_t numberAfter(StringRef Word, StringRef Mark) {
   uint32_t Number = 0;
@@ -42,9 +47,14 @@ void addMixes(llvm::ArrayRef<const ASTContext *> Units, MadeUpWalk /*Kind*/,
       continue;
     const Frame At = Latch.Frames.front();
     const StringRef ForAll = lineAt(At, 1, P, Units);
-    P.Host.VectorBits = std::max(P.Host.VectorBits, numberAfter("cpu:", ForAll));
+    P.Host.VectorBits = std::max(P.Host.VectorBits,
+                                 numberAfter("cpu:", ForAll.contains("cpu:")
+                                                         ? ForAll
+                                                         : StringRef(Default)));
     StringRef Mark = lineAt(At, At.Line, P, Units);
     Mark = (Mark.contains("code:") ? Mark : ForAll).split("code:").second;
+    if (Mark.empty())
+      Mark = Default;
     if (Mark.empty())
       continue;
     const uint32_t Bits = numberAfter("packed", Mark);

@@ -244,11 +244,21 @@ CountedLoop *Evaluator::countFor(const ForStmt &For) {
 CountedLoop *Evaluator::countRange(const CXXForRangeStmt &For) {
   run(For.getInit());
   const Expr *Range = For.getRangeInit();
-  const auto Elements = elementsOf(place(Range), Range->getType());
+  const Place Container = place(Range);
+  auto Elements = elementsOf(Container, Range->getType());
+  // A view holds a pointer, and owns nothing.
+  if (llvm::is_contained({"span", "basic_string_view"},
+                         containerName(Range->getType())) &&
+      Container.Root != Place::Private && !Known.isWritten(Container))
+    for (const FieldDecl *Field : Range->getType()->getAsRecordDecl()->fields())
+      if (Field->getType()->isPointerType())
+        Elements = {load(Container.field(Field), Field->getType()).Target,
+                    noted(Symbols.length(Container))};
   const VarDecl *Var = For.getLoopVariable();
   if (For.getInit())
     obstacle("this loop's header declares more than its element");
-  if (!Elements || isa<DecompositionDecl>(Var)) {
+  if (!Elements || Elements->first.Steps.empty() ||
+      isa<DecompositionDecl>(Var)) {
     obstacle("this iterates over something other than an array or a vector");
     return nullptr;
   }

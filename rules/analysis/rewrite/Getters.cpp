@@ -108,7 +108,8 @@ std::optional<std::string> getterOf(const FieldDecl &Field) {
   return std::nullopt;
 }
 
-std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable, bool ForWriting) {
+std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable,
+                                       bool ForWriting) {
   std::vector<const CXXMethodDecl *> Getters;
 
   for (const auto &[Method, Result] : oneLinersAround(Field)) {
@@ -126,8 +127,10 @@ std::optional<DataGetter> dataGetterOf(const FieldDecl &Field, bool IsMutable, b
       Getters.push_back(Method);
   }
   for (const CXXMethodDecl *Method : Getters) {
-    if (!(IsMutable || Method->isConst()) || !allOverloadsAre(*Method, Getters) ||
-        (ForWriting && Method->getReturnType()->getPointeeType().isConstQualified()))
+    if (!(IsMutable || Method->isConst()) ||
+        !allOverloadsAre(*Method, Getters) ||
+        (ForWriting &&
+         Method->getReturnType()->getPointeeType().isConstQualified()))
       continue;
     const std::vector<llvm::StringRef> Zeros(Method->getNumParams(), "0");
     return DataGetter{Method->getNameAsString() + "(" +

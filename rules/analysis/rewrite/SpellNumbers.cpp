@@ -146,8 +146,9 @@ std::string Speller::sum(const Polynomial &Number, Arithmetic In) {
           Factors.empty() &&
           (Code.empty() || Product.size() > 1 || (Factor != 1 && Factor != -1));
       const bool Differs =
-          In == "long" && (S->Type.isNull() || (isUnsigned(*S, Nest.AST) &&
-                                                Nest.symbols().isWide(S->Type)));
+          In == "long" &&
+          (S->Type.isNull() ||
+           (isUnsigned(*S, Nest.AST) && Nest.symbols().isWide(S->Type)));
       Factors.push_back(symbol(*S, Leads || Differs ? In : ""));
     }
     if (const Coefficient Size = Factor < 0 ? -Factor : Factor;

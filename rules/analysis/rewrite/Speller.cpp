@@ -212,10 +212,12 @@ std::string Speller::dataOf(const Place &Holder, bool ForWriting) {
       Holder.Steps.empty() ? nullptr : Holder.Steps.back().Member;
   // A constant getter gives a container that cannot be written through.
   if (Field && !isAccessible(*Field) &&
-      (!getterOf(*Field) || (ForWriting && !Field->getType()->isPointerType()))) {
+      (!getterOf(*Field) ||
+       (ForWriting && !Field->getType()->isPointerType()))) {
     const Place Object = parentOf(Holder);
-    const std::optional<DataGetter> Getter =
-        dataGetterOf(*Field, ForWriting || isMutable(Object, *Nest.Where.Function), ForWriting);
+    const std::optional<DataGetter> Getter = dataGetterOf(
+        *Field, ForWriting || isMutable(Object, *Nest.Where.Function),
+        ForWriting);
     if (!Getter)
       return fail();
     return (Getter->GivesReference ? "&" : "") + select(Object, Getter->Call);

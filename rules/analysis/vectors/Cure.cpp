@@ -1,0 +1,428 @@
+#include "rules/analysis/vectors/Cure.h"
+
+#include "rules/advice/Locations.h"
+#include "rules/analysis/rewrite/Headers.h"
+#include "rules/analysis/vectors/Callees.h"
+#include "rules/analysis/vectors/Fission.h"
+#include "rules/analysis/vectors/Kernel.h"
+#include "rules/analysis/vectors/Pieces.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/StmtOpenMP.h"
+
+using namespace clang;
+using llvm::Error;
+using llvm::StringRef;
+
+namespace tma::analysis {
+namespace {
+
+// The test of all pairs takes about a second at this size.
+constexpr size_t MaxAccesses = 200;
+
+/// Whether a C function can have clones, with no other change.
+bool takesAttribute(const FunctionDecl &Function) {
+  const SourceManager &SM = Function.getASTContext().getSourceManager();
+  bool Can = !Function.isMain() && !Function.isInlined() &&
+             !Function.isVariadic() && !Function.isWeak() &&
+             !Function.hasAttr<AlwaysInlineAttr>();
+  forEachStmt(*Function.getTranslationUnitDecl(), [&](const Stmt *S) {
+    const auto *Use = dyn_cast<DeclRefExpr>(S);
+    Can &= !(Use && declaresSameEntity(Use->getDecl(), &Function) &&
+             SM.isBeforeInTranslationUnit(Use->getLocation(),
+                                          Function.getLocation())) &&
+           !(isa<OMPExecutableDirective>(S) &&
+             isWithin(S->getBeginLoc(), Function.getBody(), SM));
+  });
+  return Can;
+}
+
+/// A pragma would also vouch for memory that the iterations reuse, such as an
+/// array that the body or a callee declares.
+bool hasScratchMemory(const LoopNest &Nest, const Node &Loop) {
+  for (const Node &N : Nest.nodes())
+    for (const auto &[E, Seen] : N.Does.Evaluated)
+      if (const Place &At = Seen.Gives.Target;
+          N.isWithin(Loop) && At.Root == Place::Private && !At.Steps.empty())
+        return true;
+  return llvm::any_of(inlinableInto(Loop.Source).Parts, [](const Stmt *S) {
+    const auto *Declaration = dyn_cast<DeclStmt>(S);
+    return Declaration && llvm::any_of(Declaration->decls(), [](const Decl *D) {
+             const auto *Var = dyn_cast<VarDecl>(D);
+             return Var && !Var->getType()->isScalarType() &&
+                    !Var->getType()->isReferenceType();
+           });
+  });
+}
+
+class Curer {
+public:
+  Curer(const LoopNest &Nest, const Stmt &Loop, const Recipe &Chosen)
+      : Nest(Nest), Loop(Nest.find(&Loop)), Chosen(Chosen), Edit(Nest),
+        Text(Edit.Text), Top(Nest.Where, Text) {}
+
+  llvm::Expected<Cure> run() {
+    if (Error Refused = Chosen.Depth == Recipe::AsWritten ? keep() : rewrite())
+      return Refused;
+    if (Error Refused = write())
+      return Refused;
+    describe();
+    Result.Made = Edit.Result;
+    return Result;
+  }
+
+private:
+  const FunctionDecl &function() const { return *Nest.Where.Function; }
+  bool isCxx() const { return Nest.AST.getLangOpts().CPlusPlus; }
+  Error refuse(const llvm::Twine &Why) const {
+    return Nest.refuse(Edit.Root.Source, Why);
+  }
+
+  Error keep() {
+    if (!isCxx() && takesAttribute(function()))
+      return Error::success();
+    const std::optional<Span> Whole =
+        Nest.Where.isLoop() ? Text.statement(Edit.Root.Source)
+                            : Text.spanOf(Edit.Root.Source->getSourceRange());
+    if (!Whole || Edit.Root.Source->getBeginLoc().isMacroID())
+      return refuseMacro(Nest, Edit.Root.Source);
+    // A pragma within the loops moves with them.
+    for (const StringRef Line : llvm::split(Text[*Whole], '\n'))
+      if ((Line.ltrim().starts_with("#") &&
+           (!Line.contains("pragma") || Line.contains("omp"))) ||
+          Line.rtrim().ends_with("\\") || Line.contains("R\""))
+        return refuse("the loops contain a preprocessor directive");
+    Error Refused = Edit.checkText(Span{Whole->Begin, Whole->Begin});
+    Edit.Whole = *Whole;
+    Code = Text.code(*Whole);
+    return Refused;
+  }
+
+  Error separate() {
+    if (Edit.Accesses.size() > MaxAccesses)
+      return refuse("the loops have too many accesses to analyse");
+    for (const Node &N : Nest.nodes()) {
+      if (!N.Does.Obstacles.empty())
+        return llvm::make_error<Refusal>(N.Does.Obstacles.front());
+      for (const Failure &F : N.Does.Failures)
+        if (!Edit.Needs.exclude(F))
+          return Nest.refuse(F.Source, "this may throw, abort or go out of "
+                                       "range, which ends the loop early");
+    }
+    const auto IsData = [](const Access &A) {
+      return A.Where.varies() && !A.Where.type()->isPointerType() &&
+             !staysACall(A.Source);
+    };
+    for (const auto &[In, Write] : Edit.Accesses) {
+      if (Write.Appends)
+        return Nest.refuse(Write.Source, "this may have to grow its vector");
+      for (const PlacedAccess &Each : Edit.Accesses) {
+        const Access &Other = Each.What;
+        const Relation Between = Nest.Aliases.relate(Write.Where, Other.Where);
+        if (!Write.Writes ||
+            (Between.Kind == Relation::SameRows
+                 ? Edit.Apart->separateRows(Write.Where, Other.Where)
+                 : Between.Kind != Relation::MayOverlap ||
+                       (Chosen.Depth == Recipe::Hoisted && IsData(Write) &&
+                        IsData(Other)) ||
+                       Edit.Apart->separate(Between.First, Between.Second)))
+          continue;
+        Edit.Agreed.Untestable = {&Write, &Other};
+      }
+    }
+    return Error::success();
+  }
+
+  Error rewrite() {
+    if (!Loop || !Loop->Loop || !Edit.Root.Loop)
+      return refuse(
+          "this is not a 'for' loop that counts between fixed bounds");
+    if (Error Refused = Edit.checkText())
+      return Refused;
+    if (Error Refused = separate())
+      return Refused;
+    const bool IsApart = Chosen.Depth != Recipe::Hoisted;
+    // Pointers that gain nothing as parameters stay as they are.
+    NestEdit Trial(Nest);
+    Trial.Whole = Edit.Whole;
+    Trial.Needs = Edit.Needs;
+    Hoisted.emplace(Edit, IsApart && Hoisting(Trial, IsApart).restricts());
+    size_t Aliases = 0;
+    for (const auto &[Seen, IsAlias] : Hoisted->Causes)
+      if (isWithinLoop(Seen)) {
+        Result.Causes.push_back(Seen);
+        ++(IsAlias ? Aliases : Result.Reach.first);
+      }
+    if (Chosen.Depth == Recipe::Split) {
+      llvm::Expected<Fission> Halves = splitAroundSerialPart(Edit, *Hoisted);
+      if (!Halves)
+        return Halves.takeError();
+      Code = Halves->Code;
+      addCause(Halves->Serial->Source,
+               "this must see the iterations in turn, which holds back the "
+               "rest of the loop",
+               "split the loop around its serial part");
+      return Error::success();
+    }
+    const bool IsTold = splitLoop();
+    Result.Reach.second = IsTold ? SIZE_MAX : Aliases;
+    if (Deeds.empty() && Hoisted->Locals.empty() && Hoisted->Changes.empty())
+      return refuse("nothing in this loop can move out of it");
+    return Error::success();
+  }
+
+  bool isWithinLoop(const Note &Seen) const {
+    const SourceManager &SM = Nest.AST.getSourceManager();
+    return positionOf(Loop->Source->getBeginLoc(), SM).Line <=
+               Seen.Where.Line &&
+           Seen.Where.Line <= endOf(Loop->Source->getEndLoc(), SM).Line;
+  }
+
+  void addCause(const Stmt *At, StringRef Message, std::string Deed) {
+    Result.Causes.push_back(
+        noteAt(At->getSourceRange(), Message.str(), Nest.AST));
+    Deeds.push_back(std::move(Deed));
+    ++Result.Reach.first;
+  }
+
+  /// Such as a weight, or a sum, in a short loop within the hot one.
+  void noteRepeatedAccess() {
+    for (const Access *A : accessesIn(Nest, *Loop))
+      if (A->Where.varies() && Hoisted->restricts(A->Where) &&
+          llvm::any_of(
+              llvm::drop_begin(A->When.Loops, Loop->When.Loops.size()),
+              [&](const CountedLoop *L) { return !moves(A->Where, *L); }))
+        return Result.Causes.push_back(noteAt(
+            A->Source->getSourceRange(),
+            "this cannot stay in a register, since for all the compiler knows "
+            "the arrays overlap",
+            Nest.AST));
+  }
+
+  /// Sets Code. Returns whether the compiler now knows all stores to be apart.
+  bool splitLoop() {
+    Pieces Parts(Edit, *Loop, *Hoisted);
+    if (const Expr *Test = Parts.unswitch())
+      addCause(Test, "this is tested in each iteration, with the same outcome",
+               "move the test out");
+    bool IsTold = Hoisted->restricts() &&
+                  llvm::all_of(accessesIn(Nest, *Loop), [&](const Access *A) {
+                    return !A->Writes || !A->Where.varies() ||
+                           A->Where.storageDepth() == 0 ||
+                           Hoisted->restricts(A->Where);
+                  });
+    if (IsTold && Result.Causes.empty())
+      noteRepeatedAccess();
+    if (Chosen.Depth == Recipe::Apart && Chosen.MayMark &&
+        !hasScratchMemory(Nest, *Loop)) {
+      const Preconditions Before = Edit.Needs;
+      const Lanes Side = lanesOf(Nest, *Loop, Edit.Needs);
+      const bool HasPairs = !Edit.Apart->Pairs.empty();
+      if (Side.AreIndependent && !Side.Rounds && !Side.RewritesMemory &&
+          (Side.Doubtful || (!IsTold && HasPairs)) &&
+          (!Side.Pivot || Parts.splitAt(*Side.Pivot)) && Top.top()) {
+        if (Parts.takesPragma()) {
+          Parts.mark(Top.addIndependence());
+          IsTold = true;
+        }
+        if (Side.Pivot)
+          addCause(Side.Doubtful->Source,
+                   "one iteration writes what all of them read here",
+                   "split the loop at that iteration");
+        else if (IsTold && Side.Doubtful)
+          addCause(Side.Doubtful->Source,
+                   "the compiler cannot tell that no other iteration writes "
+                   "this element",
+                   "mark the iterations as independent");
+        else if (IsTold)
+          Deeds.emplace_back("mark the iterations as independent");
+      } else {
+        Edit.Needs = Before;
+      }
+    }
+    const std::string Loops = Parts.code();
+    if (Loop == &Edit.Root && !Loops.empty()) {
+      Code = Loops;
+      return IsTold;
+    }
+    Touchups Changes = Hoisted->Changes;
+    if (!Loops.empty()) {
+      const Span Old = *Text.statement(Loop->Source);
+      replace(Changes,
+              Loop->Parent->Loop->Body == Loop->Source
+                  ? Text.replaceWithBlock(Old, Loops)
+                  : Text.replace(Old, Text.placed(Parts.declares()
+                                                      ? Text.block("", Loops)
+                                                      : Loops,
+                                                  Old.Begin)));
+    }
+    Code = Text.code(Edit.Whole, Changes);
+    return IsTold;
+  }
+
+  /// Whether the loops do anything where the guard's conditions fail.
+  bool needsFallback() const {
+    Conjunction Passed;
+    for (const Polynomial &Condition : Edit.Needs.conditions()) {
+      const Conjunction Fails = Passed + Conjunction{negated(Condition)};
+      for (const Node &N : Nest.nodes()) {
+        for (const Access &A : N.Does.Accesses)
+          if (A.Writes && Nest.solver().mayHold(Fails + A.When.Domain))
+            return true;
+        for (const Failure &F : N.Does.Failures)
+          if (Nest.solver().mayHold(Fails + F.When.Domain))
+            return true;
+      }
+      Passed.push_back(Condition);
+    }
+    return !Edit.Needs.rowLengths().empty();
+  }
+
+  Error write() {
+    std::optional<Guard> Test;
+    if (Hoisted) {
+      Edit.HasFallback = needsFallback();
+      llvm::Expected<Guard> Written = Edit.guard();
+      if (!Written)
+        return Written.takeError();
+      Test.emplace(*Written);
+    }
+    const bool Restricts = Hoisted && Hoisted->restricts();
+    const bool HasVersion = Chosen.For != Version::AsBuilt;
+    const bool MarksFunction =
+        !isCxx() && HasVersion && !Restricts && takesAttribute(function());
+    const SourceManager &SM = Nest.AST.getSourceManager();
+    const std::optional<Span> Head =
+        Text.spanOf(SM.getExpansionLoc(function().getBeginLoc()));
+    if ((HasVersion || Restricts) && (!Top.top() || !Head))
+      return refuse("the function starts in another file");
+    if (Chosen.For == Version::Avx512 &&
+        !Top.forbidFusing(MarksFunction ? function().getBody()
+                                        : Edit.Root.Source,
+                          Chosen.ByOldGcc))
+      return refuse("AVX-512 could round differently");
+    const std::string Runner = Top.add(Chosen.For);
+    std::vector<tma::Edit> &Edits = Edit.Result.Edits;
+    Top.writeTo(Edits);
+    if (MarksFunction)
+      Edits.push_back(Text.replace({Head->Begin, Head->Begin},
+                                   Text.placed(Runner + "\n", 0)));
+    if (Code.empty())
+      return Error::success();
+
+    Result.Rewrites = &Nest.Where;
+    Kernel Own(Nest.Where, Nest.Vars, Text, Code,
+               Hoisted ? llvm::ArrayRef(Hoisted->Locals)
+                       : llvm::ArrayRef<Local>());
+    if (MarksFunction || !(HasVersion || Restricts)) {
+      if (Error Refused = Own.inPlace().moveInto(Code))
+        return Refused;
+    } else if (isCxx()) {
+      if (Error Refused = Own.asLambda(Runner).moveInto(Code))
+        return Refused;
+    } else {
+      Kernel::Outlined New;
+      if (Error Refused = Own.asFunction(Runner).moveInto(New))
+        return Refused;
+      Code = New.Call;
+      const unsigned At = *Top.top();
+      Edits.push_back(
+          Text.replace({At, At}, Text.placed(New.Definition + "\n\n", At)));
+      if (!Edit.HasFallback)
+        removeUnused(New.Moved);
+    }
+
+    if (Test && !Test->isEmpty())
+      Code = Test->around(Code, Edit.HasFallback ? Text.code(Edit.Whole) : "");
+    else if (Hoisted &&
+             (isCxx() || !(Restricts || (HasVersion && !MarksFunction))) &&
+             (!Hoisted->Locals.empty() || Loop == &Edit.Root))
+      Code = Text.block("", Code);
+    if (Nest.Where.isLoop())
+      Edit.replaceNest(Code, /*IsOneStatement=*/true);
+    else
+      Edits.push_back(
+          Text.replace(Edit.Whole, Text.placed(Code, Edit.Whole.Begin)));
+    return Error::success();
+  }
+
+  void removeUnused(llvm::ArrayRef<const VarDecl *> Moved) {
+    const Stmt *Body = function().getBody();
+    forEachStmt(Body, [&](const Stmt *S) {
+      if (const auto *Declaration = dyn_cast<DeclStmt>(S))
+        llvm::append_range(
+            Edit.Result.Edits, Text.remove(*Declaration, [&](const Decl *D) {
+              const auto *Var = dyn_cast<VarDecl>(D);
+              return llvm::is_contained(Moved, D) &&
+                     countUses(D, Body) == countUses(D, Edit.Root.Source) &&
+                     !(Var->hasInit() &&
+                       Var->getInit()->HasSideEffects(Nest.AST));
+            }));
+    });
+  }
+
+  void describe() {
+    Fix &Made = Edit.Result;
+    std::vector<std::string> Steps;
+    if (Hoisted && llvm::any_of(Hoisted->Locals, [](const Local &Each) {
+          return !Each.IsRestrict && Each.Name != Each.Init;
+        }))
+      Steps.emplace_back("keep what it reuses in locals");
+    else if (Hoisted && !Hoisted->Changes.empty() && !Hoisted->restricts())
+      Steps.emplace_back("compute its indices in 64 bits");
+    if (Hoisted && Hoisted->restricts())
+      Steps.emplace_back("pass its arrays as 'restrict' pointers");
+    llvm::append_range(Steps, Deeds);
+    static constexpr StringRef Builds[] = {
+        "", "have GCC vectorise it as at -O3", "give it a version for AVX2",
+        "give it versions for AVX-512 and AVX2"};
+    if (Chosen.For != Version::AsBuilt)
+      Steps.push_back(Builds[static_cast<int>(Chosen.For)].str());
+    Made.Title = Steps.size() == 1 ? Steps.front()
+                                   : llvm::join(llvm::drop_end(Steps), ", ") +
+                                         " and " + Steps.back();
+
+    const auto MayFuse = [](const Stmt *S) {
+      const auto *Binary = dyn_cast<BinaryOperator>(S);
+      return Binary &&
+             Binary->getRHS()->getType()->hasFloatingRepresentation() &&
+             llvm::is_contained({BO_Mul, BO_MulAssign}, Binary->getOpcode());
+    };
+    const Stmt *Recompiled = isCxx() ? Edit.Root.Source : function().getBody();
+    if (Nest.FusesFreely &&
+        !llvm::is_contained(Made.Assumptions, "fp-contraction") &&
+        llvm::any_of(inlinableInto(Recompiled).Parts, MayFuse)) {
+      Made.Level = Safety::Assumed;
+      Made.Assumptions.emplace_back("fp-contraction");
+      Made.Justification += std::string(Hoisted ? "; " : "") +
+                            "GCC may fuse other multiplications and additions "
+                            "than before; -ffp-contract=off rules that out";
+    } else if (Made.Level == Safety::Proven) {
+      Made.Justification =
+          Hoisted ? "no store reaches what has moved, and each result is "
+                    "computed as before"
+                  : "the code is the same, and no version fuses operations";
+    }
+  }
+
+  const LoopNest &Nest;
+  const Node *Loop;
+  const Recipe &Chosen;
+  NestEdit Edit;
+  SourceText &Text;
+  Preamble Top;
+  std::optional<Hoisting> Hoisted;
+  /// The new text of the root; empty if it is not touched.
+  std::string Code;
+  std::vector<std::string> Deeds;
+  Cure Result;
+};
+
+} // namespace
+
+llvm::Expected<Cure> cure(const LoopNest &Nest, const Stmt &Loop,
+                          const Recipe &Chosen) {
+  return Curer(Nest, Loop, Chosen).run();
+}
+
+} // namespace tma::analysis

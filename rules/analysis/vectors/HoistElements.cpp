@@ -1,0 +1,430 @@
+// The half of hoisting that turns containers and accessors into pointers.
+//
+//   v[i]             ->  v_data[i]             with v_data = v.data()
+//   image.at(x, y)   ->  image_data[y * w + x] with image_data = &image.at(0,
+//   0)
+#include "rules/analysis/vectors/Hoisting.h"
+
+#include "rules/analysis/vectors/Lanes.h"
+
+using namespace clang;
+using llvm::StringRef;
+
+namespace tma::analysis {
+namespace {
+
+/// The object of a member call or an operator, and the other arguments.
+std::pair<const Expr *, llvm::ArrayRef<const Expr *>>
+partsOf(const CallExpr &Call) {
+  const llvm::ArrayRef<const Expr *> All(Call.getArgs(), Call.getNumArgs());
+  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call))
+    return {Member->getImplicitObjectArgument(), All};
+  if (isa<CXXOperatorCallExpr>(Call) &&
+      isa_and_nonnull<CXXMethodDecl>(Call.getDirectCallee()))
+    return {All.front(), All.drop_front()};
+  return {nullptr, All};
+}
+
+/// The array behind a pointer or in a container, with the index 0.
+Place arrayOf(const Place &Where) {
+  Place Array = Where.prefix(Where.storageDepth());
+  if (!Array.Steps.empty())
+    Array.Steps.back().Index = 0;
+  return Array;
+}
+
+bool isElement(const Place &Where) {
+  return (Where.Root == Place::Variable || Where.Root == Place::This) &&
+         !Where.Steps.empty() && Where.Steps.back().leavesObject() &&
+         !arrayOf(Where).varies();
+}
+
+/// The last statement of a function that does nothing else but assert.
+const Stmt *soleStatementOf(const FunctionDecl &Function) {
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(Function.getBody());
+  if (!Body || Body->body_empty())
+    return nullptr;
+  return llvm::all_of(llvm::drop_end(Body->body()),
+                      [](const Stmt *S) {
+                        return isa<Expr>(S) && assignedIn(S).empty();
+                      })
+             ? Body->body_back()
+             : nullptr;
+}
+
+bool isLoadOf(const Expr *E, QualType Type) {
+  const auto *Load = dyn_cast_or_null<ImplicitCastExpr>(E);
+  return Load && Load->getCastKind() == CK_LValueToRValue &&
+         plain(Load->getType()) == Type;
+}
+
+/// Whether it is like `T get(int x, int y) { return data[y * w + x]; }`.
+bool returnsElement(const FunctionDecl &Getter, QualType Type) {
+  const auto *Return = dyn_cast_or_null<ReturnStmt>(soleStatementOf(Getter));
+  const Expr *Result = Return ? Return->getRetValue() : nullptr;
+  if (!isLoadOf(Result, Type))
+    return false;
+  const auto *Operator =
+      dyn_cast<CXXOperatorCallExpr>(Result->IgnoreParenImpCasts());
+  return isa<ArraySubscriptExpr>(Result->IgnoreParenImpCasts()) ||
+         (Operator && !containerName(Operator->getArg(0)->getType()).empty());
+}
+
+/// Whether it is like `void set(int x, int y, T v) { data[y * w + x] = v; }`.
+bool storesLastArgument(const FunctionDecl &Setter, QualType Type) {
+  const auto *Assign =
+      dyn_cast_or_null<BinaryOperator>(soleStatementOf(Setter));
+  return Assign && Assign->getOpcode() == BO_Assign &&
+         isLoadOf(Assign->getRHS(), Type) && !Setter.param_empty() &&
+         variableOf(Assign->getRHS()) ==
+             Setter.getDefinition()->parameters().back() &&
+         assignedIn(Assign).empty();
+}
+
+/// Whether arguments of other types still call the same function.
+bool hasOneSignature(const FunctionDecl &Callee) {
+  const auto Types = [](const FunctionDecl &F) {
+    return llvm::map_range(F.parameters(), [](const ParmVarDecl *P) {
+      return plain(P->getType());
+    });
+  };
+  return llvm::all_of(
+      Callee.getParent()->getRedeclContext()->lookup(Callee.getDeclName()),
+      [&](const NamedDecl *Named) {
+        const auto *Other = dyn_cast<FunctionDecl>(Named);
+        return Other && (Other->getNumParams() != Callee.getNumParams() ||
+                         llvm::equal(Types(*Other), Types(Callee)));
+      });
+}
+
+} // namespace
+
+bool Hoisting::mayWrap(const Place &Element) const {
+  return !Element.Steps.empty() &&
+         Element.Steps.back().Index.anySymbol([&](const Symbol &S) {
+           return S.Kind == Symbol::Wrapped && !Nest.symbols().isWide(S.Type) &&
+                  S.Varies && !S.Operands.front().asSymbol();
+         });
+}
+
+std::optional<std::string> Hoisting::offsetFrom(const Place &Base,
+                                                const Place &Element,
+                                                const Occasion &When) {
+  const Preconditions Before = Edit.Needs;
+  const size_t EarlierLocals = Locals.size();
+  Speller Spell(Nest, Text);
+  bool Failed = false;
+  const auto Named = [&](const Symbol &S) {
+    const bool HasNoName = llvm::any_of(When.Loops, [&](const CountedLoop *L) {
+      return L->Counter == &S && !isa<ForStmt>(L->Source);
+    });
+    if ((S.Kind == Symbol::Counter && !HasNoName) ||
+        S.Kind == Symbol::Constant ||
+        (S.Kind == Symbol::Stored && isRegister(S.Where, Nest.Vars)))
+      return Polynomial::of(&S);
+    const std::string Init = Spell.value(Polynomial::of(&S));
+    Failed |= S.Varies || S.Type.isNull() || Spell.hasFailed() ||
+              !Edit.Needs.requireComputable(Polynomial::of(&S));
+    return Failed ? 0
+                  : Polynomial::of(Nest.symbols().counter(
+                        add({.Init = Init, .Type = S.Type}, Init), S.Type));
+  };
+  const auto Exact = [&](const Place &Where) {
+    return Edit.Needs.withoutWrapping(Where.Steps.back().Index, When.Domain);
+  };
+  const std::string Offset =
+      Spell.index((Exact(Element) - Exact(Base)).substitute(Named));
+  if (!Failed && !Spell.hasFailed())
+    return Offset;
+  Edit.Needs = Before;
+  Locals.resize(EarlierLocals);
+  return std::nullopt;
+}
+
+bool Hoisting::hoistSubscript(const ArraySubscriptExpr &E) {
+  const Seen Element = seen(&E);
+  const Seen Base = seen(E.getBase());
+  const std::optional<Span> Index = spanOf(E.getIdx());
+  if (!Element || !Base || !Index || !mayWrap(Element.target()) ||
+      !Base.target().isLike(Element.target()) ||
+      E.getIdx()->HasSideEffects(Nest.AST))
+    return false;
+  const std::optional<std::string> Offset =
+      offsetFrom(Base.target(), Element.target(), Element.Of->When);
+  if (!Offset)
+    return false;
+  addCause(E.getIdx(), "this index might wrap around, so the compiler cannot "
+                       "take the elements to be neighbours");
+  Changes[*Index] = *Offset;
+  visit(E.getBase());
+  return true;
+}
+
+bool Hoisting::hoistContainer(const CallExpr &Call) {
+  const auto [Object, Arguments] = partsOf(Call);
+  const Seen Element = seen(&Call);
+  if (!Object || !Element || Arguments.size() != 1 || !Call.isGLValue() ||
+      !isElement(Element.target()))
+    return false;
+  const bool IsArrow = Object->getType()->isPointerType();
+  const StringRef Kind = containerName(
+      IsArrow ? Object->getType()->getPointeeType() : Object->getType());
+  const Expr *Index = Arguments.front();
+  const std::optional<Span> Whole = spanOf(&Call);
+  const std::optional<Span> Inside = spanOf(Index);
+  if (!llvm::is_contained(
+          {"vector", "span", "basic_string", "basic_string_view", "unique_ptr"},
+          Kind) ||
+      !Index->IgnoreImpCasts()->getType()->isIntegerType() || !Whole ||
+      !Inside || !spanOf(Object) || !isSteady(Object) ||
+      !makeComputable(Object))
+    return false;
+  const bool Checks = isa<CXXMemberCallExpr>(Call);
+  if (Checks)
+    addCause(&Call, "this checks its index in each iteration");
+  const Place First = arrayOf(Element.target());
+  const std::optional<std::string> Offset =
+      mayWrap(Element.target()) && !Index->HasSideEffects(Nest.AST) &&
+              Element.target().Steps.back().Kind == Step::Owned
+          ? offsetFrom(First, Element.target(), Element.Of->When)
+          : std::nullopt;
+  if (Offset)
+    addCause(Index, "this index might wrap around, so the compiler cannot take "
+                    "the elements to be neighbours");
+  if (!Checks && !Offset && !isReloaded(Object, /*ThroughPointer=*/true) &&
+      !AllApart)
+    return false;
+
+  const std::string Container = Speller(Nest, Text).operand(Object);
+  const std::string Dot = IsArrow ? "->" : ".";
+  // Before C++17, a string's data() is constant.
+  const std::string Init =
+      Kind == "basic_string" && !Nest.AST.getLangOpts().CPlusPlus17
+          ? "&" + Container + (IsArrow ? "->operator[](0)" : "[0]")
+          : Container + Dot + (Kind == "unique_ptr" ? "get()" : "data()");
+  const bool Owns = First.Steps.back().Kind == Step::Owned;
+  const std::string Name = add({.Role = Local::Pointer,
+                                .Init = Init,
+                                .Type = Nest.AST.getPointerType(Call.getType()),
+                                .Target = First},
+                               Container);
+  if (Offset && Owns) {
+    Changes[*Whole] = Name + "[" + *Offset + "]";
+    return true;
+  }
+  Changes[{Whole->Begin, Inside->Begin}] = Name + "[";
+  if (Checks)
+    Changes[{Inside->End, Whole->End}] = "]";
+  visit(Index);
+  return true;
+}
+
+std::optional<Local> Hoisting::firstElementOf(const CallExpr &Call) {
+  const Seen Element = seen(&Call);
+  const Occasion &When = Element.Of->When;
+  const auto AtStart = [&](Polynomial Value) {
+    for (const CountedLoop *Loop : llvm::reverse(When.Loops))
+      Value = Value.substitute(Loop->Counter, Loop->Start);
+    return Value;
+  };
+  if (When.IsConditional || !hasOneSignature(*Call.getDirectCallee()))
+    return std::nullopt;
+  for (const CountedLoop *Loop : When.Loops)
+    for (const Polynomial &Bound : Loop->Bounds)
+      if (!Edit.Needs.require(AtStart(Bound)))
+        return std::nullopt;
+
+  const auto [Object, Arguments] = partsOf(Call);
+  if (Object && !isa<CXXThisExpr>(Object->IgnoreImpCasts()) &&
+      !isSteady(Object))
+    return std::nullopt;
+  Speller Spell(Nest, Text);
+  Touchups First;
+  const auto Exact = [&](const Polynomial &Value) {
+    return AtStart(Edit.Needs.withoutWrapping(Value, When.Domain));
+  };
+  for (const Expr *Argument : Arguments) {
+    if (Argument->isEvaluatable(Nest.AST) || isSteady(Argument))
+      continue;
+    const Seen Given = seen(Argument);
+    if (!Given || !Given.Of->Gives.Integer || !spanOf(Argument) ||
+        Exact(*Given.Of->Gives.Integer).varies())
+      return std::nullopt;
+    First[*spanOf(Argument)] = Spell.value(Exact(*Given.Of->Gives.Integer));
+  }
+  Place Target = Element.target();
+  Target.Steps.back().Index = Exact(Target.Steps.back().Index);
+  if (Spell.hasFailed() || Target.varies())
+    return std::nullopt;
+  return Local{
+      .Role = Local::Pointer,
+      .Init = (Call.isGLValue() ? "&" : "") + Text.code(*spanOf(&Call), First),
+      .Type = Call.isGLValue() ? Nest.AST.getPointerType(Call.getType())
+                               : Call.getType(),
+      .Target = Target};
+}
+
+std::optional<Local> Hoisting::dataFor(const Place &Element, bool Writes,
+                                       const Occasion &When) {
+  Speller Spell(Nest, Text);
+  const std::string Init =
+      Spell.dataOf(Element.prefix(Element.Steps.size() - 1), Writes);
+  if (Spell.hasFailed() || !Edit.Needs.requireReached(When))
+    return std::nullopt;
+  return Local{.Role = Local::Pointer,
+               .Init = Init,
+               .Type = Nest.AST.getPointerType(
+                   Writes ? Element.type() : Element.type().withConst()),
+               .Target = arrayOf(Element)};
+}
+
+bool Hoisting::hoistAccessor(const CallExpr &Call) {
+  const Seen Found = seen(&Call);
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  const std::optional<Span> Whole = spanOf(&Call);
+  if (!Found || !Callee || !Callee->hasBody() || !Whole || selectionOf(Call) ||
+      !Nest.AST.getLangOpts().CPlusPlus)
+    return false;
+  // It gives the element or its address, or loads it, or stores to it.
+  const bool Leads = Call.isGLValue() || Call.getType()->isPointerType();
+  if (!Leads && Found.Made.empty())
+    return false;
+  const Place Element = Leads ? Found.target() : Found.Made.back().Where;
+  const bool Sets = !Leads && Found.Made.back().Writes;
+  const auto [Object, Arguments] = partsOf(Call);
+  if (!isElement(Element) || !Element.varies() ||
+      Element.type()->isArrayType() ||
+      !(Leads || (Sets ? storesLastArgument(*Callee, Element.type())
+                       : returnsElement(*Callee, Element.type()))) ||
+      llvm::any_of(Found.Made.drop_back(Sets), std::mem_fn(&Access::Writes)) ||
+      (Sets && !spanOf(Arguments.back())))
+    return false;
+  // The arguments go, and a variable that only they use would be left unused.
+  const auto Indices = Arguments.drop_back(Sets);
+  const auto MustStay = [&](const Expr *Part) {
+    bool Changes = false;
+    forEachStmt(Part, [&](const Stmt *S) {
+      const auto *Use = dyn_cast<DeclRefExpr>(S);
+      Changes |=
+          assignmentTarget(S) ||
+          (isa<CallExpr>(S) && !isSteady(cast<Expr>(S))) ||
+          (Use && Nest.isDeclaredInside(Use->getDecl()) &&
+           llvm::none_of(Found.Of->When.Loops, [&](const CountedLoop *Loop) {
+             return Loop->Variable == Use->getDecl();
+           }));
+    });
+    return Changes;
+  };
+  if (llvm::any_of(Indices, MustStay) || (Object && MustStay(Object)) ||
+      llvm::any_of(Indices, [](const Expr *A) { return A->isGLValue(); }))
+    return false;
+
+  const size_t EarlierCauses = Causes.size();
+  const Preconditions Before = Edit.Needs;
+  if (mayWrap(Element))
+    addCause(&Call, "the index behind this might wrap around, so the compiler "
+                    "cannot take the elements to be neighbours");
+  else if (const Access *Store = storeOver(Nest.AST.VoidPtrTy))
+    addCause(&Call,
+             "this loads its pointer again in each iteration, since for "
+             "all the compiler knows the store to " +
+                 quoted(*Store, Nest) + " changes it",
+             /*IsAlias=*/true);
+  else if (llvm::none_of(Found.Made,
+                         [&](const Access &A) {
+                           return !A.Where.varies() &&
+                                  !isRegister(A.Where, Nest.Vars) &&
+                                  storeOver(A.Where.type());
+                         }) &&
+           !AllApart)
+    return false;
+
+  const bool NeedsMutable =
+      Sets || (Leads && !(Call.isGLValue() ? Call.getType()
+                                           : Call.getType()->getPointeeType())
+                             .isConstQualified());
+  const auto Through = [&](const std::optional<Local> &Base) {
+    const std::optional<std::string> Offset =
+        Base ? offsetFrom(Base->Target, Element, Found.Of->When) : std::nullopt;
+    if (!Offset)
+      return false;
+    const std::optional<Span> Named = Object ? spanOf(Object) : std::nullopt;
+    const bool IsOwn = !Named || isa<CXXThisExpr>(Object->IgnoreImpCasts());
+    const std::string Own =
+        add(*Base, IsOwn ? Callee->getNameAsString() : Text[*Named].str()) +
+        "[" + *Offset + "]";
+    if (!Sets) {
+      Changes[*Whole] = Call.getType()->isPointerType() && !Call.isGLValue()
+                            ? "(&" + Own + ")"
+                            : Own;
+      return true;
+    }
+    const Span Stored = *spanOf(Arguments.back());
+    Changes[{Whole->Begin, Stored.Begin}] = Own + " = ";
+    Changes[{Stored.End, Whole->End}] = "";
+    visit(Arguments.back());
+    return true;
+  };
+  for (const Local &Old : std::vector(Locals))
+    if (Old.Role == Local::Pointer && isElement(Old.Target) &&
+        arrayOf(Old.Target) == arrayOf(Element) &&
+        !(NeedsMutable && Old.Type->getPointeeType().isConstQualified()) &&
+        Through(Old))
+      return true;
+  if (Through(dataFor(Element, NeedsMutable, Found.Of->When)) ||
+      (Leads && Through(firstElementOf(Call))))
+    return true;
+  Causes.resize(EarlierCauses);
+  Edit.Needs = Before;
+  return false;
+}
+
+bool Hoisting::restricts(const Place &Where) const {
+  return llvm::any_of(Locals, [&](const Local &Each) {
+    return Each.IsRestrict && arrayOf(Each.Target) == arrayOf(Where);
+  });
+}
+
+void Hoisting::markRestrict() {
+  Dependences Depends(Nest, Edit.Needs);
+  const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
+  bool Helps = false;
+  for (Local &Each : Locals) {
+    if (Each.Role != Local::Pointer || !isElement(Each.Target))
+      continue;
+    const Place Array = arrayOf(Each.Target);
+    const auto IsIn = [&](const Place &Where) {
+      return arrayOf(Where) == Array;
+    };
+    bool IsWritten = false, MeetsAnother = false, HasNeighbour = false;
+    for (const Access *Own : Accesses) {
+      if (!IsIn(Own->Where))
+        continue;
+      IsWritten |= Own->Writes;
+      for (const Access *Other : Accesses) {
+        if (IsIn(Other->Where) || !(Own->Writes || Other->Writes) ||
+            isRegister(Other->Where, Nest.Vars))
+          continue;
+        const Relation Between = Nest.Aliases.relate(Own->Where, Other->Where);
+        MeetsAnother |= Between.isOneArray() &&
+                        Depends.mayMeet(*Own, *Other, Between.SharedSteps);
+        HasNeighbour |= mayShareMemory(Own->Where.type(), Other->Where.type());
+      }
+    }
+    const bool IsOnlyRoute =
+        llvm::count_if(Locals,
+                       [&](const Local &L) {
+                         return L.Role == Local::Pointer &&
+                                isElement(L.Target) &&
+                                arrayOf(L.Target) == Array;
+                       }) == 1 &&
+        // A parameter that keeps its name hides the variable.
+        ((!IsCxx && Each.Name == Each.Init) || !hasOtherRoute(Array));
+    Each.IsRestrict = !MeetsAnother && (!IsWritten || IsOnlyRoute);
+    Helps |= Each.IsRestrict && HasNeighbour;
+  }
+  for (Local &Each : Locals)
+    Each.IsRestrict &= Helps;
+}
+
+} // namespace tma::analysis

@@ -1,0 +1,472 @@
+#include "rules/analysis/vectors/Hoisting.h"
+
+#include "rules/advice/Locations.h"
+#include "rules/analysis/effects/Updates.h"
+#include "rules/analysis/vectors/Callees.h"
+#include "rules/analysis/vectors/Lanes.h"
+
+using namespace clang;
+using llvm::StringRef;
+
+namespace tma::analysis {
+namespace {
+
+constexpr size_t MaxWordsInName = 3;
+
+/// `image_width` for `image.width()`, and `gain` for `this->m_gain`.
+std::string stemOf(StringRef Code) {
+  std::vector<StringRef> Words;
+  const char *const Start = Code.data();
+  while (!(Code = Code.drop_until([](char C) {
+            return isAsciiIdentifierContinue(C);
+          })).empty()) {
+    const bool IsIndex = Code.data() != Start && Code.data()[-1] == '[';
+    StringRef Word =
+        Code.take_while([](char C) { return isAsciiIdentifierContinue(C); });
+    Code = Code.drop_front(Word.size());
+    Word.consume_front("m_");
+    Word = Word.trim('_');
+    if (!Word.empty() && Word != "this" && Word != "std" &&
+        Words.size() < MaxWordsInName && !llvm::is_contained(Words, Word) &&
+        (!isDigit(Word.front()) || (IsIndex && !Words.empty())))
+      Words.push_back(Word);
+  }
+  return Words.empty() ? "value" : llvm::join(Words, "_");
+}
+
+const DeclaratorDecl *declarationOf(const Expr *E) {
+  if (const auto *Member = dyn_cast<MemberExpr>(E->IgnoreParenImpCasts()))
+    return dyn_cast<DeclaratorDecl>(Member->getMemberDecl());
+  return variableOf(E);
+}
+
+bool isBeside(const Place &A, const Place &B) {
+  return A.prefix(A.storageDepth()) == B.prefix(B.storageDepth());
+}
+
+} // namespace
+
+std::string unusedName(StringRef Stem, const Site &In, SourceText &Text) {
+  const ASTContext &AST = In.Function->getASTContext();
+  const SourceManager &SM = AST.getSourceManager();
+  const Span File{0, SM.getFileIDSize(SM.getFileID(
+                         SM.getExpansionLoc(In.Node->getBeginLoc())))};
+  bool IsTaken = llvm::any_of(Text.identifiersIn(File),
+                              [&](Span Used) { return Text[Used] == Stem; });
+  if (const auto Known = AST.Idents.find(Stem); Known != AST.Idents.end()) {
+    IsTaken |= Known->getValue()->getTokenID() != tok::identifier;
+    for (const DeclContext *Scope = In.Function; Scope;
+         Scope = Scope->getParent())
+      IsTaken |=
+          Scope->isLookupContext() && !Scope->lookup(Known->getValue()).empty();
+    // A macro may name more than the file shows.
+    forEachStmt(In.Node, [&](const Stmt *S) {
+      const auto *E = dyn_cast<Expr>(S);
+      const DeclaratorDecl *Named = E ? declarationOf(E) : nullptr;
+      IsTaken |= Named && Named->getIdentifier() == Known->getValue();
+    });
+  }
+  return Text.freshName(IsTaken ? ("local_" + Stem).str() : Stem.str(), File);
+}
+
+Hoisting::Hoisting(NestEdit &Edit, bool AllApart)
+    : Edit(Edit), Nest(Edit.Nest), Text(Edit.Text), AllApart(AllApart),
+      Accesses(accessesIn(Nest, Nest.root())),
+      Assigned(assignedIn(Nest.root().Source)) {
+  for (const Access *A : Accesses)
+    if (A->Writes && !A->Where.varies() && !isRegister(A->Where, Nest.Vars))
+      promote(*A);
+  visit(Nest.root().Source);
+  if (AllApart)
+    markRestrict();
+}
+
+Hoisting::Seen Hoisting::seen(const Expr *E) const {
+  const auto In = [](const Node &N, const Evaluation &Found) {
+    return Seen{&Found, llvm::ArrayRef(N.Does.Accesses)
+                            .take_front(Found.EndAccess)
+                            .drop_front(Found.FirstAccess)};
+  };
+  for (const Node &N : Nest.nodes())
+    if (const auto Own = N.Does.Evaluated.find(E);
+        Own != N.Does.Evaluated.end())
+      return In(N, Own->second);
+  // A reduction names its target and its operand twice, but only one of each
+  // was evaluated.
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  for (const Node &N : Nest.nodes())
+    if (!N.Loop && isWithin(E->getBeginLoc(), N.Source, SM))
+      for (const auto &[Twin, Found] : N.Does.Evaluated)
+        if (Twin->getStmtClass() == E->getStmtClass() &&
+            Twin->getValueKind() == E->getValueKind() &&
+            Twin->getType() == E->getType() && areSame(Twin, E, Nest.AST) &&
+            assignedIn(N.Source).size() <= 1)
+          return In(N, Found);
+  return {};
+}
+
+std::optional<Span> Hoisting::spanOf(const Expr *E) const {
+  // A macro may use its argument in several ways, and may quote it.
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  const std::optional<Span> Own = Text.spanOf(E->getSourceRange());
+  if (!Own || Own->Begin < Edit.Whole.Begin || Own->End > Edit.Whole.End)
+    return std::nullopt;
+  if (!SM.isMacroArgExpansion(E->getBeginLoc()))
+    return Own;
+  bool IsUniform = true;
+  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
+    const Expr *Target = assignmentTarget(S);
+    const auto *Unary = dyn_cast<UnaryOperator>(S);
+    if (Unary && Unary->getOpcode() == UO_AddrOf)
+      Target = Unary->getSubExpr();
+    IsUniform &= !E->isPRValue() || !Target ||
+                 Text.spanOf(Target->IgnoreParens()->getSourceRange()) != Own;
+    if (const auto *Quoted = dyn_cast<StringLiteral>(S))
+      IsUniform &= !Quoted->getBytes().contains(Text[*Own]);
+  });
+  return IsUniform ? Own : std::nullopt;
+}
+
+bool Hoisting::isReplaced(unsigned Offset) const {
+  return llvm::any_of(llvm::make_first_range(Changes), [&](Span Old) {
+    return Old.Begin <= Offset && Offset < Old.End;
+  });
+}
+
+bool Hoisting::isOverwritten(const Access &Read) {
+  Dependences Depends(Nest, Edit.Needs);
+  return llvm::any_of(Accesses, [&](const Access *Write) {
+    const Relation Between = Nest.Aliases.relate(Write->Where, Read.Where);
+    return Write->Writes && Between.isOneArray() &&
+           Depends.mayMeet(*Write, Read, Between.SharedSteps);
+  });
+}
+
+bool Hoisting::isSteady(const Expr *E) {
+  const Seen Found = seen(E);
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  const auto Varies = [&](const Stmt *S) {
+    const auto *Use = dyn_cast<DeclRefExpr>(S);
+    if (!Use)
+      return assignmentTarget(S) && isWithin(S->getBeginLoc(), E, SM);
+    const bool IsItself = Use == E->IgnoreParens();
+    return Nest.isDeclaredInside(Use->getDecl()) ||
+           (!IsItself && llvm::is_contained(Assigned, variableOf(Use)));
+  };
+  return Found && llvm::none_of(inlinableInto(E).Parts, Varies) &&
+         llvm::none_of(Found.Made, [&](const Access &A) {
+           // strlen reads many places, but the same ones each time.
+           return A.Writes || (A.Where.varies() && !staysACall(A.Source)) ||
+                  isOverwritten(A);
+         });
+}
+
+bool Hoisting::isHarmless(const Expr *E) const {
+  const Seen Found = seen(E);
+  // Where `image->width` is read in any case, `image->gain` is there too.
+  const auto IsThere = [&](const Place &Where) {
+    const bool IsMember = llvm::all_of(
+        llvm::drop_begin(Where.Steps, Where.storageDepth()),
+        [](const Step &S) { return S.Index.folded().asConstant(); });
+    return !Where.mayBeInvalid() ||
+           (IsMember && llvm::any_of(Accesses, [&](const Access *A) {
+              return A->When.Loops.empty() && !A->When.IsConditional &&
+                     isBeside(A->Where, Where);
+            }));
+  };
+  const std::optional<Polynomial> &Number = Found.Of->Gives.Integer;
+  const auto MayFail = [](const Stmt *S) {
+    const auto *Binary = dyn_cast<BinaryOperator>(S);
+    const auto *Call = dyn_cast<CallExpr>(S);
+    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+    const auto *Cast = dyn_cast<CastExpr>(S);
+    return isa<CXXThrowExpr>(S) || (Callee && Callee->isNoReturn()) ||
+           (Cast && Cast->getCastKind() == CK_FloatingToIntegral) ||
+           (Binary && Binary->getType()->isIntegerType() &&
+            (Binary->isMultiplicativeOp() || Binary->isShiftOp() ||
+             (Binary->isAdditiveOp() &&
+              !Binary->getLHS()->getType()->isPointerType())));
+  };
+  const Place &Target = Found.target();
+  return llvm::none_of(inlinableInto(E).Parts, MayFail) &&
+         llvm::all_of(Found.Made,
+                      [&](const Access &A) { return IsThere(A.Where); }) &&
+         (!E->isGLValue() || IsThere(Target)) &&
+         (E->isGLValue() || Target.Steps.empty() ||
+          IsThere(Target.prefix(Target.Steps.size() - 1))) &&
+         !(Number && Number->anySymbol(
+                         [&](const Symbol &S) { return !IsThere(S.Where); }));
+}
+
+bool Hoisting::makeComputable(const Expr *E) {
+  return isHarmless(E) || Edit.Needs.requireReached(seen(E).Of->When);
+}
+
+bool Hoisting::isFixed(const Expr *E) {
+  return isSteady(E) && isHarmless(E) && !E->HasSideEffects(Nest.AST, false);
+}
+
+bool Hoisting::mayShareMemory(QualType A, QualType B) const {
+  // As behind two pointers of which nothing but the type is known.
+  return Nest.Aliases
+             .relate(Place{Place::This}.indexed(Step::Pointee, A),
+                     Place{}.indexed(Step::Pointee, B))
+             .Kind != Relation::Disjoint;
+}
+
+const Access *Hoisting::storeOver(QualType Type) const {
+  const auto Found = llvm::find_if(Accesses, [&](const Access *A) {
+    return A->Writes && !isRegister(A->Where, Nest.Vars) &&
+           mayShareMemory(A->Where.type(), Type);
+  });
+  return Found == Accesses.end() ? nullptr : *Found;
+}
+
+void Hoisting::addCause(const Expr *E, const llvm::Twine &Message,
+                        bool IsAlias) {
+  Causes.push_back(
+      {noteAt(E->getSourceRange(), Message.str(), Nest.AST), IsAlias});
+}
+
+bool Hoisting::isReloaded(const Expr *E, bool ThroughPointer) {
+  const Seen Found = seen(E);
+  const std::optional<Polynomial> &Number = Found.Of->Gives.Integer;
+  ThroughPointer |= Number && Number->anySymbol([](const Symbol &S) {
+    return S.Kind == Symbol::Length;
+  });
+  const Access *Store =
+      ThroughPointer ? storeOver(Nest.AST.VoidPtrTy) : nullptr;
+  for (const Access &A : Found.Made)
+    if (!Store && !isRegister(A.Where, Nest.Vars))
+      Store = storeOver(A.Where.type());
+  if (!Store && E->isGLValue() && !Found.target().varies())
+    Store = storeOver(E->getType());
+  if (Store)
+    addCause(E,
+             "this is loaded again in each iteration, since for all the "
+             "compiler knows the store to " +
+                 quoted(*Store, Nest) + " changes it",
+             /*IsAlias=*/true);
+  return Store;
+}
+
+std::string Hoisting::add(Local New, StringRef NamedAfter) {
+  for (const Local &Old : Locals)
+    if (Old.Init == New.Init)
+      return Old.Name;
+  std::string Stem = stemOf(NamedAfter);
+  if (New.Role == Local::Pointer && !StringRef(Stem).ends_with("data"))
+    Stem += "_data";
+  if (New.Name.empty())
+    New.Name = unusedName(Stem, Nest.Where, Text);
+  return Locals.emplace_back(std::move(New)).Name;
+}
+
+bool Hoisting::hoistValue(const Expr *E) {
+  const Expr *Inner = E->IgnoreParenImpCasts();
+  const QualType Type = E->getType();
+  const auto *Unary = dyn_cast<UnaryOperator>(Inner);
+  const bool Loads =
+      isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr>(Inner) ||
+      (Unary && Unary->getOpcode() == UO_Deref);
+  if (!Loads || !Type->isScalarType() || Type->isFunctionPointerType() ||
+      plain(Inner->getType()) != plain(Type) || Inner->refersToBitField() ||
+      !seen(E) || E->isEvaluatable(Nest.AST))
+    return false;
+  const VarDecl *Var = variableOf(Inner);
+  const bool IsRegister = Var && isRegister(Place::of(Var), Nest.Vars);
+  const bool IsPointer = Type->isPointerType();
+  const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
+  // In C, the type of a pointer to rows could not be written for every build.
+  const bool MayRestrict = AllApart && IsPointer &&
+                           !Type->isVoidPointerType() &&
+                           (IsCxx || !Type->getPointeeType()->isArrayType());
+  const std::optional<Span> Old = spanOf(Inner);
+  if ((IsRegister && !MayRestrict) || (!Old && (IsCxx || !IsRegister)) ||
+      !isSteady(E))
+    return false;
+  if (const Seen Found = seen(E);
+      E->isGLValue() &&
+      (Found.target().Root == Place::Private ||
+       isOverwritten({.Where = Found.target(), .When = Found.Of->When})))
+    return false;
+
+  const size_t EarlierCauses = Causes.size();
+  const bool Calls = llvm::any_of(inlinableInto(E).Parts, staysACall);
+  if (Calls)
+    addCause(E, "this is computed again in each iteration, though its result "
+                "stays the same");
+  if ((!Calls && !isReloaded(E) && !AllApart) || !makeComputable(E)) {
+    Causes.resize(EarlierCauses);
+    return false;
+  }
+  Local New{.Role = IsPointer ? Local::Pointer : Local::Value,
+            .Init = Old ? Text.code(*Old) : Var->getNameAsString(),
+            .Type = Type.getUnqualifiedType(),
+            .Target = IsPointer && E->isPRValue() ? seen(E).target() : Place(),
+            .Copies = declarationOf(Inner)};
+  // A function's parameter can keep the name.
+  if (IsRegister && !IsCxx)
+    New.Name = New.Init;
+  const std::string Name = add(New, New.Init);
+  if (Name != New.Init)
+    Changes[*Old] = Name;
+  return true;
+}
+
+void Hoisting::visit(const Stmt *S) {
+  if (!S || isa<UnaryExprOrTypeTraitExpr>(S))
+    return;
+  if (const auto *Range = dyn_cast<CXXForRangeStmt>(S))
+    return visit(Range->getBody());
+  const auto *E = dyn_cast<Expr>(S);
+  const std::optional<Span> Old =
+      E ? Text.spanOf(E->getSourceRange()) : std::nullopt;
+  if ((Old && Changes.contains(*Old)) || (E && E->isPRValue() && hoistValue(E)))
+    return;
+  if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(S);
+      Subscript && hoistSubscript(*Subscript))
+    return;
+  const auto *Call = dyn_cast<CallExpr>(S);
+  if (Call && (hoistContainer(*Call) || hoistAccessor(*Call)))
+    return;
+  for (const Stmt *Child : S->children())
+    // std::min and its relatives read their arguments through references.
+    if (!Call || !selectionOf(*Call) || Child == Call->getCallee() ||
+        !hoistValue(cast<Expr>(Child)))
+      visit(Child);
+}
+
+bool Hoisting::hasOtherRoute(const Place &Where) const {
+  const auto Member = llvm::find_if(Where.Steps, std::mem_fn(&Step::Member));
+  const StringRef MemberName =
+      Member == Where.Steps.end() ? "" : Member->Member->getName();
+  const StringRef RootName =
+      Where.Declared ? Where.Declared->getName() : StringRef("this");
+  const std::vector<Span> Names = Text.identifiersIn(Edit.Whole);
+  // The text counts, not the AST: a macro may drop a use in this build only.
+  for (const auto [Index, Name] : llvm::enumerate(Names)) {
+    if (isReplaced(Name.Begin))
+      continue;
+    const Span Next = Names[std::min(Index + 1, Names.size() - 1)];
+    const bool PicksAnother =
+        !MemberName.empty() && Name < Next &&
+        llvm::is_contained({".", "->"}, Text[{Name.End, Next.Begin}].trim()) &&
+        !Text[{Next.End, Edit.Whole.End}].ltrim().starts_with("(");
+    if (Text[Name] == MemberName || (Text[Name] == RootName && !PicksAnother))
+      return true;
+  }
+
+  const auto Touches = [&](const Place &P) { return P.mayNestWith(Where); };
+  const bool IsGlobal = Where.Declared && !Where.Declared->hasLocalStorage();
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  bool Found = false;
+  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
+    const auto *E = dyn_cast<Expr>(S);
+    if (!E || isReplaced(SM.getFileOffset(SM.getFileLoc(E->getBeginLoc()))))
+      return;
+    // What the body of a macro names is not in the text.
+    if (const DeclaratorDecl *Named = declarationOf(E);
+        Named && Named->getIdentifier() && isa<DeclRefExpr, MemberExpr>(E) &&
+        !Text.spanOf(E->getExprLoc()))
+      Found |= llvm::is_contained({RootName, MemberName}, Named->getName());
+    const Seen Call = isa<CallExpr, CXXConstructExpr>(E) ? seen(E) : Seen();
+    if (!Call || !(Touches(Call.target()) ||
+                   llvm::any_of(Call.Made, [&](const Access &A) {
+                     return A.Source == E && Touches(A.Where);
+                   })))
+      return;
+    // A callee gets at it through its arguments, which the text shows, unless
+    // it knows a way of its own.
+    const auto *Method = dyn_cast<CXXMemberCallExpr>(E);
+    const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
+    Found |=
+        (IsGlobal && !(isa<CallExpr>(E) && selectionOf(*cast<CallExpr>(E)))) ||
+        (Operator && Operator->getOperator() == OO_Call) ||
+        (Method &&
+         isa<CXXThisExpr>(
+             Method->getImplicitObjectArgument()->IgnoreParenImpCasts()));
+  });
+  return Found;
+}
+
+void Hoisting::promote(const Access &Write) {
+  const Place &Where = Write.Where;
+  if (!Where.type()->isArithmeticType() ||
+      llvm::is_contained(llvm::map_range(Locals, std::mem_fn(&Local::Target)),
+                         Where))
+    return;
+  Dependences Depends(Nest, Edit.Needs);
+  bool IsRead = false;
+  const Access *Sure = nullptr;
+  for (const Access *A : Accesses) {
+    const Relation Between = Nest.Aliases.relate(Where, A->Where);
+    if (A->Where == Where) {
+      if (A->Reduces && A->Reduces->Operator == Reduction::Count)
+        return;
+      IsRead |= !A->Writes || A->Reduces;
+      // An extreme is stored only if it changes.
+      const bool MaySkip =
+          A->When.IsConditional ||
+          (A->Reduces && llvm::is_contained({Reduction::Min, Reduction::Max},
+                                            A->Reduces->Operator));
+      Sure = A->Writes && !MaySkip ? A : Sure;
+    } else if (Between.isOneArray() &&
+               Depends.mayMeet(Write, *A, Between.SharedSteps)) {
+      return;
+    }
+  }
+  // Telling whether a number has changed takes equality to mean identity.
+  if (!IsRead || (!Sure && !Where.type()->isIntegerType()))
+    return;
+
+  std::vector<const Expr *> Uses;
+  const Touchups Before = Changes;
+  forEachStmt(Nest.root().Source, [&](const Stmt *S) {
+    const auto *E = dyn_cast<Expr>(S);
+    const auto *Unary = dyn_cast<UnaryOperator>(S);
+    if ((!isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr>(S) &&
+         !(Unary && Unary->getOpcode() == UO_Deref)) ||
+        !E->isGLValue() || E->refersToBitField() || !seen(E) ||
+        seen(E).target() != Where || !spanOf(E) || !isSteady(E))
+      return;
+    Uses.push_back(E);
+    Changes[*spanOf(E)];
+  });
+  // A pointer or a reference that the loop makes could lead to the original.
+  const auto IsOfUse = [&](const Access *A) {
+    return A->Where != Where || llvm::any_of(Uses, [&](const Expr *Use) {
+             return isWithin(Use->getBeginLoc(), A->Source,
+                             Nest.AST.getSourceManager());
+           });
+  };
+  if (Uses.empty() || hasOtherRoute(Where) ||
+      !llvm::all_of(Accesses, IsOfUse) ||
+      !(Sure ? Edit.Needs.requireReached(Sure->When)
+             : makeComputable(Uses.front()))) {
+    Changes = Before;
+    return;
+  }
+  const std::string Init = Text.code(*spanOf(Uses.front()));
+  const std::string Name = add({.Role = Local::Accumulator,
+                                .Init = Init,
+                                .Type = Uses.front()->getType(),
+                                .Target = Where,
+                                .Copies = declarationOf(Uses.front())},
+                               Init);
+  if (!Sure)
+    Locals.back().Before = unusedName(Name + "_before", Nest.Where, Text);
+  for (const Expr *Use : Uses)
+    Changes[*spanOf(Use)] = Name;
+  const auto Disturbs = [&](const Access *A) {
+    return A->Where != Where && !isRegister(A->Where, Nest.Vars) &&
+           mayShareMemory(A->Where.type(), Where.type());
+  };
+  if (!Sure || llvm::any_of(Accesses, Disturbs))
+    addCause(Uses.front(),
+             "this goes through memory in each iteration, where "
+             "a local would stay in a register",
+             /*IsAlias=*/true);
+}
+
+} // namespace tma::analysis
