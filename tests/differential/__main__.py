@@ -15,8 +15,10 @@ from pathlib import Path
 
 from .advice import LEVELS, Adviser
 from .compare import COMPILERS, Comparison, comparison_program
-from .generator.nest import generate
+from .generator import lanes, nest
 from .program import C, CXX, INPUTS, Program
+
+SHAPES = {"columns": nest.generate, "lanes": lanes.generate}
 
 
 @dataclass
@@ -54,10 +56,12 @@ class Campaign:
         options = self._options
         language = [C, CXX][number % 2]
         turn = (number + 1) // 2 % len(COMPILERS)
-        command = COMPILERS[turn].command(language)
+        command = COMPILERS[turn].command(language, options.optimize)
+        generate = SHAPES[options.shape]
         numbers = range(options.nests)[number * options.per_file:][: options.per_file]
         sources = {s.name: s for s in (generate(options.seed, n, language is CXX) for n in numbers)}
-        program = Program(language.includes, {name: s.text for name, s in sources.items()})
+        # The blank line keeps a kernel's marker from passing for a comment on its first function.
+        program = Program(language.includes, {name: "\n" + s.text for name, s in sources.items()})
 
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
             advice = Adviser(shlex.split(options.tool), language, Path(folder)).advise(program)
@@ -84,6 +88,9 @@ class Campaign:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", default="made-up-advice", help="the command that edits")
+    parser.add_argument("--shape", choices=SHAPES, default="columns", help="the kind of nests")
+    parser.add_argument("--optimize", action="store_true",
+                        help="build with -O2 in place of the sanitizers, so that hints count")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--nests", type=int, default=200)
     parser.add_argument("--per-file", type=int, default=100, help="nests in one source file")

@@ -11,10 +11,11 @@ from .advice import Edit
 from .generator.kernel import Source
 from .program import C, INPUTS, Language
 
-FLAGS = [
-    "-Wall", "-Wextra", "-ffp-contract=off", "-fsanitize=address,undefined,float-cast-overflow",
-    "-fno-sanitize=vptr", "-fsanitize-undefined-trap-on-error",
-]
+FLAGS = ["-Wall", "-Wextra", "-ffp-contract=off"]
+SANITIZED = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize=vptr",
+             "-fsanitize-undefined-trap-on-error"]
+# Nothing then tells an original that overflows, so overflow must be defined.
+OPTIMIZED = ["-O2", "-fwrapv"]
 ASAN_OPTIONS = "detect_leaks=0:symbolize=0:malloc_context_size=0:quarantine_size_mb=4"
 DIAGNOSTIC = re.compile(r"^(k\w+):\d+:\d+: (error|warning): (.*?)(\[-W.*\])?$", re.MULTILINE)
 
@@ -25,8 +26,9 @@ class Compiler:
     cxx: str
     flags: tuple[str, ...]
 
-    def command(self, language: Language) -> list[str]:
-        return [self.c if language is C else self.cxx, *language.flags, *FLAGS, *self.flags]
+    def command(self, language: Language, optimize: bool = False) -> list[str]:
+        return [self.c if language is C else self.cxx, *language.flags, *FLAGS,
+                *(OPTIMIZED if optimize else SANITIZED), *self.flags]
 
     def build_harness(self, folder: Path) -> Path:
         harness = folder / f"harness-{self.c}.o"
@@ -58,7 +60,7 @@ def comparison_program(sources: dict[str, Source], edits: list[Edit]) -> str:
         runs = f"{edit.kernel}_run, {edit.name}_run"
         pairs.append(f'  {{"{edit.name}", {runs}, {{{least}}}, {{{most}}}}},\n')
     return "".join([
-        max((edit.includes for edit in edits), key=len),
+        *dict.fromkeys(edit.includes for edit in edits),
         *(f'\n#line 1 "{name}"\n{text}' for name, text in kernels.items()),
         '\n#line 1 "pairs"\nconst struct Pair pairs[] = {\n', *pairs, "  {0, 0, 0, {0}, {0}}};\n",
     ])
