@@ -3,6 +3,7 @@
 // code is hot, and, for a template, all others that could instantiate it.
 #include "advisor/analyze/Analyze.h"
 
+#include "advisor/analyze/BuildChanges.h"
 #include "advisor/analyze/Caveats.h"
 #include "advisor/analyze/HotUnits.h"
 #include "advisor/analyze/Hotspots.h"
@@ -50,6 +51,7 @@ public:
       keepToOwnFiles(F, Code);
     confirmTemplates();
     carryOutPlans(Result.Findings, Code, P);
+    settleBuildChanges(Result.Findings, Proj);
     erase_if(Result.Findings, [&](const Finding &F) { return !isWanted(F); });
     std::ranges::sort(Result.Findings, {}, [](const Finding &F) {
       // An edit comes before mere advice on code of about the same weight.
@@ -131,7 +133,7 @@ private:
 
   /// Whether the findings of other units may change or replace this one.
   bool concernsOthers(const Finding &F) const {
-    return F.Where.File != Opts.Focus ||
+    return F.Where.File != Opts.Focus || !F.Builds.empty() ||
            any_of(F.Fixes, std::mem_fn(&Fix::Pending));
   }
 

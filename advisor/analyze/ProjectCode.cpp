@@ -1,6 +1,7 @@
 #include "advisor/analyze/ProjectCode.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/Flags.h"
 #include "advisor/report/Names.h"
 #include "profiler/profile/UserCode.h"
 
@@ -179,6 +180,7 @@ Options ProjectCode::optionsFor(const CompileCommand &Command) const {
   Options ForUnit = Opts.Advice;
   ForUnit.StrictAliasing &= hasStrictAliasing(Command);
   ForUnit.CarriesOutPlans = true;
+  ForUnit.Flags = flagsAsBuilt(Proj, Command);
   return ForUnit;
 }
 

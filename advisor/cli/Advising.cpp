@@ -5,6 +5,7 @@
 #include "advisor/causal/Causal.h"
 #include "advisor/cli/Console.h"
 #include "advisor/cli/Output.h"
+#include "advisor/report/Wording.h"
 #include "advisor/store/StoredFindings.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -34,8 +35,7 @@ public:
     if (Args.Causal)
       R.CausalFailed = !attempt("--causal has no estimates", experiment());
     std::optional<Verification> V;
-    if ((Args.Verify || Args.Fix) &&
-        any_of(R.Findings, [](const Finding &F) { return !F.Fixes.empty(); }))
+    if ((Args.Verify || Args.Fix) && any_of(R.Findings, isMeasurable))
       R.VerifyFailed = !attempt("nothing was measured", measure().moveInto(V));
     if (S.Fresh || V)
       keep(V);

@@ -1,15 +1,9 @@
-// There is no one way to give a build more flags: a makefile may override
-// CFLAGS, CMake would have to configure again, and a script may do anything.
-// But every build ends in a compiler's driver, and both drivers can be told to
-// add flags to whatever they are asked: Clang by an environment variable, and
-// GCC by a `specs` file in its own directory, which here exists only in the
-// view. That also reaches a compiler behind ccache, libtool or mpicc.
 #include "advisor/optimize/Recompiler.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/Flags.h"
 #include "advisor/project/discover/BuildTree.h"
 #include "advisor/project/discover/GuessCommand.h"
-#include "advisor/project/rebuild/Step.h"
 #include "profiler/export/Tools.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -20,56 +14,6 @@ namespace tma {
 namespace {
 
 constexpr auto ProfilePath = "/tma-advise/samples.profile";
-
-Error tellClang(View &Files, Words Flags, const Words &LinkerFlags) {
-  Flags.emplace_back("-Qunused-arguments");
-  for (const std::string &Flag : LinkerFlags)
-    Flags.push_back("-Wl," + Flag);
-  // '#' has it say nothing, and '+' appends a flag.
-  const char *Earlier = std::getenv("CCC_OVERRIDE_OPTIONS");
-  Files.define(formatv("CCC_OVERRIDE_OPTIONS=#{0} +{1}",
-                       StringRef(Earlier).ltrim('#'), join(Flags, " +")));
-  return Error::success();
-}
-
-Expected<std::string> ask(View &Files, const std::string &Gcc,
-                          const std::string &Question) {
-  Expected<Transcript> Ran =
-      runCaptured(Files, {{Gcc, Question}, "/", /*Environment=*/{"LC_ALL=C"}});
-  if (!Ran)
-    return Ran.takeError();
-  if (Ran->Ended.ExitStatus != 0)
-    return failure("`{0} {1}` failed", Gcc, Question);
-  return Ran->Output;
-}
-
-Error tellGcc(View &Files, const std::string &Gcc, const Words &Flags,
-              const Words &LinkerFlags) {
-  std::string Directories;
-  if (Error Failure =
-          ask(Files, Gcc, "-print-search-dirs").moveInto(Directories))
-    return Failure;
-  const std::string Path = canonicalPath(
-      StringRef(Directories).split("install: ").second.split('\n').first,
-      "specs");
-  // The file takes the place of the built-in specs, so it must repeat them.
-  std::string Specs = contentsOf(Path);
-  if (Specs.empty())
-    if (Error Failure = ask(Files, Gcc, "-dumpspecs").moveInto(Specs))
-      return Failure;
-  return Files.write(Path,
-                     formatv("{0}\n\n*self_spec:\n+ {1}\n\n*link:\n+ {2}\n\n",
-                             StringRef(Specs).rtrim(), join(Flags, " "),
-                             join(LinkerFlags, " "))
-                         .str());
-}
-
-/// Only GCC says in the debug info how it optimised.
-bool isUnoptimised(const UnitInfo &Unit) {
-  const StringRef Level = StringRef(Unit.Producer).rsplit(" -O").second;
-  return StringRef(Unit.Producer).contains(" -g") &&
-         (Level.empty() || Level.starts_with("0"));
-}
 
 bool isByGcc(const UnitInfo &Unit) { return !gccVersionOf(Unit).empty(); }
 bool isByClang(const UnitInfo &Unit) {
@@ -115,9 +59,7 @@ Expected<Recompiler> Recompiler::create(const std::string &Target,
   Expected<CompileCommand> Command = P->commandFor(R.Units.front());
   if (!Command)
     return Command.takeError();
-  R.Compiler = StringRef(Command->Compiler).contains('/')
-                   ? joinPath(Command->Directory, Command->Compiler)
-                   : Command->Compiler;
+  R.Compiler = pathOfCompiler(*Command);
   // Only the llvm-profgen of the same release is sure to read its probes.
   R.HasReadableProbes = all_of(Own, [](const UnitInfo *Unit) {
     return StringRef(Unit->Producer)
@@ -179,8 +121,10 @@ Expected<Draft> Recompiler::build(Words Flags, bool ForBolt,
   Expected<Variant> Built = Builder.recompile(Units, [&](View &Files) -> Error {
     if (Error Failure = Files.write(ProfilePath, Profile))
       return Failure;
-    return IsGcc ? tellGcc(Files, Compiler, Flags, LinkerFlags)
-                 : tellClang(Files, Flags, LinkerFlags);
+    if (IsGcc)
+      return addToGcc(Files, Compiler, Flags, LinkerFlags);
+    addToClang(Files, Flags, LinkerFlags);
+    return Error::success();
   });
   if (!Built)
     return failure("cannot rebuild {0} with {1}: {2}", Target, join(Flags, " "),

@@ -72,6 +72,9 @@ public:
   recompile(llvm::ArrayRef<std::string> Units,
             llvm::function_ref<llvm::Error(View &)> Prepare);
 
+  /// Compiles every unit again, with \p Flags after its own.
+  llvm::Expected<Variant> withFlags(const std::vector<std::string> &Flags);
+
   /// Runs a shell command, the user's `--check`, in a branch of the variant's
   /// view, having rebuilt the programs that it runs.
   llvm::Expected<CheckResult>

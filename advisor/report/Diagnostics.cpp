@@ -39,8 +39,12 @@ std::vector<Note> notesOf(const Report &R, const Finding &F) {
     Add(describeFix(*Offered));
   else if (!F.Fixes.empty())
     Add(describeFix(F.Fixes.front()));
+  else if (!F.Builds.empty())
+    Add(describeLine(R, F.Builds.front()));
   else if (F.Obstacle)
     Notes.emplace_back(*F.Obstacle).Message.insert(0, "no edit: ");
+  if (!F.Builds.empty() && !F.Builds.front().Price.empty())
+    Add("price: " + F.Builds.front().Price);
   if (const Verdict *V = R.verdictOn(F);
       V && V->Result != Verdict::Kind::NotTried)
     Add("measured: " + describeVerdict(*V, *R.Verified));

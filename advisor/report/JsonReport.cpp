@@ -95,6 +95,11 @@ Json jsonOfFinding(const Finding &F) {
                         {"safety", safetyName(F.safety()).str()}});
   if (!F.Fixes.empty())
     Object.update(jsonOfFix(F.Fixes.front()));
+  else if (!F.Builds.empty())
+    Object["build"] = object({{"flags", F.Builds.front().Flags},
+                              {"file", F.Builds.front().File},
+                              {"line", F.Builds.front().Line},
+                              {"price", F.Builds.front().Price}});
   else if (F.Obstacle)
     Object["obstacle"] = jsonOfNote(*F.Obstacle);
   return Object;

@@ -9,10 +9,12 @@ using namespace llvm;
 namespace tma {
 namespace {
 
-/// Larger is better: gains, then the untried, then those that gained nothing.
-double merit(const Verdict &V) {
+/// Larger is better: the gains of edits, those of flags, the untried, and last
+/// those that gained nothing.
+double merit(const Finding &F, const Verdict &V) {
   if (V.Result == Verdict::Kind::Faster)
-    return V.Measured->Estimate;
+    return F.Builds.empty() ? V.Measured->Estimate
+                            : 1 - 1 / V.Measured->Estimate;
   return V.Result == Verdict::Kind::NotTried ? 0 : -1;
 }
 
@@ -22,6 +24,8 @@ void keepJudgedFix(Finding &F, Verdict &V) {
     F.Fixes.clear();
   else if (V.Fix < F.Fixes.size())
     std::swap(F.Fixes.front(), F.Fixes[V.Fix]);
+  if (V.Fix < F.Builds.size())
+    std::swap(F.Builds.front(), F.Builds[V.Fix]);
   V.Fix = 0;
 }
 
@@ -38,8 +42,8 @@ bool hasHardwareCounts(const CoreCounts &Core) {
 void Report::adopt(Verification V) {
   auto Order = to_vector(seq(Findings.size()));
   sort(Order, [&](size_t A, size_t B) {
-    return std::pair(-merit(V.Verdicts[A]), A) <
-           std::pair(-merit(V.Verdicts[B]), B);
+    return std::pair(-merit(Findings[A], V.Verdicts[A]), A) <
+           std::pair(-merit(Findings[B], V.Verdicts[B]), B);
   });
   std::vector<Finding> Unsorted = std::exchange(Findings, {});
   std::vector<Verdict> Verdicts = std::exchange(V.Verdicts, {});

@@ -79,6 +79,8 @@ private:
     const Verdict *V = R.verdictOn(F);
     if (!F.Fixes.empty())
       writeFix(F, V);
+    else if (!F.Builds.empty())
+      writeBuildChange(F.Builds.front(), V);
     else if (F.Obstacle)
       writeNote(*F.Obstacle, F, "no edit: ");
     else if (V && V->Result != Verdict::Kind::NotTried)
@@ -99,6 +101,16 @@ private:
     writeField("measured",
                V.Result == Verdict::Kind::Faster ? Style::Title : Style::Bad,
                describeVerdict(V, *R.Verified));
+  }
+
+  void writeBuildChange(const BuildChange &Change, const Verdict *V) {
+    Out << '\n';
+    writeField("flags", Style::Bold, join(Change.Flags, " "));
+    writeField("how", Style::Plain, describeLine(R, Change));
+    if (!Change.Price.empty())
+      writeField("price", Style::Plain, Change.Price);
+    if (V)
+      writeVerdict(*V);
   }
 
   void writeFix(const Finding &Found, const Verdict *V) {

@@ -79,10 +79,14 @@ std::string afterVerifying(const Report &R) {
                    R.Verified->Steps.size() == 1 ? "this fix" : "these fixes",
                    commandFor(R, "--fix", nullptr));
   for (const Finding &F : R.Findings)
-    if (R.verdictOn(F)->Result == Verdict::Kind::Faster &&
+    if (R.verdictOn(F)->Result == Verdict::Kind::Faster && !F.Fixes.empty() &&
         !R.unadmitted(F.Fixes.front()).empty())
       return "If the assumption holds, apply the fix: " +
              commandFor(R, "--fix", &F.Fixes.front());
+  for (const Finding &F : R.Findings)
+    if (R.verdictOn(F)->Result == Verdict::Kind::Faster && !F.Builds.empty())
+      return "--fix does not change the build. To get the gain of the flags, " +
+             describeLine(R, F.Builds.front());
   return "No fix was shown to be safe and faster, so nothing is to be applied.";
 }
 
@@ -158,6 +162,23 @@ std::string describePlace(const Report &R, const Whereabouts &Where) {
                  Where.Address);
 }
 
+bool isMeasurable(const Finding &F) {
+  return !F.Fixes.empty() || !F.Builds.empty();
+}
+
+std::string describeLine(const Report &R, const BuildChange &Change) {
+  const StringRef Name = sys::path::filename(Change.File);
+  const std::string File = pathFrom(R.Directory, Change.File);
+  const std::string Lines = join(split(Change.Line, '\n'), " and ");
+  if (Name.empty())
+    return "add to the end of the compiler's command: " + Lines;
+  if (Name == "configure")
+    return "configure again, with your other options: " + Lines;
+  if (Name == "CMakeLists.txt" || Name == "meson.build")
+    return formatv("add to {0}, after project(): {1}", File, Lines);
+  return formatv("add to the end of {0}: {1}", File, Lines);
+}
+
 std::string commandFor(const Report &R, StringRef Action, const Fix *F) {
   std::vector<std::string> Words = {"tma-advise", Action.str()};
   append_range(Words, R.Options);
@@ -178,6 +199,9 @@ std::string describeNextStep(const Report &R) {
     return afterVerifying(R);
   const auto Fixable =
       find_if(R.Findings, [](const Finding &F) { return !F.Fixes.empty(); });
+  if (Fixable == R.Findings.end() && !R.Verified && !R.VerifyFailed &&
+      any_of(R.Findings, isMeasurable))
+    return "To measure the gain: " + commandFor(R, "--verify", nullptr);
   if (Fixable == R.Findings.end())
     return "To make the change by hand, see: tma-advise explain " +
            R.Findings.front().Rule;

@@ -25,6 +25,12 @@ std::string describePlace(const Report &R, llvm::StringRef File, unsigned Line);
 /// The file and line, or else the function and the module.
 std::string describePlace(const Report &R, const Whereabouts &Where);
 
+/// Whether it has edits or flags to try.
+bool isMeasurable(const Finding &F);
+
+/// "add to CMakeLists.txt, after project(): add_compile_options(-O3)"
+std::string describeLine(const Report &R, const BuildChange &Change);
+
 /// The user's command line again, with \p Action and what \p F must assume.
 std::string commandFor(const Report &R, llvm::StringRef Action, const Fix *F);
 

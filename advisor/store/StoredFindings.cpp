@@ -26,9 +26,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fix, Title, Level, Justification,
                                    Assumptions, Edits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructMap::Field, Name, Offset, Bytes, Use)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StructMap, Name, Bytes, Fields, Waste)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildChange, Flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, Rule, Where, EndLine, Function,
                                    Share, Message, Evidence, Map, Fixes,
-                                   Obstacle)
+                                   Obstacle, Builds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speedup, Estimate, Low, High)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, Result, Fix, Measured, Detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, Applied, Gain)
@@ -51,7 +52,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stored, SourceHashes, Findings, Verified,
 // NOLINTEND(readability-identifier-naming)
 
 /// Change it with the meaning of any stored value.
-constexpr llvm::StringLiteral Layout = "tma-findings 2";
+constexpr llvm::StringLiteral Layout = "tma-findings 3";
 
 std::string headerFor(llvm::StringRef Body) {
   return llvm::formatv("{0} {1:x-16}", Layout, hashSource(Body));
@@ -89,6 +90,9 @@ std::optional<Stored> load(llvm::StringRef Path) {
 /// A verdict on \p Old, restated for the fixes of \p New.
 std::optional<Verdict> carryOver(Verdict V, const Finding &Old,
                                  const Finding &New) {
+  if (V.Fix < std::min(Old.Builds.size(), New.Builds.size()) &&
+      Old.Builds[V.Fix].Flags == New.Builds[V.Fix].Flags)
+    return V;
   if (V.Fix >= Old.Fixes.size())
     return Verdict{};
   const auto Same = llvm::find_if(New.Fixes, [&](const Fix &F) {

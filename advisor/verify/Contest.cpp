@@ -47,7 +47,8 @@ private:
   };
 
   void enter(const CandidateFix &C) {
-    Expected<std::shared_ptr<Version>> Built = Runs.build(C.Sources, Rival);
+    Expected<std::shared_ptr<Version>> Built =
+        Runs.build(C.Sources, C.Flags, Rival);
     if (!Built)
       return note(C.Fix, Built.takeError());
     (*Built)->Tolerance = C.Tolerance;

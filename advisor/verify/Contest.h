@@ -7,11 +7,13 @@
 namespace tma {
 
 struct CandidateFix {
-  /// Into Finding::Fixes.
+  /// Into Finding::Fixes, or else Finding::Builds.
   size_t Fix = 0;
   /// Every file that differs from the one on disk.
   FileContents Sources;
   double Tolerance = 0;
+  /// If there are any, it is the original with these for every unit.
+  std::vector<std::string> Flags;
 };
 
 struct Contest {

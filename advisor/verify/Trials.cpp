@@ -113,9 +113,11 @@ Expected<std::shared_ptr<Version>> Trials::versionOf(Variant Build) const {
       Version{std::move(Build), std::move(*Program)});
 }
 
-Expected<std::shared_ptr<Version>> Trials::build(const FileContents &Sources,
-                                                 const Version &Rival) {
-  Expected<Variant> Build = Builder->rebuild(Sources);
+Expected<std::shared_ptr<Version>>
+Trials::build(const FileContents &Sources,
+              const std::vector<std::string> &Flags, const Version &Rival) {
+  Expected<Variant> Build =
+      Flags.empty() ? Builder->rebuild(Sources) : Builder->withFlags(Flags);
   if (!Build)
     return make_error<Rejection>(Verdict::Kind::DoesNotBuild,
                                  toString(Build.takeError()));

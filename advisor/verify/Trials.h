@@ -53,8 +53,9 @@ public:
   const std::shared_ptr<Version> &baseline() const { return Baseline; }
 
   /// Rejects what does not build, or builds to the code of \p Rival.
-  llvm::Expected<std::shared_ptr<Version>> build(const FileContents &Sources,
-                                                 const Version &Rival);
+  llvm::Expected<std::shared_ptr<Version>>
+  build(const FileContents &Sources, const std::vector<std::string> &Flags,
+        const Version &Rival);
 
   /// Runs the baseline and the check on it, unless that has been done.
   llvm::Error meetOriginal();

@@ -54,6 +54,9 @@ public:
         else
           for (const Edit &E : Alternative.Edits)
             Files.insert(E.File);
+    for (const Finding &F : Findings)
+      if (!F.Builds.empty())
+        Files.insert(F.Where.File);
     if (Files.empty())
       return Result;
     for (const Finding &F : Findings)
@@ -63,6 +66,8 @@ public:
     if (Error Failure = tryEachAlone(Findings))
       return Failure;
     if (Error Failure = stack())
+      return Failure;
+    if (Error Failure = tryFlags(Findings))
       return Failure;
     if (Error Failure = conclude())
       return Failure;
@@ -278,6 +283,7 @@ private:
             toString(std::move(Failure)) +
             "), so run again after the edits to look for more.");
       }
+    erase_if(Findings, [](const Finding &F) { return !F.Builds.empty(); });
     for (const Finding &Earlier : RunnersUp) {
       const auto Covers = [&](const Finding &F) {
         return F.Function == Earlier.Function;
@@ -322,6 +328,25 @@ private:
     if (Clock::now() >= Deadline)
       Result.Notes.push_back(
           "The time ran out before the search ended; --budget gives more.");
+    return Error::success();
+  }
+
+  /// They are tried on the original, and no step rests on them: the user's
+  /// build does not have them.
+  Error tryFlags(ArrayRef<Finding> Findings) {
+    for (const auto &[F, V] : zip(Findings, Result.Verdicts)) {
+      if (F.Builds.empty())
+        continue;
+      std::vector<CandidateFix> Candidates;
+      for (const auto &[Index, Change] : enumerate(F.Builds))
+        Candidates.push_back({.Fix = Index, .Flags = Change.Flags});
+      progress("trying " + join(F.Builds.front().Flags, " "));
+      Expected<Contest> Held = holdContest(Candidates, *Runs->baseline(), *Runs,
+                                           partOfTimeLeft(0.25), Random);
+      if (!Held)
+        return Held.takeError();
+      V = Held->Outcome;
+    }
     return Error::success();
   }
 

@@ -50,32 +50,6 @@ bool mentions(llvm::StringRef Makefile, llvm::StringRef Binary) {
   });
 }
 
-/// The nearest with a makefile that is above all the places where units were
-/// compiled; empty if there is none.
-std::string directoryToMakeIn(const Project &P) {
-  const BinaryInfo &Main = P.binaries().front();
-  std::string Common = Main.Units.front().Directory;
-  std::set<std::string> Places = {parentOf(Main.Path),
-                                  parentOf(parentOf(Main.Path))};
-  for (const BinaryInfo &Binary : P.binaries())
-    for (const UnitInfo &Unit : Binary.Units)
-      if (isWithin(Unit.Main.Path, P.root())) {
-        Places.insert(Unit.Directory);
-        Common = commonDirectory(Common, Unit.Directory);
-      }
-  for (const std::string &Directory : pathAndAncestors(Common)) {
-    if (!isTrusted(makefileIn(Directory), Main.Path))
-      continue;
-    Places.insert(Directory);
-    const bool Related = llvm::any_of(Places, [&](const std::string &Place) {
-      return isWithin(Place, Directory) &&
-             mentions(makefileIn(Place), Main.Path);
-    });
-    return Related ? Directory : "";
-  }
-  return "";
-}
-
 /// Puts scripts for CC and CXX into the view, and tells make to use them.
 llvm::Error imposeFlags(const Project &P, const Words &Flags, View &Files,
                         Words &Make) {
@@ -101,6 +75,30 @@ llvm::Error imposeFlags(const Project &P, const Words &Flags, View &Files,
 }
 
 } // namespace
+
+std::string directoryToMakeIn(const Project &P) {
+  const BinaryInfo &Main = P.binaries().front();
+  std::string Common = Main.Units.front().Directory;
+  std::set<std::string> Places = {parentOf(Main.Path),
+                                  parentOf(parentOf(Main.Path))};
+  for (const BinaryInfo &Binary : P.binaries())
+    for (const UnitInfo &Unit : Binary.Units)
+      if (isWithin(Unit.Main.Path, P.root())) {
+        Places.insert(Unit.Directory);
+        Common = commonDirectory(Common, Unit.Directory);
+      }
+  for (const std::string &Directory : pathAndAncestors(Common)) {
+    if (!isTrusted(makefileIn(Directory), Main.Path))
+      continue;
+    Places.insert(Directory);
+    const bool Related = llvm::any_of(Places, [&](const std::string &Place) {
+      return isWithin(Place, Directory) &&
+             mentions(makefileIn(Place), Main.Path);
+    });
+    return Related ? Directory : "";
+  }
+  return "";
+}
 
 std::vector<std::string> pathsOfBinaries(const Project &P) {
   std::vector<std::string> Paths;

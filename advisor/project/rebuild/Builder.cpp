@@ -4,6 +4,7 @@
 #include "advisor/project/rebuild/Builder.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/Flags.h"
 #include "advisor/project/discover/BuildTree.h"
 #include "advisor/project/discover/GuessCommand.h"
 #include "advisor/project/rebuild/MachineCode.h"
@@ -23,6 +24,8 @@ constexpr size_t MaxUnitsBesideMake = 50;
 std::vector<Words> variationsFor(const UnitInfo &Unit) {
   if (!gccVersionOf(Unit).empty())
     return {{}, {"-UNDEBUG"}};
+  if (isUnoptimised(Unit))
+    return {{"-O0"}, {"-O0", "-UNDEBUG"}, {"-O0", "-std=gnu++20"}};
   std::vector<Words> Variations = {{},
                                    {"-O3"},
                                    {"-O3", "-march=native"},

@@ -28,6 +28,10 @@ Method byMakefile(const Project &P, const std::optional<Words> &Flags);
 /// Compiles and links by itself, adding \p Flags to commands that are guessed.
 Method byCompiler(const Project &P, const Words &Flags);
 
+/// The nearest with a makefile that is above all the places where units were
+/// compiled; empty if there is none.
+std::string directoryToMakeIn(const Project &P);
+
 std::vector<std::string> pathsOfBinaries(const Project &P);
 
 /// Whether one of \p Paths is not the real file in the view.

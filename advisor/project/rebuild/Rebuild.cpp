@@ -1,7 +1,9 @@
 #include "advisor/project/Rebuild.h"
 
 #include "advisor/project/Files.h"
+#include "advisor/project/Flags.h"
 #include "advisor/project/discover/BuildTree.h"
+#include "advisor/project/discover/GuessCommand.h"
 #include "advisor/project/rebuild/Builder.h"
 #include "advisor/project/rebuild/MachineCode.h"
 #include "advisor/project/rebuild/Step.h"
@@ -91,6 +93,32 @@ llvm::Expected<Variant>
 Rebuilder::recompile(llvm::ArrayRef<std::string> Units,
                      llvm::function_ref<llvm::Error(View &)> Prepare) {
   return Impl->Main.recompile(Units, Prepare);
+}
+
+llvm::Expected<Variant> Rebuilder::withFlags(const Words &Flags) {
+  const Project &P = Impl->Main.project();
+  Words Units;
+  std::set<std::string> Gccs;
+  for (const BinaryInfo &Binary : P.binaries())
+    for (const UnitInfo &Unit : Binary.Units) {
+      llvm::Expected<CompileCommand> Command = P.commandFor(Unit.Main.Path);
+      if (!Command)
+        return Command.takeError();
+      Units.push_back(Unit.Main.Path);
+      if (!gccVersionOf(Unit).empty())
+        Gccs.insert(pathOfCompiler(*Command));
+      // A precompiled header must be made again too, with the same flags.
+      for (const Flag &F : flagsIn(Command->Flags))
+        if (F.Name == "-include" && holds(Command->Directory, F.Value))
+          Units.push_back(canonicalPath(Command->Directory, F.Value));
+    }
+  return recompile(Units, [&](View &Files) -> llvm::Error {
+    addToClang(Files, Flags);
+    for (const std::string &Gcc : Gccs)
+      if (llvm::Error Failed = addToGcc(Files, Gcc, Flags))
+        return Failed;
+    return llvm::Error::success();
+  });
 }
 
 // Only running a check tells which programs it runs. When it meets one that

@@ -1,0 +1,362 @@
+// Names the compiler flags for want of which a hot loop is slow. They belong to
+// the user's build, so the finding has no edit.
+//
+// Before:  gcc -O2 -g ...
+// After:   gcc -O2 -g -O3 -fno-math-errno ...
+#include "rules/advice/Locations.h"
+#include "rules/advice/LoopCode.h"
+#include "rules/advice/Rule.h"
+#include "rules/advice/TextSpan.h"
+#include "rules/analysis/effects/Syntax.h"
+#include "rules/analysis/effects/Updates.h"
+
+#include "clang/AST/Mangle.h"
+#include "clang/Basic/TargetInfo.h"
+
+using namespace clang;
+using namespace tma::analysis;
+using llvm::formatv;
+
+namespace tma {
+namespace {
+
+/// Of a loop's time. More, and faster arithmetic would gain little.
+constexpr double MaxStalled = 0.5;
+/// Fewer iterations do not make up for the set-up of a vector loop.
+constexpr double MinTrips = 12;
+/// The call is no large part of a longer function.
+constexpr uint64_t MaxBytesToInline = 192;
+/// Of a loop's time, what such functions must take.
+constexpr double MinInCallees = 0.3;
+
+/// One reason to ask for a flag.
+struct Want {
+  std::string Flag;
+  /// A clause that names the flag.
+  std::string Reason;
+  std::string Price;
+  std::optional<Note> Evidence;
+};
+
+/// The calls in \p Root, and in the user's functions that may be inlined there.
+void collectCalls(const Stmt *Root, llvm::SetVector<const CallExpr *> &Calls) {
+  forEachStmt(Root, [&](const Stmt *S) {
+    const auto *Call = dyn_cast<CallExpr>(S);
+    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+    if (Callee && Calls.insert(Call) && Callee->hasBody() &&
+        !Callee->getASTContext().getSourceManager().isInSystemHeader(
+            Callee->getLocation()))
+      collectCalls(Callee->getBody(), Calls);
+  });
+}
+
+/// Whether no iteration needs a variable from the one before, but for integer
+/// totals, which may be made in any order.
+bool carriesOnlyTotals(const Stmt *Body, const ASTContext &AST) {
+  std::set<const VarDecl *> Totals;
+  forEachStmt(Body, [&](const Stmt *S) {
+    if (const std::optional<Update> Step = updateIn(S, AST);
+        Step && Step->Target->getType()->isIntegerType())
+      Totals.insert(variableOf(Step->Target));
+  });
+  return llvm::all_of(assignedIn(Body), [&](const VarDecl *Var) {
+    return isWithin(Var->getLocation(), Body, AST.getSourceManager()) ||
+           (Totals.contains(Var) && countUses(Var, Body) <= 2);
+  });
+}
+
+class Inspector {
+public:
+  Inspector(const Site &Hot, const UnitContext &Unit, const CompiledLoop &Code)
+      : Hot(Hot), Unit(Unit), Mix(Code.Mix),
+        IsGcc(Code.Built && Code.Built->Producer.starts_with("GNU")) {
+    collectCalls(Hot.Node, Calls);
+  }
+
+  /// The one that costs portability comes last.
+  std::vector<Want> wants() const {
+    if (llvm::is_contained({"-O0", "-Og"}, level()))
+      return {{"-O2", "the program is built without optimisation, so it runs "
+                      "far slower than with -O2"}};
+    std::vector<Want> Wants;
+    if (Mix.Instructions == 0 ||
+        isStalledBy({Bucket::L3Bound, Bucket::DramBound, Bucket::DataTlb,
+                     Bucket::FalseSharing}))
+      return Wants;
+    if (std::optional<Want> Inlining = inlining())
+      return {*Inlining};
+    if (!Hot.Children.empty() && Mix.Packed == 0)
+      return Wants;
+    const bool SetsErrno = Mix.SquareRoots > 0 && Mix.Calls > 0 &&
+                           Unit.AST.getLangOpts().MathErrno;
+    const std::optional<Want> Instruction = missingInstruction();
+    if (couldBeVectorised(SetsErrno ? Mix.SquareRoots : 0)) {
+      if (SetsErrno)
+        Wants.push_back(
+            {"-fno-math-errno",
+             "each square root is tested so that errno can be set, which "
+             "-fno-math-errno spares",
+             "functions of <math.h> need not set errno", callOf({"sqrt"})});
+      if (vectorisesLittle())
+        Wants.push_back(
+            {"-O3", formatv("the loop takes one element at a time, as {0} {1} "
+                            "vectorises far less than -O3",
+                            IsGcc ? "GCC's" : "Clang's", level())});
+    }
+    if (Instruction)
+      Wants.push_back(*Instruction);
+    else if (!Wants.empty() || isBoundByNarrowVectors())
+      llvm::append_range(Wants, widerVectors());
+    return Wants;
+  }
+
+  /// New instructions include fused multiply-adds, which round differently.
+  bool wouldStartToFuse() const {
+    return !Unit.AST.getTargetInfo().hasFeature("fma") &&
+           !Unit.AST.getLangOpts().AllowFPReassoc &&
+           lastFlag("-ffp-contract=").empty();
+  }
+
+private:
+  StringRef lastFlag(StringRef Prefix) const {
+    for (const StringRef Flag : llvm::reverse(Unit.Opts.Flags))
+      if (Flag.starts_with(Prefix))
+        return Flag;
+    return "";
+  }
+
+  /// Empty if it is not known.
+  StringRef level() const {
+    return !lastFlag("-O").empty()   ? lastFlag("-O")
+           : Unit.Opts.Flags.empty() ? ""
+                                     : "-O0";
+  }
+
+  bool isStalledBy(std::initializer_list<Bucket> Causes) const {
+    double Time = 0;
+    for (const Bucket Cause : Causes)
+      Time += timeIn(Hot.Measured.Time, Cause);
+    return Time > MaxStalled * totalOf(Hot.Measured.Time);
+  }
+
+  /// It is only a bar that the user chose, if they named the vectoriser.
+  bool vectorisesLittle() const {
+    return (llvm::is_contained({"-O", "-O1", "-Oz"}, level()) ||
+            (IsGcc && llvm::is_contained({"-O2", "-Os"}, level()))) &&
+           llvm::none_of(Unit.Opts.Flags,
+                         [](StringRef Flag) { return Flag.contains("vect"); });
+  }
+
+  bool walksInOrder() const {
+    using enum AccessPattern::Shape;
+    const auto Has = [&](AccessPattern::Shape Kind) {
+      return llvm::any_of(Hot.Measured.Accesses, [&](const TracedAccess &A) {
+        return A.Pattern.Kind == Kind;
+      });
+    };
+    return Has(Sequential) && !Has(Scattered) && !Has(Strided);
+  }
+
+  /// Once so many calls, each with the test before it, are gone.
+  bool couldBeVectorised(uint32_t Removed) const {
+    return isa<ForStmt, CXXForRangeStmt>(Hot.Node) && Mix.Packed == 0 &&
+           Mix.Calls <= Removed && Mix.Branches <= 1 + Removed &&
+           Mix.FloatChain == 0 && Mix.IntegerDivisions == 0 &&
+           Hot.Measured.Trips.value_or(0) >= MinTrips && walksInOrder() &&
+           !isStalledBy({Bucket::DependencyChain}) &&
+           carriesOnlyTotals(bodyOf(Hot.Node), Unit.AST);
+  }
+
+  bool isBoundByNarrowVectors() const {
+    return Mix.VectorBits == 128 && 2 * Mix.Packed >= Mix.Instructions &&
+           Mix.Calls == 0 && Mix.FloatChain == 0 && walksInOrder() &&
+           !isStalledBy({Bucket::MemoryBound, Bucket::DependencyChain});
+  }
+
+  /// A user who names a CPU has thought about where the program must run.
+  std::optional<Want> newerCpu(const Twine &Reason) const {
+    if (Unit.Host.VectorBits < 256 ||
+        Unit.AST.getTargetInfo().hasFeature("avx") ||
+        !llvm::is_contained({"", "-march=x86-64"}, lastFlag("-march=")))
+      return std::nullopt;
+    return Want{"-march=x86-64-v3", (Reason + " with -march=x86-64-v3").str(),
+                "the program needs a CPU with AVX2"};
+  }
+
+  std::vector<Want> widerVectors() const {
+    if (auto Wider = newerCpu("the build's vectors have 128 bits, and would "
+                              "have 256 on this CPU"))
+      return {*Wider};
+    return {};
+  }
+
+  std::optional<Note> callOf(llvm::ArrayRef<StringRef> Stems) const {
+    for (const CallExpr *Call : Calls) {
+      const FunctionDecl &Callee = *Call->getDirectCallee();
+      StringRef Name = Callee.getIdentifier() ? Callee.getName() : "";
+      Name.consume_front("__builtin_");
+      if ((Callee.getBuiltinID() != 0 || Callee.isInStdNamespace()) &&
+          llvm::any_of(Stems, [&](StringRef Stem) {
+            return Name.starts_with(Stem) &&
+                   llvm::is_contained({"", "f", "l", "ll"},
+                                      Name.drop_front(Stem.size()));
+          }))
+        return noteAt(Call->getSourceRange(),
+                      ("the loop calls " + Name + " here").str(), Unit.AST);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Want> missingInstruction() const {
+    const std::optional<Note> Call =
+        callOf({"popcount", "floor", "ceil", "trunc", "nearbyint", "fma"});
+    std::optional<Want> Newer =
+        Call && Mix.Calls > 0 && Hot.Children.empty()
+            ? newerCpu("the loop calls a library for what would be one "
+                       "instruction")
+            : std::nullopt;
+    if (Newer)
+      Newer->Evidence = Call;
+    return Newer;
+  }
+
+  /// The share of the time in each short function that the loop calls in
+  /// another unit of the same binary.
+  std::map<StringRef, double> shortCalleesElsewhere() const {
+    const Profile &P = Unit.Recorded;
+    const std::optional<TextSpan> Span =
+        TextSpans(Unit.AST.getSourceManager(), P)
+            .of(Hot.Node->getSourceRange());
+    struct Tally {
+      uint64_t Samples = 0, Lowest = UINT64_MAX, Highest = 0;
+    };
+    std::map<uint32_t, Tally> Callees;
+    for (const StackNode &Top : P.Stacks) {
+      if (!Span || Top.Caller == NoIndex ||
+          P.Stacks[Top.Caller].Code.Module != Top.Code.Module)
+        continue;
+      const Instruction *Code = P.instructionAt(Top.Code);
+      const Instruction *Call = P.instructionAt(P.Stacks[Top.Caller].Code);
+      if (!Code || !Call || Code->Frames.empty() || Code->Unit == NoIndex ||
+          Code->Unit == Call->Unit || Code->Loop != NoIndex ||
+          Span->frameOf(*Call).Line == 0)
+        continue;
+      Tally &Sum = Callees[Code->Frames.back().Function];
+      Sum = {Sum.Samples + Top.Samples, std::min(Sum.Lowest, Top.Code.Address),
+             std::max(Sum.Highest, Top.Code.Address)};
+    }
+    std::map<StringRef, double> Shares;
+    for (const auto &[Function, Sum] : Callees)
+      if (Function != NoIndex && Sum.Highest - Sum.Lowest <= MaxBytesToInline)
+        Shares[P.Functions[Function]] =
+            double(Sum.Samples) / double(P.totalSamples());
+    return Shares;
+  }
+
+  std::optional<Want> inlining() const {
+    if (Mix.Calls == 0 || !lastFlag("-flto").empty())
+      return std::nullopt;
+    std::map<StringRef, double> Shares = shortCalleesElsewhere();
+    ASTNameGenerator Symbols(Unit.AST);
+    double Sum = 0, Most = 0;
+    const CallExpr *Busiest = nullptr;
+    for (const CallExpr *Call : Calls) {
+      const FunctionDecl *Callee = Call->getDirectCallee();
+      const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+      if (Shares.empty() || Callee->hasBody() ||
+          Callee->hasAttr<NoInlineAttr>() || (Method && Method->isVirtual()))
+        continue;
+      const auto Entry = Shares.extract(Symbols.getName(Callee));
+      const double Share = Entry ? Entry.mapped() : 0;
+      Sum += Share;
+      if (Share > Most)
+        std::tie(Most, Busiest) = std::pair(Share, Call);
+    }
+    if (!Busiest || Sum < MinInCallees * Hot.Measured.Share)
+      return std::nullopt;
+    return Want{
+        IsGcc ? "-flto=auto" : "-flto=thin",
+        "the loop calls short functions in other files, which only -flto lets "
+        "the compiler inline",
+        "linking takes longer",
+        noteAt(Busiest->getSourceRange(),
+               formatv("{0:P0} of the time is in '{1}'", Most,
+                       Busiest->getDirectCallee()->getQualifiedNameAsString()),
+               Unit.AST)};
+  }
+
+  const Site &Hot;
+  const UnitContext &Unit;
+  const InstructionMix Mix;
+  const bool IsGcc;
+  llvm::SetVector<const CallExpr *> Calls;
+};
+
+class BuildFlags final : public Rule {
+  llvm::StringRef explanation() const override {
+    return R"(Some hot loops are slow for want of a compiler flag. The rule names it and the
+line to add to your build. --verify rebuilds with it, checks and times it;
+--fix never edits a build file.
+
+    gcc -O2 -g ...    ->    gcc -O2 -g -O3 -fno-math-errno ...
+
+  -O2               The hot code was compiled without optimisation.
+  -O3               A plain loop walks arrays one element at a time, and the
+                    level of optimisation leaves such loops scalar.
+  -fno-math-errno   Such a loop takes square roots, each with a test and a call
+                    that only serve to set errno.
+  -march=x86-64-v3  The loop is busy with 128-bit vectors on a CPU that has 256,
+                    or calls a library for popcount, floor or fma. It comes with
+                    -ffp-contract=off, which keeps results bit for bit.
+  -flto             The loop spends its time in short functions of other files.
+
+Loops that wait for memory get none but the first. The loops that want the same
+flags must take a fifth of the time together.
+)";
+  }
+
+  bool checksLooplessSites() const override { return true; }
+
+  std::optional<Finding> check(const Site &Hot,
+                               const UnitContext &Unit) const override {
+    const std::vector<CompiledLoop> Loops = compiledLoops(Hot, Unit);
+    const Inspector Loop(Hot, Unit,
+                         Loops.empty() ? CompiledLoop() : Loops.front());
+    const std::vector<Want> Wants = Loop.wants();
+    if (Wants.empty())
+      return std::nullopt;
+
+    Finding F = findingAt(Hot, Wants.front().Reason);
+    // Without inner loops, so that the shares of several findings add up.
+    const double Own = std::max(totalOf(Hot.Measured.Time) /
+                                    double(Unit.Recorded.totalSamples()),
+                                Loops.empty() ? 0 : Loops.front().Share);
+    if (Own < Unit.Opts.MinShare)
+      return std::nullopt;
+    F.Share = std::min(F.Share, Own);
+    BuildChange All;
+    for (const Want &Each : Wants) {
+      if (&Each != &Wants.front())
+        F.Evidence.push_back({F.Where, 0, Each.Reason});
+      if (Each.Evidence)
+        F.Evidence.push_back(*Each.Evidence);
+      // The portable flags get a trial of their own, and win a tie.
+      const bool NamesCpu = Each.Flag.starts_with("-march");
+      if (NamesCpu && !All.Flags.empty())
+        F.Builds.push_back(All);
+      All.Flags.push_back(Each.Flag);
+      if (NamesCpu && Loop.wouldStartToFuse())
+        All.Flags.emplace_back("-ffp-contract=off");
+      All.Price +=
+          (All.Price.empty() || Each.Price.empty() ? "" : "; ") + Each.Price;
+    }
+    F.Builds.push_back(All);
+    return F;
+  }
+};
+
+const RuleRegistry::Add<BuildFlags>
+    Entry("build-flags", "Name the compiler flags that the hot code lacks");
+
+} // namespace
+} // namespace tma
