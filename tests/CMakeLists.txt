@@ -58,3 +58,7 @@ add_test(NAME lit COMMAND ${LIT} --verbose --succinct
 add_executable(layout-census tools/LayoutCensus.cpp rules/MadeUpMarks.cpp rules/MadeUpProfile.cpp)
 target_link_libraries(layout-census PRIVATE tma_analyze)
 target_precompile_headers(layout-census REUSE_FROM tma_pch_Clang)
+
+add_executable(made-up-page tools/MadeUpPage.cpp)
+target_link_libraries(made-up-page PRIVATE tma_analyze tma_html)
+target_precompile_headers(made-up-page REUSE_FROM tma_pch_Support)

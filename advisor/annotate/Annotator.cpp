@@ -31,6 +31,10 @@ constexpr unsigned ContextLines = 5, ContextSteps = 4, MaxFilled = 6;
 /// more than these.
 constexpr unsigned MaxWholeFunction = 40, MaxWholeLoop = 80;
 
+bool isHot(const CostMap::Tally &Row, const CostMap::Function &F) {
+  return Row.Own > 0 && Row.Own >= HotShare * F.Own;
+}
+
 void fillGaps(BitVector &Shown) {
   for (int I = Shown.find_first(), Next = 0; I >= 0; I = Next)
     if (Next = Shown.find_next(I); Next > I && Next - I - 1 <= int(MaxFilled))
@@ -196,7 +200,7 @@ void Annotator::listSource(const CostMap::Function &F, Listing &L) {
         const CostMap::Line &Spent = Found->second;
         Row.Total = Spent.Total;
         Row.Own = Spent.Own;
-        Row.Notes = notesOn(P, Spent, Spent.Own >= Hot);
+        Row.Notes = notesOn(P, Spent, isHot(Spent, F));
         for (const auto &[Index, Call] : Spent.Callees)
           if (Call.Total.Share > 0 && Call.Total.Share >= Hot / 2)
             Row.Callees.push_back(
@@ -252,7 +256,7 @@ void Annotator::listAssembly(const CostMap::Function &F, Listing &L) {
     Row.Line = Own.At.second;
     Row.Total.add(Spot.Total);
     Row.Own += Spot.Own;
-    append_range(Row.Notes, notesOn(P, At, Spot.Own > 0 && Spot.Own >= Hot));
+    append_range(Row.Notes, notesOn(P, At, isHot(Spot, F)));
     if (G && IsShown)
       S.Anchors.push_back(G->stepAt(At.Address));
   }

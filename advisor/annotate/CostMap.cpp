@@ -100,6 +100,9 @@ CostMap::Spot &CostMap::enter(CodeAddress Code) {
                                                         : ArrayRef(Unknown))) {
     const uint32_t Index = functionOf(F, Code.Module, I ? I->Unit : NoIndex);
     Function &Holder = Functions[Index];
+    // GCC describes the part that it split off a function as inlined in it.
+    if (!S.Levels.empty() && S.Levels.back().Function == Index)
+      S.Levels.pop_back();
     if (S.Levels.empty())
       Holder.StandsAlone = true;
     else

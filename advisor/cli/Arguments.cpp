@@ -27,6 +27,8 @@ constexpr auto Examples = R"(Examples:
   tma-advise record ./app              record now...
   tma-advise report --format json      ...and report later
   tma-advise report --format patch | git apply
+  tma-advise report --format html -o report.html
+  tma-advise report --annotate main    source and assembly, with their times
   tma-advise import perf.data          take what perf recorded elsewhere
   tma-advise optimize --pgo -o fast ./app
                                        write a build with PGO and BOLT
@@ -88,6 +90,7 @@ public:
     addReading(Report);
     addReporting(Report, "stdout");
     addVerifying(Report);
+    addAnnotating(Report);
 
     addExport();
     addOptimize();
@@ -350,10 +353,22 @@ private:
             {"json", Format::Json},
             {"sarif", Format::Sarif},
             {"yaml", Format::Yaml},
-            {"patch", Format::Patch}},
-           "text (default), json, sarif, yaml, or patch");
+            {"patch", Format::Patch},
+            {"html", Format::Html}},
+           "text (default), json, sarif, yaml, patch, or html");
     addRules(Command);
     addBuildDirectory(Command);
+  }
+
+  void addAnnotating(CLI::App &Command) {
+    CLI::Option *Annotate =
+        Command
+            .add_option("--annotate", Args.Annotate,
+                        "Show one function's source and assembly instead")
+            ->type_name("FUNCTION");
+    for (const char *Other : {"--format", "--verify", "--fix", "--causal"})
+      Annotate->excludes(Other);
+    binaries(Command, "For assembly: a copy of a binary that has moved");
   }
 
   void addVerifying(CLI::App &Command) {

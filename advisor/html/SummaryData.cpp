@@ -80,7 +80,7 @@ Json summaryData(const Report &R) {
       {"unit", B.sharesAreTime() ? "time" : "samples"},
       {"parallel", sharesOf(R.Recorded).value_or(RunShares{}).isParallel()},
       {"buckets", array(seq(BucketCount), bucketData)},
-      {"modelled_key", ModelledKey.str()},
+      {"modelled_key", Mark.wasUsed() ? ModelledKey.str() : ""},
       {"next_step", describeNextStep(R)}});
   if (const std::optional<MachineLimits> &L = B.Host.Limits)
     Data["core"] = {{"width", L->Width}, {"hertz", L->CyclesPerSecond}};

@@ -38,8 +38,15 @@ export function partsOf([share, ...parts]) {
 /** A bar of which the whole length stands for `full`. */
 export function costBar(cost, full = cost[0]) {
   const parts = partsOf(cost);
-  const rest = [parts.length ? 'unknown' : 'plain', 1 - sum(parts.map(([, part]) => part))];
+  const rest = [data.topdown ? 'unknown' : 'plain', 1 - sum(parts.map(([, part]) => part))];
   return bar([...parts, rest].map(([kind, fraction]) => [kind, fraction * cost[0] / full]));
+}
+
+/** The same as a CSS gradient. */
+export function costGradient(cost) {
+  let end = 0;
+  const stops = partsOf(cost).map(([name, part]) => `var(--${name}) 0 ${width(end += part)}`);
+  return `linear-gradient(90deg, ${[...stops, 'transparent 0 100%'].join()})`;
 }
 
 export const swatch = (kind, ...text) => h('span.key', h('span.swatch', { class: kind }), text);

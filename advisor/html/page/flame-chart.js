@@ -2,6 +2,7 @@
 // gets only what can be seen, and gets it anew at each zoom.
 /* global libraries */
 import { h, reveal } from './dom.js';
+import { costGradient } from './figures.js';
 
 const ROW_HEIGHT = 21;
 const MIN_PIXELS = 3;
@@ -62,7 +63,8 @@ export class FlameChart {
     holder.datum(top).call(this.chart.width(width));
     // The library fades widths and names in, and a new graph should simply be there.
     holder.selectAll('rect').interrupt().attr('width', node => (node.x1 - node.x0) * width);
-    holder.selectAll('g div').interrupt().text(node => node.data.name);
+    holder.selectAll('g div').interrupt().text(node => node.data.name)
+      .style('background-image', node => costGradient(node.data.frame.cost));
 
     // Rows of boxes, from left to right.
     this.rows = [];

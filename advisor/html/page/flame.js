@@ -84,7 +84,8 @@ class FlameSection {
     this.hasCauses = known.length > 0;
     fill(this.legend, this.hasCauses
       ? [known.map(name => swatch(name, buckets[name].label)), swatch('unknown', 'no known cause'),
-        h('span', `${data.modelled ? 'Modelled' : 'Counted'}; library code is paler.`)]
+        h('span', `The largest ${data.modelled ? 'modelled' : 'counted'} cause fills a frame, ` +
+          'and its stripe has them all. Library code is paler.')]
       : [swatch(colour, 'your code'), swatch([colour, 'library'], 'libraries')]);
     this.zoom(this.root);
     this.search();

@@ -42,7 +42,7 @@ document.body.append(
     h('nav', links),
     h('button', '◐', { click: switchTheme, 'aria-label': 'Light or dark' })),
   h('main', sections),
-  h('footer', h('p', data.modelled_key),
+  h('footer',
     data.licences && h('details', h('summary', 'The flame graph is drawn by d3-flame-graph and D3'),
       h('pre', data.licences))));
 

@@ -82,15 +82,15 @@ function chart(work, loops) {
 }
 
 function chartCard(loops) {
-  const { flops_per_second: flops, peak_flops_per_second: peak } = data.roofline;
-  const first = flops > peak / 2000 ? 'flops' : 'instructions';
+  const flops = WORK.flops.done(data.roofline);
+  const first = flops > WORK.instructions.done(data.roofline) / 20 ? 'flops' : 'instructions';
   const holder = h('div', chart(WORK[first], loops));
   return h('.card.chart',
     choice('Work', [flops > 0 && ['flops', 'Floating point'], ['instructions', 'Instructions']]
       .filter(Boolean), first, work => fill(holder, chart(WORK[work], loops))),
     holder,
-    h('p.quiet', 'The roofs are measured, and the points modelled. The ring is the whole ' +
-      'program; a dashed point lies beyond the edge.'));
+    h('p.quiet', 'Roofs are measured, points modelled. The ring is the whole run; ' +
+      'a dashed point is off the chart.'));
 }
 
 function loopTable(loops) {

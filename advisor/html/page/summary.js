@@ -64,8 +64,9 @@ function bestFix() {
     return gainCard(first, 'Best fix', about);
   return h('a.card.best', { href: '#findings' }, h('span.label', 'First finding'),
     h('span', h('strong', percent(first.share, 0)), ` of the ${data.unit}`),
-    first.fix && h('span.quiet', `${capitalised(first.message)}. `,
-      first.tried ? 'The fix gained nothing.' : 'The gain is not measured yet.'),
+    h('span.quiet', !first.fix ? first.notes && capitalised(first.notes[0].message)
+      : [`${capitalised(first.message)}. `,
+        first.tried ? 'The fix showed no gain.' : 'The gain is not measured yet.']),
     about);
 }
 
@@ -118,8 +119,8 @@ export function summary() {
   return [
     h('h1', data.verdict ? [h('span.verdict', { class: colour }, data.verdict), ' ',
       h('span.meaning', `${capitalised(data.meaning)}.`)] : 'Where the time goes'),
-    h('p.quiet', [data.description, EVIDENCE[data.evidence], (data.machine || {}).cpu]
-      .filter(Boolean).join('  ·  ')),
+    h('p.quiet', [data.description, EVIDENCE[data.evidence], (data.machine || {}).cpu,
+      data.modelled_key].filter(Boolean).join('  ·  ')),
     (data.warnings || []).map(warning => remark('warning', warning)),
     h('.columns', data.funnel.length > 0 && h('ol.card.funnel', data.funnel.map(funnelStep)),
       bestFix()),

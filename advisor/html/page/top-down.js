@@ -1,5 +1,5 @@
 // The top-down tree. Choosing a bucket tells what it means, and which code has most of it.
-import { buckets, data, familyOf } from './data.js';
+import { buckets, data, familyOf, sum } from './data.js';
 import { empty, fill, h, keyHelp, keys, table } from './dom.js';
 import { bar, capitalised, marked, percent } from './figures.js';
 import { placeLink, textAt } from './links.js';
@@ -15,12 +15,14 @@ function childrenOf(parent) {
 
 const pathTo = name => name ? [...pathTo(buckets[name].parent), name] : [];
 
-/** A function's lines where they can be told apart, which only the model does; else itself. */
+/** A function's lines where they have most of it, which only the model can tell; else itself. */
 function placesOf(name) {
   const places = data.hotspots.flatMap(hot => {
     const lines = (hot.lines || []).filter(line => shareIn(line, name) > 0);
-    return lines.length && isModelled(hot, name)
-      ? lines.map(line => ({ ...hot, ...line, place: `${hot.file}:${line.line}` })) : [hot];
+    const inLines = sum(lines.map(line => line.share * shareIn(line, name)));
+    return inLines > hot.share * shareIn(hot, name) / 2 && isModelled(hot, name)
+      ? lines.map(line => ({ ...hot, ...line, place: `${hot.file}:${line.line}` }))
+      : [{ ...hot, place: hot.file || hot.place, isWhole: true }];
   });
   return places
     .map(code => ({ ...code, part: code.share * shareIn(code, name) / data.topdown[name] }))
@@ -37,7 +39,8 @@ function explanation(name) {
         marked(isModelled(code, name), percent(Math.min(code.part, 1), 0))],
       ['', 'gauge', code => bar([[familyOf(name), code.part]])],
       ['where', 'name', code => [placeLink(code, code.name), h('span.quiet', ` ${code.place}`,
-        code.callee && `, in ${code.callee}`), h('.quote', source(textAt(code) || ''))]],
+        code.callee && `, in ${code.callee}`),
+      !code.isWhole && h('.quote', source(textAt(code) || ''))]],
     ], places, 5),
   ];
 }
