@@ -101,7 +101,7 @@ private:
     };
     std::vector<std::string> Units = MainFiles;
     const bool IsHot = is_contained(Units, Opts.Focus);
-    const std::string Lead = IsHot ? Opts.Focus : unitToPreview();
+    const std::string Lead = IsHot ? Opts.Focus : unitToPreview(Units);
     const Opinion First =
         std::erase(Units, Lead) ? consult(Lead, Advise) : Opinion();
     if (IsHot)
@@ -123,12 +123,14 @@ private:
   }
 
   /// The one in which a header in focus is hottest; empty if none is needed.
-  std::string unitToPreview() const {
-    if (!Opts.Preview)
-      return "";
-    const HotUnits Hot = findHotUnits(P, Opts.Advice.MinShare, Opts.Overrides,
-                                      Opts.Directory, Opts.Focus);
-    return Hot.MainFiles.empty() ? "" : Hot.MainFiles.front();
+  std::string unitToPreview(ArrayRef<std::string> Units) const {
+    if (Opts.Preview)
+      for (const std::string &Unit :
+           findHotUnits(P, /*MinShare=*/0, Opts.Overrides, "", Opts.Focus)
+               .MainFiles)
+        if (is_contained(Units, Unit))
+          return Unit;
+    return "";
   }
 
   /// Whether the findings of other units may change or replace this one.
