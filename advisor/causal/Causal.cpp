@@ -31,6 +31,8 @@ constexpr size_t MinRounds = 2, MaxRounds = 12;
 /// Half an interval that is not worth narrowing.
 constexpr double FineMargin = 0.03;
 constexpr double AssumedDeviation = 0.015;
+/// By what factor reruns may differ from the recorded run without a warning.
+constexpr double Slack = 1.5;
 
 /// Not round, lest they keep step with the program.
 constexpr Seconds LongestStep = 997us, ShortestStep = 101us;
@@ -53,7 +55,8 @@ std::vector<Candidate> candidatesOf(const Report &R, const Profile &P) {
            none_of(All, [&](const Candidate &C) { return IsSame(C.Result); });
   };
   for (const Finding &F : R.Findings)
-    if (All.size() < MaxFindings && Admits(F.Share, [&](const Leverage &L) { return L.isOf(F); }))
+    if (All.size() < MaxFindings &&
+        Admits(F.Share, [&](const Leverage &L) { return L.isOf(F); }))
       All.push_back({{{F.Function, F.Where.File, F.Where.Line},
                       std::max(F.EndLine, F.Where.Line),
                       F.Share},
@@ -72,9 +75,7 @@ public:
   Study(Report &R, const Profile &P, const Rerunner &Program,
         const VerifyOptions &Options)
       : R(R), Options(Options), Lab(P, Program, usableCpus()),
-        Candidates(candidatesOf(R, P)),
-        Usual(ownTime(P.Recorded) /
-              static_cast<double>(std::max(P.Recorded.Runs, 1UL))),
+        Candidates(candidatesOf(R, P)), Usual(perRun(ownTime(P.Recorded))),
         Budget(Options.Budget.value_or(30s + 30 * Usual)) {}
 
   Error run() {
@@ -101,6 +102,10 @@ public:
   }
 
 private:
+  Seconds perRun(double Sum) const {
+    return Seconds(Sum) / std::max(R.Recorded.Runs, 1UL);
+  }
+
   Error warn(std::string Warning) {
     R.Warnings.push_back(std::move(Warning));
     return Error::success();
@@ -112,10 +117,8 @@ private:
     ++Reruns;
     E.Step = Step;
     // At worst the threads take turns, and a stop takes longer than a step.
-    const Run &First = R.Recorded;
-    return Lab.run(E, 30s + 20 *
-                                Seconds(First.WallSeconds + First.UserSeconds) /
-                                std::max(First.Runs, 1UL));
+    return Lab.run(
+        E, 30s + 20 * perRun(R.Recorded.WallSeconds + R.Recorded.UserSeconds));
   }
 
   /// Threads must be held at a finer grain than that at which they meet.
@@ -204,8 +207,9 @@ private:
       R.Warnings.push_back("the time ran out before --causal had tried " +
                            counted(Untried, "more hot spot") +
                            "; --budget gives more");
-    if (const double Ratio = Found.BaselineSeconds / Usual.count();
-        Ratio > 1.5 || Ratio < 1 / 1.5)
+    if (const Seconds Counted(Found.BaselineSeconds);
+        Counted < Usual / Slack ||
+        Counted > perRun(R.Recorded.WallSeconds) * Slack)
       R.Warnings.push_back(formatv(
           "the reruns of --causal count as {0}, but the recorded run took {1}; "
           "the estimates may be off, if the machine is busy or the threads "
@@ -235,6 +239,9 @@ Error rankByCause(Report &R, const Profile &P, const StartingState &Start,
                             "for longer, such as a second");
     return Error::success();
   }
+  if (P.Recorded.Command.empty())
+    return createStringError("the profile names no command to rerun; run "
+                             "`tma-advise --causal` on the program itself");
   if (Error Failure = checkRepeatable(P.Recorded))
     return Failure;
   Expected<View> Files = View::create();

@@ -99,7 +99,10 @@ void Clocks::end(pid_t Id) {
   Threads.erase(Id);
 }
 
-void Clocks::hold(pid_t Id) { setState(Id, State::Ready).IsOutside = false; }
+void Clocks::hold(pid_t Id) {
+  Thread &T = setState(Id, State::Ready);
+  T.IsOutside = T.IsTimed = false;
+}
 
 void Clocks::release(pid_t Id) {
   Thread &T = Threads[Id];
@@ -116,10 +119,17 @@ void Clocks::setPace(pid_t Id, double Pace) {
 
 void Clocks::waitsOutside(pid_t Id) { Threads[Id].IsOutside = true; }
 
+void Clocks::mayTimeOut(pid_t Id) { Threads[Id].IsTimed = true; }
+
 void Clocks::timedOut(pid_t Id) {
   Thread &T = Threads[Id];
   withholdCredit(T);
   T.IsEarly = true;
+}
+
+void Clocks::wakeInTime(pid_t Id) {
+  Thread &T = Threads[Id];
+  T.Time = std::min(T.Time, wakersTime());
 }
 
 void Clocks::confirmIdle() {
@@ -131,6 +141,9 @@ double Clocks::horizon() const {
   double Last = INFINITY;
   for (const Thread *T : Runnable)
     Last = std::min(Last, T->Time);
+  for (const pid_t Id : Blocked)
+    if (const Thread &T = Threads.at(Id); T.IsOutside || T.IsTimed)
+      Last = std::min(Last, T.Time + (Now - T.BlockedAt));
   return Last + Lead;
 }
 

@@ -49,8 +49,12 @@ public:
   void setPace(pid_t Id, double Pace);
   /// What it is blocked on does not get faster with the program.
   void waitsOutside(pid_t Id);
-  /// Likewise for the wait that it has just left.
+  /// Its next wait may turn out to be such a one.
+  void mayTimeOut(pid_t Id);
+  /// The wait that it has just left was one.
   void timedOut(pid_t Id);
+  /// Another has just ended that wait, which may be before its time was up.
+  void wakeInTime(pid_t Id);
   /// If all threads are blocked, that is not for lack of a CPU.
   void confirmIdle();
 
@@ -83,7 +87,7 @@ private:
     double Uncredited = 0;
     /// The CPU time of all threads when that wait began, and during it.
     double WorkBefore = 0, WorkMeanwhile = 0;
-    bool IsOutside = false;
+    bool IsOutside = false, IsTimed = false;
     /// In the faster program it would still be asleep, and need no CPU.
     bool IsEarly = false;
   };

@@ -59,22 +59,34 @@ public:
     return Ticks.start(std::max(E.Step, ShortestTick));
   }
 
+  void await() override {
+    while (!Ticks.awaitChild()) {
+      catchUp();
+      releaseDue();
+    }
+  }
+
   void stopped(TracedStop Stop) override {
     // This returns once the thread is off its CPU, and the record of that made.
     Registers At;
     const bool IsAlive = ptrace(PTRACE_GETREGS, Stop.Thread, nullptr, &At) == 0;
     if (!Began && Stop.event() == PTRACE_EVENT_EXEC)
       Began = monotonicNow();
-    if (!IsAlive || !Began || Stop.Request == PTRACE_LISTEN)
+    if (!IsAlive || !Began)
       return Stop.resume();
 
     catchUp();
+    // Nobody is to wait for a thread that job control has stopped.
+    if (Stop.Request == PTRACE_LISTEN) {
+      Times.end(Stop.Thread);
+      return Stop.resume();
+    }
     Times.hold(Stop.Thread);
     Thread &T = threadAt(Stop);
     if (Stop.event() == PTRACE_EVENT_SECCOMP)
       enterCall(Stop, T, At.systemCall());
     else if (WSTOPSIG(Stop.Status) == (SIGTRAP | 0x80) && hasTimedOut(At))
-      Times.timedOut(Stop.Thread);
+      leaveWait(Stop, At.systemCall());
     else if (Stop.Signal == SIGSTOP && isStep(Stop.Thread))
       step(Stop, T, At);
     Held[Stop.Thread] = Stop;
@@ -86,11 +98,7 @@ public:
     Times.end(Id);
     Threads.erase(Id);
     Held.erase(Id);
-    releaseDue();
-  }
-
-  void interrupted() override {
-    catchUp();
+    Expired.erase(Id);
     releaseDue();
   }
 
@@ -126,10 +134,18 @@ private:
   }
 
   void enterCall(TracedStop &Stop, const Thread &T, const SystemCall &Call) {
-    if (isTimedWait(Call.Number))
+    if (isTimedWait(Call.Number)) {
       Stop.Request = PTRACE_SYSCALL;
+      Times.mayTimeOut(Stop.Thread);
+    }
     if (Call.Number == SYS_exit_group && T.Process == Leader && !End)
       End = Times.timeOf(Stop.Thread);
+  }
+
+  void leaveWait(const TracedStop &Stop, const SystemCall &Call) {
+    Times.timedOut(Stop.Thread);
+    if (Call.Number == SYS_futex)
+      Expired[Stop.Thread] = Call;
   }
 
   void step(TracedStop &Stop, const Thread &T, const Registers &At) {
@@ -174,29 +190,41 @@ private:
   }
 
   /// No record tells that a thread was woken until it gets a CPU, which on a
-  /// busy machine is much later.
-  void lookAtBlocked() {
-    bool AreAsleep = true;
+  /// busy machine is much later. False if one is in a stop that we have yet to
+  /// hear of.
+  bool lookAtBlocked() {
     for (const pid_t Id : Times.latelyBlocked()) {
       const char Letter = stateOf({Id, Id}).Letter;
       if (Letter == 'R')
         Times.queue(Id);
       else if (Letter == 'D')
         Times.waitsOutside(Id);
-      else
-        AreAsleep &= Letter == 'S';
+      else if (Letter == 't')
+        return false;
     }
-    if (AreAsleep)
-      Times.confirmIdle();
+    Times.confirmIdle();
+    return true;
+  }
+
+  /// A thread that is held after a timeout would still be waiting in the faster
+  /// program, and could be woken. A futex shows that by a change of its value.
+  void lookAtExpired() {
+    for (const auto &[Id, Call] : Expired)
+      if (readValue<uint32_t>(Id, Call.Arguments[0]) !=
+          Lo_32(Call.Arguments[2]))
+        Times.wakeInTime(Id);
   }
 
   void releaseDue() {
-    lookAtBlocked();
+    if (!lookAtBlocked())
+      return;
+    lookAtExpired();
     const double Horizon = End || LostRecords ? INFINITY : Times.horizon();
     for (const auto &[Id, Stop] : make_early_inc_range(Held))
       if (Times.timeOf(Id) <= Horizon) {
         Times.release(Id);
         Stop.resume();
+        Expired.erase(Id);
         Held.erase(pid_t{Id});
       }
   }
@@ -212,6 +240,8 @@ private:
   uint64_t Began = 0;
   std::map<pid_t, Thread> Threads;
   std::map<pid_t, TracedStop> Held;
+  /// Those of the held threads whose wait on a futex has timed out.
+  std::map<pid_t, SystemCall> Expired;
   /// The clock of the thread that ended the program.
   std::optional<double> End;
   std::error_code Untimed;

@@ -9,6 +9,7 @@
 #include <linux/seccomp.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 using namespace llvm;
 using namespace std::chrono;
@@ -56,13 +57,24 @@ Error Ticker::start(duration<double> Period) {
 
   struct sigaction Action = {};
   Action.sa_handler = [](int) {};
-  sigaddset(&Action.sa_mask, TickSignal);
   sigaction(TickSignal, &Action, &Before);
-  pthread_sigmask(SIG_UNBLOCK, &Action.sa_mask, nullptr);
+  // It must interrupt nothing else, such as the copying of a file.
+  sigaddset(&Tick, TickSignal);
+  pthread_sigmask(SIG_BLOCK, &Tick, nullptr);
   const timespec Each = {0, duration_cast<nanoseconds>(Period).count()};
   const itimerspec Times = {Each, Each};
   timer_settime(Made, 0, &Times, nullptr);
   return Error::success();
+}
+
+bool Ticker::awaitChild() const {
+  pthread_sigmask(SIG_UNBLOCK, &Tick, nullptr);
+  siginfo_t Info;
+  const bool Ticked =
+      waitid(P_ALL, 0, &Info, WEXITED | WNOWAIT | __WALL | __WNOTHREAD) != 0 &&
+      errno == EINTR;
+  pthread_sigmask(SIG_BLOCK, &Tick, nullptr);
+  return !Ticked;
 }
 
 Ticker::~Ticker() {

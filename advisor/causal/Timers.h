@@ -19,7 +19,7 @@ llvm::ErrorOr<PerfEvent> stepTimer(pid_t Thread,
 /// Whether the SIGSTOP at which a traced thread has stopped is from that timer.
 bool isStep(pid_t Thread);
 
-/// Interrupts the system calls of the thread that starts it.
+/// Lets the thread that starts it wait for its children, but not for long.
 class Ticker {
 public:
   Ticker() = default;
@@ -28,10 +28,13 @@ public:
   ~Ticker();
 
   llvm::Error start(std::chrono::duration<double> Period);
+  /// False if a tick came before any child had news.
+  bool awaitChild() const;
 
 private:
   std::optional<timer_t> Timer;
   struct sigaction Before = {};
+  sigset_t Tick = {};
 };
 
 /// Stops a thread at each wait that may time out, and at `exit_group`.

@@ -98,7 +98,7 @@ public:
   double samplingVariance(double Seconds) const {
     const uint64_t Taken =
         P.Events.empty() ? R.TimerInterrupts : P.Events.front().Samples;
-    const double Each = sampled() / std::max<double>(Taken, 1);
+    const double Each = Taken ? sampled() / static_cast<double>(Taken) : 0;
     // Code with no sample may still have run for a sample's time.
     return Each * (Each + Seconds * std::max(1 - Seconds / sampled(), 0.0));
   }
@@ -109,6 +109,7 @@ public:
                countedTopDown(P.Counted, to_vector(make_first_range(Code))))
         .Tree;
   }
+  const Breakdown &breakdown() const { return Shown.Time; }
   const TopDown &tree() const { return Shown.Time.Whole.Tree; }
   StringRef evidence() const { return evidenceName(Shown); }
 
@@ -145,6 +146,7 @@ public:
       *Side = {F->Path, F->R, {regimeOf(F->R), F->tree()}};
     estimateNoise();
     compareTotals();
+    compareWaits();
     if (Old.hasTimeSamples() && New.hasTimeSamples())
       compareFunctions();
     if (Old.sampled() > 0 && New.sampled() > 0 && !Old.tree().empty() &&
@@ -175,13 +177,18 @@ private:
 
   Change changeOf(double Before, double After, double FurtherNoise) const {
     return {Before, After,
-            std::hypot(Margin * std::hypot(Before, After) / std::numbers::sqrt2, FurtherNoise)};
+            std::hypot(Margin * std::hypot(Before, After) / std::numbers::sqrt2,
+                       FurtherNoise)};
   }
 
   Change sampledChange(double Before, double After) const {
     return changeOf(Before, After,
                     NormalQuantile * std::sqrt(Old.samplingVariance(Before) +
                                                New.samplingVariance(After)));
+  }
+
+  double coarseNoise() const {
+    return StartUpSeconds + std::max(Old.time(), New.time()) / LooksPerRun;
   }
 
   void compareTotals() {
@@ -194,8 +201,7 @@ private:
     C.Time = Total(std::mem_fn(&Figures::time), StartUpSeconds);
     C.Wall = Total(Member(&Run::WallSeconds), StartUpSeconds);
     // Many kernels divide CPU time between the two modes by sampling, too.
-    const double Coarse =
-        StartUpSeconds + std::max(C.Time.Before, C.Time.After) / LooksPerRun;
+    const double Coarse = coarseNoise();
     C.User = Total(Member(&Run::UserSeconds), Coarse);
     C.Kernel = Total(Member(&Run::SystemSeconds), Coarse);
     C.Waiting = Total(std::mem_fn(&Figures::waiting), Coarse);
@@ -206,6 +212,30 @@ private:
     std::ranges::stable_sort(Changes, std::greater(), [](const auto &Row) {
       return std::abs(Row.Seconds.difference());
     });
+  }
+
+  void compareWaits() {
+    std::map<std::tuple<std::string, std::string, bool>, WaitChange> Waits;
+    for (const auto [F, Side] :
+         {std::pair(&Old, &Change::Before), {&New, &Change::After}})
+      for (const auto *List :
+           {&F->breakdown().Blocked, &F->breakdown().Contended})
+        for (KernelSite Site : *List) {
+          // The names of files often differ from run to run.
+          Site.Entry.File.clear();
+          const bool IsContended = List == &F->breakdown().Contended;
+          WaitChange &W = Waits[{shortName(Site.Where.Function),
+                                 describe(Site.Entry), IsContended}];
+          if (W.Seconds.*Side == 0)
+            W = {Site.Where, describe(Site.Entry), IsContended, W.Seconds};
+          W.Seconds.*Side += F->perRun(Site.Entry.Seconds);
+        }
+    for (WaitChange &W : make_second_range(Waits)) {
+      W.Seconds =
+          changeOf(W.Seconds.Before, W.Seconds.After, 2 * coarseNoise());
+      C.Waits.push_back(W);
+    }
+    sortByDifference(C.Waits);
   }
 
   void compareFunctions() {
@@ -252,13 +282,12 @@ private:
   }
 
   void warnOfDifferences() {
-    const bool Unrelated =
-        !C.Functions.empty() &&
-        none_of(C.Functions,
-                [](auto &F) {
-                  return std::min(F.Seconds.Before, F.Seconds.After) > 0;
-                }) &&
-        Old.R.Command != New.R.Command;
+    double Common = 0;
+    for (const FunctionChange &F : C.Functions)
+      Common += std::min(F.Seconds.Before, F.Seconds.After);
+    const bool Unrelated = !C.Functions.empty() &&
+                           Old.R.Command != New.R.Command &&
+                           Common < std::min(Old.sampled(), New.sampled()) / 10;
     warnIf(Old.command() != New.command() || Unrelated,
            formatv("the profiles are of different commands, `{0}` and `{1}`, "
                    "so the work may differ as well as the code",

@@ -34,6 +34,15 @@ struct FunctionChange {
   TopDown TreeBefore, TreeAfter;
 };
 
+struct WaitChange {
+  Whereabouts Where;
+  /// "a lock"
+  std::string For;
+  /// Only the waiting threads were held up, and their times are summed.
+  bool WhileOthersRan = false;
+  Change Seconds;
+};
+
 struct BucketChange {
   Bucket Which;
   Basis How;
@@ -63,6 +72,8 @@ struct Comparison {
   /// was sampled.
   std::vector<BucketChange> Buckets;
   std::vector<FunctionChange> Functions;
+  /// Where Waiting and LockWaits went, in the same order.
+  std::vector<WaitChange> Waits;
   /// What makes the two hard to compare.
   std::vector<std::string> Warnings;
 };

@@ -42,6 +42,13 @@ Json jsonOfFunction(const FunctionChange &F) {
   return Object;
 }
 
+Json jsonOfWait(const WaitChange &W) {
+  return with(
+      with(jsonOfPlace(W.Where),
+           object({{"for", W.For}, {"while_others_ran", W.WhileOthersRan}})),
+      jsonOfChange(W.Seconds));
+}
+
 Json jsonOfGate(const Gate &Verdict) {
   constexpr const char *Names[] = {"pass", "inconclusive", "fail"};
   return object({{"limit", Verdict.Limit},
@@ -67,6 +74,7 @@ void writeJson(const Comparison &C, const std::optional<Gate> &Verdict,
                       {"gate", Verdict ? jsonOfGate(*Verdict) : Json()},
                       {"warnings", C.Warnings},
                       {"buckets", array(C.Buckets, jsonOfBucket)},
+                      {"waits", array(C.Waits, jsonOfWait)},
                       {"functions", array(C.Functions, jsonOfFunction)}}));
 }
 

@@ -65,6 +65,7 @@ public:
     writeTable("time", totals());
     writeTable("bucket", buckets());
     writeTable("function", functions());
+    writeTable("waiting for", waits());
     writeLegend();
     if (!C.Warnings.empty())
       Out << '\n';
@@ -151,6 +152,15 @@ private:
       }
     if (matters(Rest.Seconds))
       Rows.push_back(Rest);
+    return Rows;
+  }
+
+  std::vector<Row> waits() const {
+    std::vector<Row> Rows;
+    for (const WaitChange &W : C.Waits)
+      if (Rows.size() < MaxFunctions && matters(W.Seconds))
+        Rows.push_back({W.For + (W.WhileOthersRan ? ", while others ran" : ""),
+                        sourceOf(W.Where, Directory), W.Seconds});
     return Rows;
   }
 

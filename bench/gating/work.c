@@ -2,6 +2,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#ifndef PERCENT
+#define PERCENT 100
+#endif
+
 enum { Cells = 1 << 23 };
 static unsigned Table[Cells];
 static volatile unsigned long Sink;

@@ -33,11 +33,11 @@ public:
   virtual std::vector<sock_filter> filter() const = 0;
   /// The process is traced, and has yet to execute the command.
   virtual llvm::Error begin(pid_t Leader) = 0;
+  /// Returns once wait() would not block.
+  virtual void await() = 0;
   /// The escort resumes the thread, now or in a later call.
   virtual void stopped(TracedStop Stop) = 0;
   virtual void ended(pid_t Thread) = 0;
-  /// A signal has interrupted the wait for the next stop.
-  virtual void interrupted() = 0;
 };
 
 } // namespace tma

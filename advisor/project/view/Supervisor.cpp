@@ -163,12 +163,11 @@ public:
 private:
   /// The thread that has stopped or ended; 0 once there are none.
   pid_t next(int &Status, rusage &Usage) {
-    pid_t Thread = 0;
-    while ((Thread = wait4(-1, &Status, __WALL | __WNOTHREAD, &Usage)) < 0 &&
-           errno == EINTR)
-      if (With)
-        With->interrupted();
-    return std::max(Thread, 0);
+    if (With)
+      With->await();
+    return std::max(llvm::sys::RetryAfterSignal(-1, wait4, -1, &Status,
+                                                __WALL | __WNOTHREAD, &Usage),
+                    0);
   }
 
   void forget(pid_t Thread) {

@@ -79,6 +79,18 @@ TEST(Clocks, SleepsAndDisksGetNoFaster) {
   }
 }
 
+TEST(Clocks, NobodyOvertakesASleeper) {
+  Clocks Times = twoThreads();
+  Times.advanceTo(1);
+  Times.hold(B);
+  Times.mayTimeOut(A);
+  Times.block(A);
+  Times.advanceTo(1.4);
+  EXPECT_GT(Times.timeOf(B), Times.horizon());
+  Times.advanceTo(1.5);
+  EXPECT_LE(Times.timeOf(B), Times.horizon());
+}
+
 TEST(Clocks, OtherProgramsCostNothing) {
   Clocks Times = twoThreads();
   Times.preempt(B);

@@ -1,6 +1,6 @@
 // The main thread has the most to do, and the other has the hottest function.
-#define _GNU_SOURCE
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static volatile unsigned long Sink;
+static sem_t Done;
 
 static double cpuSeconds(void) {
   struct timespec Now;
@@ -23,9 +24,20 @@ static double cpuSeconds(void) {
 
 __attribute__((noinline)) static void *aside(void *Unused) {
   WORK(0.07, 1);
+  sem_post(&Done);
   return Unused;
 }
 __attribute__((noinline)) static void critical(void) { WORK(0.05, 2); }
+
+static void awaitInSlices(void) {
+  struct timespec Until;
+  do {
+    clock_gettime(CLOCK_REALTIME, &Until);
+    Until.tv_nsec += 50000000;
+    Until.tv_sec += Until.tv_nsec / 1000000000;
+    Until.tv_nsec %= 1000000000;
+  } while (sem_timedwait(&Done, &Until) != 0);
+}
 
 int main(int Count, char **Words) {
   const char *Mode = Count > 1 ? Words[1] : "";
@@ -40,7 +52,12 @@ int main(int Count, char **Words) {
     return 3;
 
   pthread_t Other;
+  sem_init(&Done, 0, 0);
   pthread_create(&Other, NULL, aside, NULL);
+  if (strcmp(Mode, "patient") == 0) {
+    awaitInSlices();
+    return 0;
+  }
   if (strcmp(Mode, "in-turn") == 0)
     pthread_join(Other, NULL);
   critical();
