@@ -94,6 +94,7 @@ public:
     const bool WithShortcuts = With == Extra::Shortcuts;
     Arrangement Wanted = arrange(New, WithShortcuts);
     Wanted.HintsFirst = With == Extra::Hint;
+    Wanted.Prologue = shareView(Tests, Wanted.Shortcuts, Free.function());
     auto Result = rearrange(Tests, Wanted, Unit.AST);
     if (const auto *Why = std::get_if<Note>(&Result)) {
       F.Obstacle = *Why;

@@ -31,6 +31,7 @@ class Freedom {
 public:
   Freedom(const Chain &Tests, const clang::FunctionDecl &Function);
 
+  const clang::FunctionDecl &function() const { return Function; }
   double cyclesOf(size_t Test) const { return Facts[Test].Takes.Cycles; }
   double cyclesOf(const clang::Expr &Part) const {
     return conditions::effortOf(Part, Function).Cycles;

@@ -49,13 +49,28 @@ public:
     for (const StringRef Line : llvm::split(Text[All], '\n'))
       if (Line.ltrim().starts_with("#") || Line.rtrim().ends_with("\\"))
         refuse(Tests.range(), "there is a directive among the tests");
+    // One statement must stay one, as it may be the body of another.
+    const bool IsRow =
+        llvm::any_of(llvm::drop_end(Tests.Links), [](const Link &Each) {
+          return Each.If && !Each.If->getElse();
+        });
+    const Link &First = Tests.Links[New.Links.front()];
+    if (!New.Prologue.empty() && IsRow) {
+      const unsigned If = written(First.If->getIfLoc()).Begin;
+      Changes[{If, If}] = New.Prologue + newLineAt(All.Begin);
+    } else if (!New.Prologue.empty()) {
+      surround(*First.Condition, New.Prologue + " ", "");
+    }
     if (New.HintsFirst)
       surround(*Tests.Links[New.Links.front()].Condition, "__builtin_expect(",
                ", 1)");
     for (const auto &[Index, Bound] : New.Bounds)
       narrow(*Tests.Links[Index].Condition, *Bound);
     for (const Shortcut &Each : New.Shortcuts)
-      surround(*Each.Around, Each.Before, Each.After);
+      if (Each.Instead.empty())
+        surround(*Each.Around, Each.Before, Each.After);
+      else
+        Changes[written(Each.Around->getSourceRange())] = Each.Instead;
     if (Tests.Links.back().IsInverted)
       invert(Tests.Links.back());
     if (!Obstacle && llvm::is_sorted(New.Links))
@@ -89,6 +104,11 @@ private:
                 AST.getSourceManager().getExpansionRange(Range).getAsRange()))
       refuse(Range, "a part of this is in a macro");
     return Found.value_or(Span{});
+  }
+
+  std::string newLineAt(unsigned Offset) const {
+    // An empty line would get no margin.
+    return StringRef(Text.placed("\n;", Offset)).drop_back().str();
   }
 
   /// Inside what has been put around it before.
@@ -204,9 +224,7 @@ private:
     const auto ColumnOf = [&](unsigned Offset) {
       return int(Offset - Text.startOfLine(Offset));
     };
-    // An empty line would get no margin.
-    std::string NewLine = Text.placed("\n;", All.Begin);
-    NewLine.pop_back();
+    const std::string NewLine = newLineAt(All.Begin);
 
     std::string Result;
     for (const auto [Slot, Index] : llvm::enumerate(New.Links)) {

@@ -13,6 +13,8 @@ struct Arrangement {
   /// Links that must first ask that this bound fails.
   std::map<size_t, const clang::BinaryOperator *> Bounds;
   std::vector<Shortcut> Shortcuts;
+  /// A declaration that the tests need ahead of them.
+  std::string Prologue;
   /// The new first test gets a __builtin_expect.
   bool HintsFirst = false;
 };

@@ -5,6 +5,7 @@
 
 #include "rules/analysis/arrays/flow/Patch.h"
 #include "rules/analysis/conditions/Effort.h"
+#include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/rewrite/SourceText.h"
 
 using namespace clang;
@@ -15,6 +16,8 @@ namespace {
 
 /// How often a string that is no match has the literal's first character.
 constexpr double ChanceOfInitial = 0.1;
+constexpr auto MakesView = "std::string_view(";
+constexpr size_t ViewsWorthAName = 3;
 
 class Finder {
 public:
@@ -80,7 +83,7 @@ private:
           isOwningString(String->getType()) &&
           isa<StringLiteral>(Call->Arguments[1 - Side]->IgnoreImpCasts())) {
         const double Saved = cyclesOf(Test) - CheapCycles;
-        return Shortcut{String, "std::string_view(", ")", Saved, Saved};
+        return Shortcut{String, MakesView, ")", Saved, Saved};
       }
     return std::nullopt;
   }
@@ -141,7 +144,71 @@ private:
   analysis::SourceText Text;
 };
 
+/// The operand of `&&` and `||` that is evaluated in any case.
+const Expr *firstIn(const Expr *Condition) {
+  const auto *Both = dyn_cast<BinaryOperator>(Condition->IgnoreParenImpCasts());
+  return Both && Both->isLogicalOp() ? firstIn(Both->getLHS()) : Condition;
+}
+
+/// The variable or field that it names, however deep within others.
+const ValueDecl *placeOf(const Expr *E) {
+  E = E->IgnoreParenImpCasts();
+  if (const auto *Name = dyn_cast<DeclRefExpr>(E))
+    return Name->getDecl();
+  const auto *Member = dyn_cast<MemberExpr>(E);
+  return Member && (isa<CXXThisExpr>(Member->getBase()->IgnoreImpCasts()) ||
+                    placeOf(Member->getBase()))
+             ? Member->getMemberDecl()
+             : nullptr;
+}
+
 } // namespace
+
+std::string shareView(const Chain &Tests, llvm::MutableArrayRef<Shortcut> All,
+                      const FunctionDecl &Function) {
+  const ASTContext &AST = Function.getASTContext();
+  analysis::SourceText Text(AST, Tests.range().getBegin());
+  const auto TextOf = [&](const Shortcut &Each) {
+    return Text[Text.spanOf(Each.Around->getSourceRange())
+                    .value_or(analysis::Span{})];
+  };
+  const auto IsFirst = [&](const Shortcut &Each) {
+    return analysis::isWithin(Each.Around->getBeginLoc(),
+                              firstIn(Tests.Links.front().Condition),
+                              AST.getSourceManager());
+  };
+  if (Tests.Kind != Chain::Form::Ifs || All.size() < ViewsWorthAName ||
+      !placeOf(All.front().Around) || llvm::none_of(All, IsFirst) ||
+      llvm::any_of(All,
+                   [&](const Shortcut &Each) {
+                     return Each.Before != MakesView ||
+                            TextOf(Each) != TextOf(All.front());
+                   }) ||
+      llvm::any_of(Tests.Links, [&](const Link &Each) {
+        return effortOf(*Each.Condition, Function).Effect.has_value();
+      }))
+    return "";
+  // No jump may pass the declaration, nor another chain's edit repeat it.
+  size_t Compared = 0;
+  bool HasJumps = false;
+  analysis::forEachStmt(Function.getBody(), [&](const Stmt *S) {
+    const auto *Call = dyn_cast<CXXOperatorCallExpr>(S);
+    Compared += Call && Call->isComparisonOp() &&
+                llvm::any_of(Call->arguments(), [](const Expr *Side) {
+                  return isa<StringLiteral>(Side->IgnoreImpCasts());
+                });
+    HasJumps |= isa<LabelStmt, SwitchCase>(S);
+  });
+  if (HasJumps || Compared > All.size())
+    return "";
+  const std::string Name = Text.freshName(
+      placeOf(All.front().Around)->getName().rtrim('_').str() + "_view",
+      Text.spanOf(Function.getSourceRange()).value_or(analysis::Span{}));
+  const std::string Viewed = TextOf(All.front()).str();
+  for (Shortcut &Each : All)
+    Each = {.Around = Each.Around, .Instead = Name};
+  return "const std::string_view " + Name + " = " + Viewed + ";";
+}
 
 std::vector<Shortcut> shortcutsIn(const Expr *Condition,
                                   BinaryOperatorKind Joint,

@@ -12,6 +12,8 @@ struct Shortcut {
   std::string Before, After;
   /// What it saves where the test holds, and where it fails.
   double CyclesIfHeld = 0, CyclesIfFailed = 0;
+  /// Where it is not empty, the text that takes the part's place.
+  std::string Instead;
 };
 
 /// For a condition without effects, where \p Known holds. \p Joint is the
@@ -21,5 +23,10 @@ std::vector<Shortcut> shortcutsIn(const clang::Expr *Condition,
                                   const conditions::Formula &Known,
                                   conditions::Interpreter &Meaning,
                                   const clang::FunctionDecl &Function);
+
+/// Has the tests that each make a view of the same string use one variable, and
+/// returns its declaration. Empty if they do not, or cannot.
+std::string shareView(const Chain &Tests, llvm::MutableArrayRef<Shortcut> All,
+                      const clang::FunctionDecl &Function);
 
 } // namespace tma::chains

@@ -41,6 +41,30 @@ int strings(const std::string &S) {
   return 0;
 }
 
+// FIXED-LABEL: int keywords(
+// FIXED-NEXT: const std::string_view S_view = S;
+// FIXED-NEXT: if (S_view == "get") return 3;
+int keywords(const std::string &S) {
+  if (S == "put") return 1; // holds 1%
+  if (S == "stop") return 2; // holds 1%
+  if (S == "get") return 3; // holds 90%
+  // CHECK: [[@LINE-3]]: proven:
+  return 0;
+}
+
+struct Token { std::string Word; };
+
+// The string may not be there, so no view of it is made ahead of the tests.
+// FIXED-LABEL: int optionalKeywords(
+// FIXED-NEXT: if (P && std::string_view(P->Word) == "get") return 3;
+int optionalKeywords(const Token *P) {
+  if (P && P->Word == "put") return 1; // holds 99% 1%
+  if (P && P->Word == "stop") return 2; // holds 99% 1%
+  if (P && P->Word == "get") return 3; // holds 99% 90%
+  // CHECK: [[@LINE-3]]: proven:
+  return 0;
+}
+
 constexpr std::string_view Stop = "stop";
 
 // FIXED-LABEL: int views(
@@ -99,5 +123,5 @@ int main() {
     printf("%d %d %d %d\n", methods(&Each), letters(char(I * 16 + 8)), lambdas(I), captures(I));
   }
   for (const char *S : {"", "put", "get", "gem", "stop", "abx"})
-    printf("%d %d %d\n", strings(S), views(S), sized(S));
+    printf("%d %d %d %d %d\n", strings(S), views(S), sized(S), keywords(S), optionalKeywords(nullptr));
 }
