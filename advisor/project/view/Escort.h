@@ -6,6 +6,8 @@
 
 #include <linux/filter.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <vector>
 
 namespace tma {
@@ -19,7 +21,11 @@ struct TracedStop {
   int Signal = 0;
 
   int event() const { return Status >> 16; }
-  void resume() const { ptrace(Request, Thread, nullptr, Signal); }
+  /// The kernel reads whole words, and glibc's ptrace() hands it the request
+  /// with whatever the upper half of its register holds.
+  void resume() const {
+    syscall(SYS_ptrace, long{Request}, long{Thread}, nullptr, long{Signal});
+  }
 };
 
 /// All of these are called on the tracing thread, which ends with the command.

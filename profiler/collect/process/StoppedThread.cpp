@@ -9,6 +9,7 @@
 
 #include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -75,7 +76,8 @@ ErrorOr<std::unique_ptr<StoppedThread>> StoppedThread::stop(pid_t Process,
 StoppedThread::~StoppedThread() {
   // Detaching puts a thread back into its group's job-control stop. It fails
   // only if the thread was killed meanwhile.
-  while (Why != Reason::Gone && ptrace(PTRACE_DETACH, Thread, 0, Signal) != 0)
+  while (Why != Reason::Gone &&
+         ptrace(PTRACE_DETACH, Thread, 0, long{Signal}) != 0)
     waitForStop();
 }
 
@@ -147,7 +149,8 @@ void StoppedThread::releaseCorpse() {
 void StoppedThread::resume(int Request, Attendant Attend) {
   if (Why == Reason::Gone)
     return;
-  ptrace(static_cast<__ptrace_request>(Request), Thread, 0, 0);
+  // glibc's ptrace() would not clear the upper half of the request.
+  syscall(SYS_ptrace, long{Request}, long{Thread}, nullptr, nullptr);
   waitForStop(Attend);
 }
 
