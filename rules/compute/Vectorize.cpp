@@ -28,7 +28,7 @@ constexpr Coefficient TinyTrips = 16;
 // With fewer iterations of unknown number, the vector loop would never run.
 constexpr double FewTrips = 6;
 // In a pass this long, a guard and a test of the CPU cost nothing.
-constexpr double LongTrips = 4096;
+constexpr double LongTrips = 10000;
 // Vectors would have to be filled one lane at a time.
 constexpr int64_t WideStride = 32;
 constexpr unsigned MaxBranches = 4;
@@ -158,10 +158,17 @@ public:
         Own.root().Loop && llvm::all_of(Own.nodes(), [](const Node &N) {
           return N.Does.Obstacles.empty();
         });
+    if (!IsPacked && jumps(Loop)) {
+      if (IsUnderstood)
+        proposeRegisters();
+      return !Fixes.empty();
+    }
     if (!IsPacked)
       Obstacle = IsUnderstood ? hindrance() : unknownPart();
-    if (IsSerial)
-      proposeForSerial();
+    if (IsSerial) {
+      proposeVersions(Recipe::Split);
+      proposeRegisters();
+    }
     if (Obstacle || IsSerial)
       return !Fixes.empty() || (Obstacle && isWorthAdvice());
     if (IsUnderstood)
@@ -371,9 +378,8 @@ private:
       Obstacle = Refused;
   }
 
-  void proposeForSerial() {
-    proposeVersions(Recipe::Split);
-    // Even a loop that stays scalar need not go through memory.
+  /// Even a loop that stays scalar need not go through memory.
+  void proposeRegisters() {
     const std::optional<Cure> Hoisted = best(Recipe::Hoisted, Version::AsBuilt);
     if (!Hoisted || Hoisted->Causes.empty())
       return;
@@ -448,9 +454,8 @@ Assumptions that an edit may need:
     const Site *Loop = &Hot;
     while (Loop->Parent && isTiny(*Loop, Vars, Unit))
       Loop = Loop->Parent;
-    if (!Code.isVectorized() &&
-        (jumps(*Loop) ||
-         (Loop == &Hot && Code.Trips.value_or(FewTrips) < FewTrips)))
+    if (!Code.isVectorized() && Loop == &Hot &&
+        Code.Trips.value_or(FewTrips) < FewTrips)
       return std::nullopt;
 
     Case Examined(*Loop, Code, Vars, Unit);
@@ -463,6 +468,8 @@ Assumptions that an edit may need:
             return Old.Where == Cause.Where;
           }))
         F.Evidence.push_back(Cause);
+    if (jumps(*Loop))
+      F.YieldsTo = "loop-interchange";
     F.Fixes = std::move(Examined.Fixes);
     if (F.Fixes.empty())
       F.Obstacle = Examined.Obstacle;

@@ -67,6 +67,14 @@ public:
     if (Error Refused = write())
       return Refused;
     describe();
+    // What goes to one place must get there in its order.
+    std::vector<tma::Edit> &Edits = Edit.Result.Edits;
+    std::ranges::stable_sort(Edits, {}, &tma::Edit::Offset);
+    for (size_t At = Edits.size() - 1; At > 0; --At)
+      if (Edits[At - 1].Offset == Edits[At].Offset && Edits[At - 1].Length == 0) {
+        Edits[At].Text.insert(0, Edits[At - 1].Text);
+        Edits.erase(Edits.begin() + static_cast<ptrdiff_t>(At - 1));
+      }
     Result.Made = Edit.Result;
     return Result;
   }
@@ -98,6 +106,26 @@ private:
     return Refused;
   }
 
+  /// Whether it stays where it is, and no proof rests on its value.
+  bool isMereData(const Access &A) const {
+    const auto Mentions = [&](const Polynomial &Value) {
+      return Value.anySymbol([&](const Symbol &S) { return S.Where == A.Where; });
+    };
+    for (const Node &N : Nest.nodes()) {
+      for (const Access &Each : N.Does.Accesses)
+        if (llvm::any_of(llvm::map_range(Each.Where.Steps, std::mem_fn(&Step::Index)),
+                         Mentions))
+          return false;
+      for (const Failure &F : N.Does.Failures)
+        if (llvm::any_of(F.When.Domain, Mentions))
+          return false;
+      if (N.Loop && llvm::any_of(N.Loop->Bounds, Mentions))
+        return false;
+    }
+    return A.Where.varies() && !A.Where.type()->isPointerType() &&
+           !staysACall(A.Source);
+  }
+
   Error separate() {
     if (Edit.Accesses.size() > MaxAccesses)
       return refuse("the loops have too many accesses to analyse");
@@ -109,10 +137,6 @@ private:
           return Nest.refuse(F.Source, "this may throw, abort or go out of "
                                        "range, which ends the loop early");
     }
-    const auto IsData = [](const Access &A) {
-      return A.Where.varies() && !A.Where.type()->isPointerType() &&
-             !staysACall(A.Source);
-    };
     for (const auto &[In, Write] : Edit.Accesses) {
       if (Write.Appends)
         return Nest.refuse(Write.Source, "this may have to grow its vector");
@@ -123,8 +147,7 @@ private:
             (Between.Kind == Relation::SameRows
                  ? Edit.Apart->separateRows(Write.Where, Other.Where)
                  : Between.Kind != Relation::MayOverlap ||
-                       (Chosen.Depth == Recipe::Hoisted && IsData(Write) &&
-                        IsData(Other)) ||
+                       (Chosen.Depth == Recipe::Hoisted && isMereData(Write) && isMereData(Other)) ||
                        Edit.Apart->separate(Between.First, Between.Second)))
           continue;
         Edit.Agreed.Untestable = {&Write, &Other};
@@ -296,11 +319,11 @@ private:
         Text.spanOf(SM.getExpansionLoc(function().getBeginLoc()));
     if ((HasVersion || Restricts) && (!Top.top() || !Head))
       return refuse("the function starts in another file");
-    if (Chosen.For == Version::Avx512 &&
-        !Top.forbidFusing(MarksFunction ? function().getBody()
-                                        : Edit.Root.Source,
-                          Chosen.ByOldGcc))
-      return refuse("AVX-512 could round differently");
+    const Stmt *Recompiled = MarksFunction ? function().getBody() : Edit.Root.Source;
+    if ((HasVersion && sumsInAnyOrder(Recompiled, Nest.AST)) ||
+        (Chosen.For == Version::Avx512 &&
+         !Top.forbidFusing(Recompiled, Chosen.ByOldGcc)))
+      return refuse("wider vectors could round differently");
     const std::string Runner = Top.add(Chosen.For);
     std::vector<tma::Edit> &Edits = Edit.Result.Edits;
     Top.writeTo(Edits);

@@ -287,7 +287,7 @@ bool Hoisting::hoistAccessor(const CallExpr &Call) {
     return false;
   // It gives the element or its address, or loads it, or stores to it.
   const bool Leads = Call.isGLValue() || Call.getType()->isPointerType();
-  if (!Leads && Found.Made.empty())
+  if (!Leads && (Found.Made.empty() || Copied.contains(&Call)))
     return false;
   const Place Element = Leads ? Found.target() : Found.Made.back().Where;
   const bool Sets = !Leads && Found.Made.back().Writes;

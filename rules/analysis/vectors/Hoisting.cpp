@@ -34,7 +34,12 @@ std::string stemOf(StringRef Code) {
   return Words.empty() ? "value" : llvm::join(Words, "_");
 }
 
+/// The variable or member that it names, or that it is an element of.
 const DeclaratorDecl *declarationOf(const Expr *E) {
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E->IgnoreParenImpCasts()))
+    return declarationOf(Element->getBase());
+  if (const auto *Unary = dyn_cast<UnaryOperator>(E->IgnoreParenImpCasts()))
+    return declarationOf(Unary->getSubExpr());
   if (const auto *Member = dyn_cast<MemberExpr>(E->IgnoreParenImpCasts()))
     return dyn_cast<DeclaratorDecl>(Member->getMemberDecl());
   return variableOf(E);
@@ -281,6 +286,9 @@ bool Hoisting::hoistValue(const Expr *E) {
   const bool MayRestrict = AllApart && IsPointer &&
                            !Type->isVoidPointerType() &&
                            (IsCxx || !Type->getPointeeType()->isArrayType());
+  // Nor could the type of SQRT(x).
+  if (!IsCxx && isa<CallExpr>(Inner) && Inner->getBeginLoc().isMacroID())
+    return false;
   const std::optional<Span> Old = spanOf(Inner);
   if ((IsRegister && !MayRestrict) || (!Old && (IsCxx || !IsRegister)) ||
       !isSteady(E))
@@ -317,6 +325,9 @@ bool Hoisting::hoistValue(const Expr *E) {
 void Hoisting::visit(const Stmt *S) {
   if (!S || isa<UnaryExprOrTypeTraitExpr>(S))
     return;
+  // A reference to a getter's result is to a copy, and must stay so.
+  if (const auto *Copy = dyn_cast<MaterializeTemporaryExpr>(S))
+    Copied.insert(Copy->getSubExpr()->IgnoreParenImpCasts());
   if (const auto *Range = dyn_cast<CXXForRangeStmt>(S))
     return visit(Range->getBody());
   const auto *E = dyn_cast<Expr>(S);
@@ -400,6 +411,9 @@ void Hoisting::promote(const Access &Write) {
   bool IsRead = false;
   const Access *Sure = nullptr;
   for (const Access *A : Accesses) {
+    // The loop could keep the address of the local.
+    if (A->Writes && !A->Where.type()->isArithmeticType())
+      return;
     const Relation Between = Nest.Aliases.relate(Where, A->Where);
     if (A->Where == Where) {
       if (A->Reduces && A->Reduces->Operator == Reduction::Count)

@@ -103,6 +103,7 @@ private:
   bool AllApart;
   std::vector<const Access *> Accesses;
   std::vector<const clang::VarDecl *> Assigned;
+  llvm::SmallPtrSet<const clang::Expr *, 8> Copied;
 };
 
 } // namespace tma::analysis

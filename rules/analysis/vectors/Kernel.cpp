@@ -4,7 +4,6 @@
 #include "rules/analysis/vectors/Kernel.h"
 
 #include "rules/advice/Locations.h"
-#include "rules/analysis/vectors/Lanes.h"
 
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/Builtins.h"
@@ -155,6 +154,20 @@ bool Kernel::isSetBeforeUse(const VarDecl *Var) const {
          countUses(Var, Where.Node) == countUses(Var, bodyOf(Where.Node));
 }
 
+bool Kernel::isWatched(const VarDecl *Var) const {
+  const SourceManager &SM = AST.getSourceManager();
+  bool Found = false;
+  forEachStmt(Where.Function->getBody(), [&](const Stmt *S) {
+    if (const auto *Region = dyn_cast<OMPExecutableDirective>(S))
+      S = Region->hasAssociatedStmt() ? Region->getRawStmt() : nullptr;
+    else if (!isa<CXXTryStmt>(S))
+      return;
+    Found |= S && isWithin(Where.Node->getBeginLoc(), S, SM) &&
+             !isWithin(Var->getLocation(), S, SM);
+  });
+  return Found;
+}
+
 std::string Kernel::declaration(QualType Type, StringRef Name,
                                 const DeclaratorDecl *Copies) {
   std::string Declared;
@@ -237,12 +250,10 @@ Expected<std::string> Kernel::asLambda(StringRef Runner) {
   std::string Lines, Body = IsLoop ? body() : "return " + Code + ";";
   std::vector<std::string> Captures{"&"}, Parameters, Arguments;
   const std::vector<const VarDecl *> Assigned = assignedIn(Where.Node);
-  bool Catches = false, IsMutable = false;
-  forEachStmt(Where.Function->getBody(),
-              [&](const Stmt *S) { Catches |= isa<CXXTryStmt>(S); });
+  bool IsMutable = false;
   for (const VarDecl *Var : freeVariables(Body)) {
     const std::string Name = Var->getNameAsString();
-    if (!isRegister(Place::of(Var), Vars) ||
+    if (!Vars.isLocal(Var) || !Vars.isUnaliased(Var) ||
         Var->isUsableInConstantExpressions(AST))
       continue;
     if (!llvm::is_contained(Assigned, Var)) {
@@ -251,10 +262,10 @@ Expected<std::string> Kernel::asLambda(StringRef Runner) {
     }
     if (!IsLoop)
       continue;
-    if (Catches)
-      return refuse("a handler may see what this has done to '" + Name + "'");
     IsMutable = true;
     const bool IsLive = Vars.isLiveAfter(Var, Where.Node);
+    if (IsLive && isWatched(Var))
+      return refuse("a handler or another thread may see '" + Name + "'");
     Captures.push_back(isSetBeforeUse(Var)
                            ? formatv("{0} = decltype({0})()", Name).str()
                            : Name);
@@ -325,7 +336,7 @@ Expected<Kernel::Outlined> Kernel::asFunction(StringRef Attribute) {
     const bool Changes = llvm::is_contained(Assigned, Var);
     const bool IsArray = Type->isArrayType();
     IsTied |= IsArray ? isMeasured(Var, Where.Node)
-                      : !isRegister(Place::of(Var), Vars);
+                      : !Vars.isLocal(Var) || !Vars.isUnaliased(Var);
     if (Changes && Vars.isLiveAfter(Var, Where.Node)) {
       const std::string Out = unusedName(Name + "_out", Where, Text);
       Parameters.push_back(declaration(AST.getPointerType(Type), Out, Var));
@@ -333,7 +344,7 @@ Expected<Kernel::Outlined> Kernel::asFunction(StringRef Attribute) {
       Head += declaration(Type, Name, Var) +
               (isSetBeforeUse(Var) ? "" : " = *" + Out) + ";\n";
       Tail += "\n*" + Out + " = " + Name + ";";
-      IsTied |= Var->getStorageClass() == SC_Register;
+      IsTied |= Var->getStorageClass() == SC_Register || isWatched(Var);
     } else if (Changes && isSetBeforeUse(Var) && !isa<ParmVarDecl>(Var)) {
       Head += declaration(Type, Name, Var) + ";\n";
       Result.Moved.push_back(Var);

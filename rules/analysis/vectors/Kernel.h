@@ -34,6 +34,8 @@ private:
   /// The function's own variables from outside the site that \p Body names.
   std::vector<const clang::VarDecl *> freeVariables(llvm::StringRef Body) const;
   bool isSetBeforeUse(const clang::VarDecl *Var) const;
+  /// Whether a handler or another thread may see it before the loop has ended.
+  bool isWatched(const clang::VarDecl *Var) const;
   std::string declaration(clang::QualType Type, llvm::StringRef Name,
                           const clang::DeclaratorDecl *Copies);
   std::string definition(const Local &Each);

@@ -116,11 +116,12 @@ bool Pieces::splitAt(const Polynomial &Pivot) {
     return (IsWithin ? "" : Text.code(*Test, Hoisted.Changes) + " && ") +
            Spell.test(Limit, Loop.Loop->Counter);
   };
-  Before = Until(Pivot - Counter - 1);
+  if (Edit.Nest.solver().mayHold({Pivot - Loop.Loop->Start - 1}))
+    Before = Until(Pivot - Counter - 1);
   At = Until(Pivot - Counter);
   if (Spell.hasFailed())
-    Before.clear();
-  return !Before.empty();
+    At.clear();
+  return !At.empty();
 }
 
 bool Pieces::takesPragma() const {
@@ -140,7 +141,7 @@ bool Pieces::takesPragma() const {
 
 std::string Pieces::loops(const Touchups &Changes) const {
   const Span Whole = *Text.statement(Loop.Source);
-  if (Before.empty())
+  if (At.empty())
     return Pragma + Text.code(Whole, Changes);
   const auto &For = *cast<ForStmt>(Loop.Source);
   const Span Init = *Text.statement(For.getInit());
@@ -151,7 +152,8 @@ std::string Pieces::loops(const Touchups &Changes) const {
         (Limit.empty() ? Text.code(Test, Changes) : Limit.str());
     return Head + Text.code({Test.End, Whole.End}, Changes);
   };
-  return Text.code(Init, Changes) + "\n" + Pragma + Piece(Before) + "\n" +
+  return Text.code(Init, Changes) + "\n" +
+         (Before.empty() ? "" : Pragma + Piece(Before) + "\n") +
          Piece(At) + "\n" + Pragma + Piece("");
 }
 
@@ -197,15 +199,19 @@ std::string Pieces::loopsWith(llvm::ArrayRef<const Stmt *> Arm) const {
 
 std::string Pieces::branches(const IfStmt &If) const {
   const auto *Next = dyn_cast_or_null<IfStmt>(If.getElse());
-  return Text.ifElse(
+  const std::string First = Text.ifElse(
       Text.code(*Text.spanOf(If.getCond()->getSourceRange()), Hoisted.Changes),
       loopsWith(statementsOf(If.getThen())),
-      Next ? branches(*Next) : loopsWith(statementsOf(If.getElse())));
+      Next ? "" : loopsWith(statementsOf(If.getElse())));
+  if (!Next)
+    return First;
+  return First + (StringRef(First).contains(")\n{") ? "\nelse " : " else ") +
+         branches(*Next);
 }
 
 std::string Pieces::code() const {
   if (!Choice)
-    return Before.empty() && Pragma.empty() ? "" : loops(Hoisted.Changes);
+    return At.empty() && Pragma.empty() ? "" : loops(Hoisted.Changes);
   if (const auto *If = dyn_cast<IfStmt>(Choice))
     return branches(*If);
   std::vector<std::string> Arms;

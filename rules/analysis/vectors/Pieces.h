@@ -22,7 +22,7 @@ public:
   bool takesPragma() const;
   void mark(llvm::StringRef Name) { Pragma = Name.str() + "\n"; }
   /// Whether the code needs a scope of its own.
-  bool declares() const { return !Before.empty(); }
+  bool declares() const { return !At.empty(); }
 
   /// The statements that replace the loop; empty if it stays one.
   std::string code() const;

@@ -8,8 +8,8 @@
 #include "rules/analysis/vectors/Callees.h"
 
 #include "clang/AST/Attr.h"
-#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 using llvm::StringRef;
@@ -22,8 +22,8 @@ struct Helper {
 };
 
 // By Version, after AsBuilt.
-constexpr Helper ForCxx[] = {{"with_vectors", R"(#ifndef WITH_VECTORS
-#define WITH_VECTORS
+constexpr Helper ForCxx[] = {{"with_vectors", R"(#ifndef LOOPS_WITH_VECTORS
+#define LOOPS_WITH_VECTORS
 // Runs a loop that GCC should vectorise, which it rarely does below -O3.
 template <class Loop, class... Args>
 #if defined(__GNUC__) && __GNUC__ >= 12
@@ -31,9 +31,9 @@ __attribute__((optimize("O3"), flatten))
 #endif
 auto with_vectors(Loop loop, Args... args) { return loop(args...); }
 #endif)"},
-                             {"with_avx2", R"(#ifndef WITH_AVX2
+                             {"with_avx2", R"(#ifndef LOOPS_WITH_AVX2
 #if defined(__x86_64__) && defined(__GNUC__)
-#define WITH_AVX2 1
+#define LOOPS_WITH_AVX2 1
 template <class Loop, class... Args>
 #if __GNUC__ >= 12
 __attribute__((optimize("O3")))
@@ -41,20 +41,20 @@ __attribute__((optimize("O3")))
 __attribute__((target("avx2"), flatten))
 auto compiled_for_avx2(Loop loop, Args... args) { return loop(args...); }
 #else
-#define WITH_AVX2 0
+#define LOOPS_WITH_AVX2 0
 #endif
 // Runs a loop with 256-bit vectors if the CPU has them. The results are the same.
 template <class Loop, class... Args> auto with_avx2(Loop loop, Args... args) {
-#if WITH_AVX2
+#if LOOPS_WITH_AVX2
   if (__builtin_cpu_supports("avx2"))
     return compiled_for_avx2(loop, args...);
 #endif
   return loop(args...);
 }
 #endif)"},
-                             {"with_avx512", R"(#ifndef WITH_AVX512
-#if WITH_AVX2 && !defined(__FMA__) && (defined(__clang__) || __GNUC__ >= 12)
-#define WITH_AVX512 1
+                             {"with_avx512", R"(#ifndef LOOPS_WITH_AVX512
+#if LOOPS_WITH_AVX2 && !defined(__FMA__) && (defined(__clang__) || __GNUC__ >= 12)
+#define LOOPS_WITH_AVX512 1
 template <class Loop, class... Args>
 #if __GNUC__ >= 12
 __attribute__((optimize("O3", "fp-contract=off")))
@@ -62,11 +62,11 @@ __attribute__((optimize("O3", "fp-contract=off")))
 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"), flatten))
 auto compiled_for_avx512(Loop loop, Args... args) { return loop(args...); }
 #else
-#define WITH_AVX512 0
+#define LOOPS_WITH_AVX512 0
 #endif
 // Likewise with 512-bit vectors.
 template <class Loop, class... Args> auto with_avx512(Loop loop, Args... args) {
-#if WITH_AVX512
+#if LOOPS_WITH_AVX512
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl"))
     return compiled_for_avx512(loop, args...);
@@ -77,38 +77,38 @@ template <class Loop, class... Args> auto with_avx512(Loop loop, Args... args) {
 
 // Clones need the loader's indirect functions. Before Clang 18, those of static
 // functions with one name clash across files.
-constexpr Helper ForC[] = {{"WITH_VECTORS", R"(#ifndef WITH_VECTORS
+constexpr Helper ForC[] = {{"VECTORIZED_BY_GCC", R"(#ifndef VECTORIZED_BY_GCC
 /* Marks a function that GCC should vectorise, which it rarely does below -O3. */
 #if defined(__GNUC__) && __GNUC__ >= 12
-#define WITH_VECTORS __attribute__((optimize("O3")))
+#define VECTORIZED_BY_GCC __attribute__((optimize("O3")))
 #else
-#define WITH_VECTORS
+#define VECTORIZED_BY_GCC
 #endif
 #endif)"},
-                           {"WITH_AVX2", R"(#ifndef WITH_AVX2
+                           {"CLONED_FOR_AVX2", R"(#ifndef CLONED_FOR_AVX2
 /* Gives a function 256-bit vectors if the CPU has them. The results are the same. */
 #if !defined(__x86_64__) || !defined(__GLIBC__) || defined(__SANITIZE_THREAD__)
-#define WITH_AVX2
+#define CLONED_FOR_AVX2
 #elif defined(__clang__) && __clang_major__ >= 18
-#define WITH_AVX2 __attribute__((target_clones("avx2", "default")))
+#define CLONED_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
 #elif defined(__GNUC__) && __GNUC__ >= 12
-#define WITH_AVX2 __attribute__((target_clones("avx2", "default"), optimize("O3")))
+#define CLONED_FOR_AVX2 __attribute__((target_clones("avx2", "default"), optimize("O3")))
 #else
-#define WITH_AVX2
+#define CLONED_FOR_AVX2
 #endif
 #endif)"},
-                           {"WITH_AVX512", R"(#ifndef WITH_AVX512
+                           {"CLONED_FOR_AVX512", R"(#ifndef CLONED_FOR_AVX512
 /* Gives a function the widest vectors that the CPU has. The results are the same. */
 #if !defined(__x86_64__) || !defined(__GLIBC__) || defined(__SANITIZE_THREAD__) || \
     defined(__FMA__)
-#define WITH_AVX512
+#define CLONED_FOR_AVX512
 #elif defined(__clang__) && __clang_major__ >= 18
-#define WITH_AVX512 __attribute__((target_clones("avx512f", "avx2", "default")))
+#define CLONED_FOR_AVX512 __attribute__((target_clones("avx512f", "avx2", "default")))
 #elif defined(__GNUC__) && __GNUC__ >= 12
-#define WITH_AVX512 \
+#define CLONED_FOR_AVX512 \
   __attribute__((target_clones("avx512f", "avx2", "default"), optimize("O3", "fp-contract=off")))
 #else
-#define WITH_AVX512
+#define CLONED_FOR_AVX512
 #endif
 #endif)"}};
 
@@ -148,16 +148,30 @@ Preamble::Preamble(const Site &In, const SourceText &Text)
       IsInMainFile(
           AST.getSourceManager().isInMainFile(In.Node->getBeginLoc())) {
   const SourceManager &SM = AST.getSourceManager();
-  for (const Decl *D : AST.getTranslationUnitDecl()->decls()) {
-    const CharSourceRange Range = SM.getExpansionRange(D->getSourceRange());
-    if (Range.isInvalid() ||
-        !SM.isPointWithin(SM.getExpansionLoc(In.Node->getBeginLoc()),
-                          Range.getBegin(), Range.getEnd()))
-      continue;
-    if (const std::optional<Span> Start = Text.spanOf(Range.getBegin()))
-      Top = commentsAbove(Text, Text.startOfLine(Start->Begin)).Begin;
+  const SourceLocation Site = SM.getExpansionLoc(In.Node->getBeginLoc());
+  const auto DeclarationAround = [&](SourceLocation Loc) -> SourceLocation {
+    for (const Decl *D : AST.getTranslationUnitDecl()->decls())
+      if (const CharSourceRange Range = SM.getExpansionRange(D->getSourceRange());
+          Range.isValid() &&
+          SM.isPointWithin(Loc, Range.getBegin(), Range.getEnd()))
+        return Range.getBegin();
+    return {};
+  };
+  const std::optional<Span> Start = Text.spanOf(DeclarationAround(Site));
+  if (!Start)
     return;
-  }
+  Top = Text.startOfLine(commentsAbove(Text, Start->Begin).Begin);
+  // The last #include may stand within braces, as in `extern "C" { ... }`.
+  const unsigned After = Text.insertAfterIncludes("", *Top).Offset;
+  IsAfterIncludes =
+      After < *Top &&
+      DeclarationAround(SM.getComposedLoc(SM.getFileID(Site), After)).isInvalid();
+}
+
+Edit Preamble::insertion(StringRef Lines) const {
+  return IsAfterIncludes
+             ? Text.insertAfterIncludes(Lines, *Top)
+             : Text.replace({*Top, *Top}, Text.placed((Lines + "\n\n").str(), *Top));
 }
 
 void Preamble::addOnce(StringRef Mark, StringRef Code) {
@@ -190,7 +204,7 @@ std::string Preamble::addIndependence() {
 
 bool Preamble::forbidFusing(const Stmt *Code, bool ByOldGcc) {
   const Inlinable All = inlinableInto(Code);
-  const unsigned From = Text.insertAfterIncludes("", Top.value_or(0)).Offset;
+  const unsigned From = insertion("").Offset;
   bool Multiplies = false, Adds = false, Subtracts = false, NeedsPragma = false;
   for (const Stmt *S : All.Parts) {
     const auto *Binary = dyn_cast<BinaryOperator>(S);
@@ -245,7 +259,25 @@ bool Preamble::forbidFusing(const Stmt *Code, bool ByOldGcc) {
 
 void Preamble::writeTo(std::vector<Edit> &Edits) const {
   if (!Parts.empty())
-    Edits.push_back(Text.insertAfterIncludes(llvm::join(Parts, "\n\n"), *Top));
+    Edits.push_back(insertion(llvm::join(Parts, "\n\n")));
+}
+
+bool sumsInAnyOrder(const Stmt *Code, const ASTContext &AST) {
+  bool HasPragma = false, HasFloats = false;
+  for (const Stmt *S : inlinableInto(Code).Parts) {
+    if (const auto *Hinted = dyn_cast<AttributedStmt>(S))
+      for (const Attr *Each : Hinted->getAttrs())
+        if (const auto *Hint = dyn_cast<LoopHintAttr>(Each))
+          HasPragma |= Hint->getOption() <= LoopHintAttr::InterleaveCount &&
+                       Hint->getState() != LoopHintAttr::AssumeSafety;
+    const auto *Binary = dyn_cast<BinaryOperator>(S);
+    HasFloats |= Binary && Binary->getType()->hasFloatingRepresentation();
+    HasPragma |= isa<OMPExecutableDirective>(S) ||
+                 (Binary && !AST.getLangOpts().AllowFPReassoc &&
+                  Binary->getFPFeaturesInEffect(AST.getLangOpts())
+                      .getAllowFPReassociate());
+  }
+  return HasPragma && HasFloats;
 }
 
 bool hasVersions(const Site &Loop) {
@@ -258,12 +290,14 @@ bool hasVersions(const Site &Loop) {
       dyn_cast_or_null<FunctionDecl>(Function.getNonClosureContext());
   const SourceManager &SM = Function.getASTContext().getSourceManager();
   const SourceText Text(Function.getASTContext(), *Loop.Node);
-  if (const auto Name = Text.spanOf(SM.getExpansionLoc(Function.getLocation())))
-    if (const StringRef Head = Text[{0, Name->Begin}];
-        llvm::any_of(ForC, [&](const Helper &H) {
-          return Head.substr(Head.find_last_of(";}#") + 1).contains(H.Name);
-        }))
+  if (const auto Name =
+          Text.spanOf(SM.getExpansionLoc(Function.getLocation()))) {
+    const StringRef Ahead = Text[{0, Name->Begin}];
+    const StringRef Head = Ahead.substr(Ahead.find_last_of(";}#") + 1);
+    if (Ahead.contains("#pragma GCC target") || Head.contains("((optimize(") ||
+        llvm::any_of(ForC, [&](const Helper &H) { return Head.contains(H.Name); }))
       return true;
+  }
   bool IsRun = false;
   forEachStmt(Named ? Named->getBody() : nullptr, [&](const Stmt *S) {
     const auto *Call = dyn_cast<CallExpr>(S);

@@ -36,14 +36,20 @@ public:
   void writeTo(std::vector<Edit> &Edits) const;
 
 private:
+  Edit insertion(llvm::StringRef Lines) const;
   void addOnce(llvm::StringRef Mark, llvm::StringRef Code);
 
   const clang::ASTContext &AST;
   const SourceText &Text;
   std::optional<unsigned> Top;
+  bool IsAfterIncludes = false;
   bool IsInMainFile;
   std::vector<std::string> Parts;
 };
+
+/// Whether a pragma lets the compiler choose the order of a floating-point sum,
+/// which then depends on the width of the vectors.
+bool sumsInAnyOrder(const clang::Stmt *Code, const clang::ASTContext &AST);
 
 /// Whether the function has versions already, by this rule or the user's own.
 bool hasVersions(const Site &Loop);
