@@ -434,11 +434,12 @@ private:
         continue;
       // The records of an inner loop are not the site's, even the first.
       Result.with({Depth});
-      if (Open.size() < MaxCallDepth && Open.insert(&D).second) {
+      const SaveAndRestore Deeper(Following, Following + 1);
+      if (Following == 1)
+        Followed.clear();
+      if (Following <= MaxCallDepth && Followed.insert(&D).second)
         for (const Expr *Value : std::vector(Entry->second))
           Result.with(sourceOf(Value));
-        Open.erase(&D);
-      }
       break;
     }
     return Result;
@@ -490,6 +491,10 @@ private:
   Source This;
   /// The variables whose sources are being worked out.
   llvm::SmallPtrSet<const ValueDecl *, 4> Open;
+  /// How many assignments deep a question is, and whose it has taken in. Once
+  /// is enough, and an interpreter's variables have hundreds each.
+  size_t Following = 0;
+  llvm::SmallPtrSet<const ValueDecl *, 4> Followed;
   std::vector<const FunctionDecl *> Calls;
   size_t CallCount = 0;
   /// Whether each is read too.
