@@ -12,7 +12,11 @@ namespace {
 
 // A loop that mostly calls pow() or exp() is not waiting for memory.
 constexpr double MaxLibraryTime = 0.75;
+/// Of its modelled time. Some access of any large loop jumps about.
+constexpr double MinMemoryTime = 0.1;
 constexpr size_t MaxNotes = 3;
+/// A loop that calls more is no walk through accessors.
+constexpr size_t MaxAccessors = 4;
 
 } // namespace
 
@@ -21,7 +25,9 @@ cluesIn(const Site &Hot,
         llvm::function_ref<bool(const TracedAccess &)> Counts) {
   const Evidence &Seen = Hot.Measured;
   std::vector<Clue> Clues;
-  if (Seen.LibraryShare > MaxLibraryTime * Seen.Share)
+  if (Seen.LibraryShare > MaxLibraryTime * Seen.Share ||
+      timeIn(Seen.Time, Bucket::MemoryBound) <
+          MinMemoryTime * totalOf(Seen.Time))
     return Clues;
   std::vector<TracedAccess> Traced = Seen.Accesses;
   std::ranges::stable_sort(Traced, std::greater(), &TracedAccess::Count);
@@ -83,7 +89,7 @@ Entities subjectsIn(const Site &Hot, llvm::ArrayRef<Visit> Visits,
         }))
       Found.insert(&Code.entity(Made->Callee));
   });
-  return Found;
+  return Found.size() > MaxAccessors ? Entities() : Found;
 }
 
 Workspace &LastUnit::with(const UnitContext &Unit) {
