@@ -7,8 +7,8 @@
 #include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
 #include "rules/advice/TextSpan.h"
-#include "rules/analysis/effects/Syntax.h"
-#include "rules/analysis/effects/Updates.h"
+#include "rules/analysis/vectors/Callees.h"
+#include "rules/analysis/vectors/Lanes.h"
 
 #include "clang/AST/Mangle.h"
 #include "clang/Basic/TargetInfo.h"
@@ -38,39 +38,16 @@ struct Want {
   std::optional<Note> Evidence;
 };
 
-/// The calls in \p Root, and in the user's functions that may be inlined there.
-void collectCalls(const Stmt *Root, llvm::SetVector<const CallExpr *> &Calls) {
-  forEachStmt(Root, [&](const Stmt *S) {
-    const auto *Call = dyn_cast<CallExpr>(S);
-    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-    if (Callee && Calls.insert(Call) && Callee->hasBody() &&
-        !Callee->getASTContext().getSourceManager().isInSystemHeader(
-            Callee->getLocation()))
-      collectCalls(Callee->getBody(), Calls);
-  });
-}
-
-/// Whether no iteration needs a variable from the one before, but for integer
-/// totals, which may be made in any order.
-bool carriesOnlyTotals(const Stmt *Body, const ASTContext &AST) {
-  std::set<const VarDecl *> Totals;
-  forEachStmt(Body, [&](const Stmt *S) {
-    if (const std::optional<Update> Step = updateIn(S, AST);
-        Step && Step->Target->getType()->isIntegerType())
-      Totals.insert(variableOf(Step->Target));
-  });
-  return llvm::all_of(assignedIn(Body), [&](const VarDecl *Var) {
-    return isWithin(Var->getLocation(), Body, AST.getSourceManager()) ||
-           (Totals.contains(Var) && countUses(Var, Body) <= 2);
-  });
-}
-
 class Inspector {
 public:
   Inspector(const Site &Hot, const UnitContext &Unit, const CompiledLoop &Code)
       : Hot(Hot), Unit(Unit), Mix(Code.Mix),
         IsGcc(Code.Built && Code.Built->Producer.starts_with("GNU")) {
-    collectCalls(Hot.Node, Calls);
+    for (const Stmt *Part : inlinableInto(Hot.Node).Parts)
+      if (const auto *Call = dyn_cast<CallExpr>(Part);
+          Call && Call->getDirectCallee() &&
+          !Unit.AST.getSourceManager().isInSystemHeader(Call->getExprLoc()))
+        Calls.push_back(Call);
   }
 
   /// The one that costs portability comes last.
@@ -89,7 +66,6 @@ public:
       return Wants;
     const bool SetsErrno = Mix.SquareRoots > 0 && Mix.Calls > 0 &&
                            Unit.AST.getLangOpts().MathErrno;
-    const std::optional<Want> Instruction = missingInstruction();
     if (couldBeVectorised(SetsErrno ? Mix.SquareRoots : 0)) {
       if (SetsErrno)
         Wants.push_back(
@@ -103,10 +79,11 @@ public:
                             "vectorises far less than -O3",
                             IsGcc ? "GCC's" : "Clang's", level())});
     }
-    if (Instruction)
-      Wants.push_back(*Instruction);
-    else if (!Wants.empty() || isBoundByNarrowVectors())
-      llvm::append_range(Wants, widerVectors());
+    std::optional<Want> Cpu = missingInstruction();
+    if (!Cpu && (!Wants.empty() || isBoundByNarrowVectors()))
+      Cpu = newerCpu("the build's vectors have 128 bits, and would have 256");
+    if (Cpu)
+      Wants.push_back(*Cpu);
     return Wants;
   }
 
@@ -118,6 +95,8 @@ public:
   }
 
 private:
+  using enum AccessPattern::Shape;
+
   StringRef lastFlag(StringRef Prefix) const {
     for (const StringRef Flag : llvm::reverse(Unit.Opts.Flags))
       if (Flag.starts_with(Prefix))
@@ -147,24 +126,36 @@ private:
                          [](StringRef Flag) { return Flag.contains("vect"); });
   }
 
-  bool walksInOrder() const {
-    using enum AccessPattern::Shape;
-    const auto Has = [&](AccessPattern::Shape Kind) {
-      return llvm::any_of(Hot.Measured.Accesses, [&](const TracedAccess &A) {
-        return A.Pattern.Kind == Kind;
-      });
-    };
-    return Has(Sequential) && !Has(Scattered) && !Has(Strided);
+  bool hasAccess(AccessPattern::Shape Kind) const {
+    return llvm::any_of(Hot.Measured.Accesses, [&](const TracedAccess &A) {
+      return A.Pattern.Kind == Kind;
+    });
   }
 
-  /// Once so many calls, each with the test before it, are gone.
+  bool walksInOrder() const {
+    return hasAccess(Sequential) && !hasAccess(Scattered) && !hasAccess(Strided);
+  }
+
+  /// Whether the source shows that its iterations must run in turn.
+  bool isSerial() const {
+    const Variables Vars(*Hot.Function);
+    const LoopNest Nest(Hot, Vars, Unit);
+    if (!Nest.root().Loop)
+      return isa<WhileStmt, DoStmt>(Hot.Node);
+    Preconditions Needs(Nest);
+    const Lanes Side = lanesOf(Nest, Nest.root(), Needs);
+    return Side.Follows || Side.Rounds;
+  }
+
+  /// Once so many calls, each with the test before it, are gone. A loop that
+  /// loads a member again and again fears an alias, and no flag cures that.
   bool couldBeVectorised(uint32_t Removed) const {
-    return isa<ForStmt, CXXForRangeStmt>(Hot.Node) && Mix.Packed == 0 &&
-           Mix.Calls <= Removed && Mix.Branches <= 1 + Removed &&
-           Mix.FloatChain == 0 && Mix.IntegerDivisions == 0 &&
+    return Mix.Packed == 0 && Mix.Calls <= Removed &&
+           Mix.Branches <= 1 + Removed && Mix.FloatChain == 0 &&
+           Mix.IntegerDivisions == 0 &&
            Hot.Measured.Trips.value_or(0) >= MinTrips && walksInOrder() &&
-           !isStalledBy({Bucket::DependencyChain}) &&
-           carriesOnlyTotals(bodyOf(Hot.Node), Unit.AST);
+           (Removed != 0 || !hasAccess(Fixed)) &&
+           !isStalledBy({Bucket::DependencyChain}) && !isSerial();
   }
 
   bool isBoundByNarrowVectors() const {
@@ -181,13 +172,6 @@ private:
       return std::nullopt;
     return Want{"-march=x86-64-v3", (Reason + " with -march=x86-64-v3").str(),
                 "the program needs a CPU with AVX2"};
-  }
-
-  std::vector<Want> widerVectors() const {
-    if (auto Wider = newerCpu("the build's vectors have 128 bits, and would "
-                              "have 256 on this CPU"))
-      return {*Wider};
-    return {};
   }
 
   std::optional<Note> callOf(llvm::ArrayRef<StringRef> Stems) const {
@@ -289,7 +273,8 @@ private:
   const UnitContext &Unit;
   const InstructionMix Mix;
   const bool IsGcc;
-  llvm::SetVector<const CallExpr *> Calls;
+  /// Those that the user wrote in the loop, or in what may be inlined there.
+  std::vector<const CallExpr *> Calls;
 };
 
 class BuildFlags final : public Rule {

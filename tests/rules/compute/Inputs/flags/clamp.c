@@ -1,0 +1,1 @@
+int clamp(int value) { return value > 255 ? value & 255 : value * 3; }
