@@ -99,12 +99,13 @@ uint64_t Recording::stampOfTree() const {
 }
 
 Analysis Recording::analyzeAsRecorded(AnalysisOptions Opts) const {
-  for (const auto &[Path, Text] : Profiled)
-    if (contentsOf(Path) != Text)
-      Opts.Overrides[Path] = Text;
+  // Else a file that is saved meanwhile would lose its findings.
+  Opts.Overrides = Profiled;
   Analysis Result{findingsOf(*this, Recorded, Proj, Opts)};
-  if (Opts.Overrides.empty())
-    Result.Tree = TreeAtFirst;
+  for (const auto &[Path, Text] : Profiled)
+    if (Text != contentsOf(Path))
+      return Result;
+  Result.Tree = TreeAtFirst;
   return Result;
 }
 

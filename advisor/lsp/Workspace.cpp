@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 namespace tma::editor {
 namespace {
 
-/// After this, a newly opened file gets the findings of its own unit, though
-/// other units may yet withdraw some.
-constexpr auto FirstLookTime = 600ms;
+/// After this, a file gets the findings of one unit, though other units may yet
+/// withdraw some.
+constexpr auto Patience = 600ms;
 /// How long typing must rest before the code is parsed again.
 constexpr auto TypingPause = 400ms;
 /// The analysis of the whole program gives way to what the user waits for.
@@ -23,9 +23,36 @@ auto keyOf(const Finding &F) {
   return std::tuple(F.Rule, F.Where.Line, F.Where.Column);
 }
 
-AnalysisOptions optionsFor(const std::string &Focus, const Job::Link &Back) {
-  return {.Focus = Focus,
-          .Abandoned = [&Back] { return Back.Stop.stop_requested(); }};
+/// Gives \p Take what one unit says of a file, and then the checked findings,
+/// unless those need a parse that would begin after the deadline. The analysis
+/// is of the texts as they are now if there are \p Unsaved ones, even none.
+void analyzeFile(Job &Slot, EventLoop &Loop,
+                 const std::shared_ptr<const Recording> &Rec,
+                 const std::string &Path,
+                 const std::optional<FileContents> &Unsaved,
+                 Workspace::Clock::time_point Deadline,
+                 const std::function<void(Analysis)> &Take) {
+  Slot.start(Loop, [=](const Job::Link &Back) {
+    std::atomic<bool> Previewed = false, GaveUp = false;
+    const auto Deliver = [&](Analysis Made) {
+      Back.post([Take, Made = std::move(Made)] { Take(Made); });
+      Previewed = true;
+    };
+    const AnalysisOptions Opts{
+        .Focus = Path,
+        .Preview = [&](Report Early) { Deliver({std::move(Early)}); },
+        .Abandoned =
+            [&] {
+              if (Back.Stop.stop_requested() ||
+                  (Previewed && Workspace::Clock::now() > Deadline))
+                GaveUp = true;
+              return GaveUp.load();
+            }};
+    Analysis Made = Unsaved ? Rec->analyzeAsItIs(Opts, *Unsaved)
+                            : Rec->analyzeAsRecorded(Opts);
+    if (!GaveUp)
+      Deliver(std::move(Made));
+  });
 }
 
 const Finding *findLike(const Finding &Wanted, const Report &In) {
@@ -126,45 +153,28 @@ void Workspace::schedule(const std::set<std::string> &Open) {
       if (!Rechecking.isRunning() && IsDue(Path) && needsRecheck(Path))
         recheck(Path);
   };
-  Recheck([&](const std::string &Path) { return States[Path].Wanted; });
+  Recheck([&](const std::string &Path) { return Wanted.contains(Path); });
   Recheck([&](auto &) { return Clock::now() - LastChange > TypingPause; });
+  Wanted.clear();
 }
 
 void Workspace::lookFirst(const std::string &Path) {
   FileState &State = States[Path];
-  State.Deadline = Clock::now() + FirstLookTime;
-  State.Looking.start(Loop, [this, Path, &State, Rec = Loaded,
-                             Deadline = State.Deadline](const Job::Link &Back) {
-    const auto Deliver = [&](Analysis Made) {
-      Back.post([this, &State, Made = std::move(Made)]() mutable {
-        for (const std::string &Warning : Made.Found.Warnings)
-          Tell(lsp::MessageType::Warning, Warning);
-        State.First = judge(std::move(Made));
-      });
-    };
-    AnalysisOptions Opts = optionsFor(Path, Back);
-    std::atomic<bool> Previewed = false, GaveUp = false;
-    Opts.Preview = [&](Report Early) {
-      Deliver({std::move(Early)});
-      Previewed = true;
-    };
-    // What takes longer is left to the analysis of the whole.
-    Opts.Abandoned = [&] {
-      if (Back.Stop.stop_requested() || (Previewed && Clock::now() > Deadline))
-        GaveUp = true;
-      return GaveUp.load();
-    };
-    Analysis Made = Rec->analyzeAsRecorded(Opts);
-    if (!GaveUp)
-      Deliver(std::move(Made));
-  });
+  State.Deadline = Clock::now() + Patience;
+  analyzeFile(State.Looking, Loop, Loaded, Path, std::nullopt, State.Deadline,
+              [this, &State](Analysis Made) {
+                for (const std::string &Warning : Made.Found.Warnings)
+                  Tell(lsp::MessageType::Warning, Warning);
+                State.First = judge(std::move(Made));
+              });
 }
 
 void Workspace::analyzeWhole() {
   Surveying.start(Loop, [this, Rec = Loaded](const Job::Link &Back) {
     // On Linux, this is about one thread and those that it starts.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SurveyNiceness);
-    Analysis Made = Rec->analyzeAsRecorded(optionsFor("", Back));
+    Analysis Made = Rec->analyzeAsRecorded(
+        {.Abandoned = [&] { return Back.Stop.stop_requested(); }});
     append_range(Made.Found.Warnings,
                  caveatsOf(Rec->Recorded, Rec->Overview.Directory));
     Back.post([this, Made = std::move(Made)]() mutable {
@@ -188,28 +198,31 @@ bool Workspace::needsRecheck(const std::string &Path) {
         return F.Where.File == Path && follow(F, Then->Found);
       }))
     return false;
-  return State.Wanted ||
-         !hasSameSources(State.Latest ? State.Latest->Found : Then->Found) ||
-         (State.Latest && !State.Latest->Found.Sources.contains(Path));
+  if (Wanted.contains(Path))
+    return true;
+  if (!State.Latest)
+    return !hasSameSources(Then->Found);
+  const Report &Last = State.Latest->Found;
+  return State.CheckedAt != Generation &&
+         (!Last.Sources.contains(Path) || !hasSameSources(Last));
 }
 
+/// Typing alone is no reason to read a whole project again.
 void Workspace::recheck(const std::string &Path) {
-  Rechecking.start(Loop, [this, Path, Rec = Loaded, Began = Generation,
-                          Unsaved = Files.unsaved()](const Job::Link &Back) {
-    Back.post(
-        [this, Path, Began,
-         Made = Rec->analyzeAsItIs(optionsFor(Path, Back), Unsaved)]() mutable {
-          Files.refresh();
-          if (Began == Files.generation())
-            takeRecheck(Path, std::move(Made));
-        });
-  });
+  analyzeFile(Rechecking, Loop, Loaded, Path, Files.unsaved(),
+              Wanted.contains(Path) ? Clock::time_point::max()
+                                    : Clock::now() + Patience,
+              [this, Path, Began = Generation](Analysis Made) {
+                Files.refresh();
+                if (Began == Files.generation())
+                  takeRecheck(Path, std::move(Made));
+              });
 }
 
 void Workspace::takeRecheck(const std::string &Path, Analysis Made) {
   FileState &State = States[Path];
-  Tree = *Made.Tree;
-  State.Wanted = false;
+  State.CheckedAt = Generation;
+  Tree = Made.Tree.value_or(Tree);
   const Original *Then = originalOf(Path);
   if (!hasSameSources(Made.Found))
     Made.Found = {.Warnings = {"a file changed while it was being read"}};
@@ -259,8 +272,8 @@ bool Workspace::confirmFixes(const std::string &Path) {
   Files.refresh();
   if (proofFor(Path))
     Tree = Loaded->stampOfTree();
-  States[Path].Wanted = !proofFor(Path);
-  return !States[Path].Wanted;
+  Wanted.insert(Path);
+  return proofFor(Path) != nullptr;
 }
 
 /// The profile knows nothing of the new code, so the rule may well speak again.
@@ -337,11 +350,12 @@ std::optional<Report> Workspace::reportOn(const std::string &Path) {
       if (Proof != Then)
         Is->Obstacle = Proven->Obstacle;
     } else if (!Was.Fixes.empty()) {
-      Is->Obstacle = Note{
-          .Message = !Proof ? "it is yet to be proven for the code as it is"
-                     : Proof->Found.Warnings.empty()
-                         ? "it is not proven for the code as it is"
-                         : Proof->Found.Warnings.back()};
+      Is->Obstacle =
+          Note{.Message = !Proof ? "it is checked for the present code when "
+                                   "you ask for a quick fix"
+                          : Proof->Found.Warnings.empty()
+                              ? "it is not proven for the code as it is"
+                              : Proof->Found.Warnings.back()};
     }
     Verdict &V = Verdicts.Verdicts.emplace_back(carryOver(
         Judged.Verified ? *Judged.verdictOn(Was) : Verdict(), Was, *Is));

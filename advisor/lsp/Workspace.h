@@ -37,7 +37,7 @@ public:
   /// now. Nothing while they are yet to be found.
   std::optional<Report> reportOn(const std::string &Path);
   /// Whether the fixes of reportOn() hold for every file on disk and in the
-  /// editor. If not, they are checked again.
+  /// editor. If not, the next schedule() has them checked again.
   bool confirmFixes(const std::string &Path);
 
 private:
@@ -53,11 +53,10 @@ private:
     Clock::time_point Deadline;
 
     std::optional<Analysis> Latest;
+    uint64_t CheckedAt = 0;
     /// The rule and first position of each original finding that the latest
     /// code to parse did not bear out.
     std::set<std::tuple<std::string, unsigned, unsigned>> Refuted;
-    /// Somebody waits for the fixes.
-    bool Wanted = false;
   };
 
   void adopt(llvm::Expected<Recording> New);
@@ -94,6 +93,8 @@ private:
   Job Rechecking;
   uint64_t Generation = 0;
   Clock::time_point LastChange;
+  /// The files whose fixes were asked for since the last schedule().
+  std::set<std::string> Wanted;
 };
 
 } // namespace tma::editor

@@ -106,7 +106,9 @@ llvm::Expected<ParsedUnit> parseUnit(const Project &P, llvm::StringRef MainFile,
   Attempt Parsed;
   if (Unchecked)
     Parsed = settle(P, *Command);
-  if (!Unchecked || !Overrides.empty())
+  if (!Unchecked || llvm::any_of(Overrides, [](const auto &File) {
+        return File.second != contentsOf(File.first);
+      }))
     Parsed = attemptParse(P, *Command, Overrides);
   if (Parsed.Ast)
     return ParsedUnit(std::move(Parsed.Ast), Command->Doubt.value_or(""));
