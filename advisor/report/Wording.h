@@ -28,7 +28,7 @@ std::string describePlace(const Report &R, const Whereabouts &Where);
 /// Whether it has edits or flags to try.
 bool isMeasurable(const Finding &F);
 
-/// "add to CMakeLists.txt, after project(): add_compile_options(-O3)"
+/// "add to CMakeLists.txt, after project(): `add_compile_options(-O3)`"
 std::string describeLine(const Report &R, const BuildChange &Change);
 
 /// The user's command line again, with \p Action and what \p F must assume.

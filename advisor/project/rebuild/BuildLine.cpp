@@ -55,15 +55,15 @@ std::string forMeson(const Project &P, const Words &Flags) {
 BuildLine forConfigure(const Project &P, const Words &Flags,
                        const std::string &Path) {
   const Makefile Rules(Path, parentOf(Path));
-  Words Command = {Rules.expand("$(top_srcdir)/configure")};
-  if (Command.front() == "/configure")
-    Command.front() = "./configure";
+  const std::string Top = Rules.expand("$(top_srcdir)");
+  const std::string Script = (Top.empty() ? "." : Top) + "/configure";
+  std::string Line = Script;
   for (const Language &Each : languagesOf(P)) {
     const std::string Old = Rules.expand(("$(" + Each.Variable + ") ").str());
-    Command.push_back(formatv("{0}={1}{2}", Each.Variable,
-                              StringRef(Old).ltrim(), join(Flags, " ")));
+    Line += formatv(" {0}={1}", Each.Variable,
+                    joinShell(StringRef(Old).ltrim().str() + join(Flags, " ")));
   }
-  return {joinShell(Command), canonicalPath(parentOf(Path), Command.front())};
+  return {Line, canonicalPath(parentOf(Path), Script)};
 }
 
 /// Empty unless the flags would reach the compiler through such a variable.

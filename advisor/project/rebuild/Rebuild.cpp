@@ -109,8 +109,11 @@ llvm::Expected<Variant> Rebuilder::withFlags(const Words &Flags) {
         Gccs.insert(pathOfCompiler(*Command));
       // A precompiled header must be made again too, with the same flags.
       for (const Flag &F : flagsIn(Command->Flags))
-        if (F.Name == "-include" && holds(Command->Directory, F.Value))
-          Units.push_back(canonicalPath(Command->Directory, F.Value));
+        if (const std::string Path = canonicalPath(Command->Directory, F.Value);
+            (F.Name == "-include" || F.Name == "-Xclang") &&
+            llvm::sys::path::extension(Path).starts_with(".h") &&
+            llvm::sys::fs::exists(Path))
+          Units.push_back(Path);
     }
   return recompile(Units, [&](View &Files) -> llvm::Error {
     addToClang(Files, Flags);
