@@ -39,7 +39,7 @@ public:
     const Functions Found = matching(Asked);
     if (Found.empty())
       return unknown(Asked);
-    if (all_of(Found, [&](auto *F) { return isSameText(*F, *Found.front()); }))
+    if (areOne(Found))
       return Found;
     return createStringError(
         formatv("'{0}' names {1} functions; give --annotate one of these:{2}",
@@ -82,6 +82,10 @@ private:
             spanOf(B).first <= spanOf(A).second);
   }
 
+  static bool areOne(ArrayRef<const Function *> Some) {
+    return all_of(Some, [&](auto *F) { return isSameText(*F, *Some.front()); });
+  }
+
   Functions named(StringRef Name, StringRef Place) const {
     const Functions Exact = select([&](const Function &F) {
       return isIn(F, Place) &&
@@ -114,6 +118,8 @@ private:
   }
 
   Functions matching(StringRef Asked) const {
+    if (Asked.empty())
+      return {};
     if (Functions Found = named(Asked, ""); !Found.empty())
       return Found;
     auto [Place, Rest] = Asked.split(':');
@@ -122,28 +128,37 @@ private:
     return Rest.empty() ? Functions() : named(Rest, Place);
   }
 
-  /// What picks it out among those of its name.
+  /// The shortest way to name it and no other.
   std::string handleOf(const Function &F) const {
-    const auto Hottest = std::ranges::max_element(F.Lines, {}, [](auto &Line) {
-      return std::pair(Line.first != CostMap::Nowhere, Line.second.Total.Share);
+    const auto Hottest = std::ranges::max_element(F.Lines, {}, [&](auto &Line) {
+      return std::pair(Line.first.first == F.File, Line.second.Total.Share);
     });
-    const auto [File, Line] = Hottest->first;
-    if (File != NoIndex)
-      if (std::string Place =
-              formatv("{0}:{1}", pathFrom(Directory, P.Files[File].Path), Line);
-          is_contained(matching(Place), &F))
-        return Place;
-    return pathFrom(Directory, F.File == NoIndex ? P.Modules[F.Module].Path
-                                                 : P.Files[F.File].Path) +
-           ":" + (F.Symbol.empty() ? F.Name : F.Symbol.str());
+    const std::string Place =
+        pathFrom(Directory, F.File == NoIndex ? P.Modules[F.Module].Path
+                                              : P.Files[F.File].Path);
+    for (const std::string &Handle :
+         {F.Name, Place + ":" + utostr(Hottest->first.second),
+          Place + ":" + F.Name})
+      if (const Functions Found = matching(Handle);
+          is_contained(Found, &F) && areOne(Found))
+        return Handle;
+    return Place + ":" + F.Symbol.str();
   }
 
   std::string listOf(ArrayRef<const Function *> Some) const {
-    std::string List;
+    std::vector<std::string> Handles;
+    size_t Width = 0;
     for (const Function *F : Some.take_front(MaxListed))
-      List += formatv("\n{0,6:P1}  {1}  {2}", F->Total.Share,
-                      shellLine({handleOf(*F)}),
-                      clipped(demangle(F->Symbol), DefaultColumns));
+      Width = std::max(Width,
+                       Handles.emplace_back(shellLine({handleOf(*F)})).size());
+    std::string List;
+    for (const auto &[Handle, F] : zip(Handles, Some)) {
+      List += formatv("\n{0,6:P1}  {1}", F->Total.Share, Handle);
+      if (const std::string Signature = demangle(F->Symbol);
+          Signature != Handle)
+        List += std::string(Width - Handle.size() + 2, ' ') +
+                clipped(Signature, DefaultColumns);
+    }
     if (Some.size() > MaxListed)
       List += formatv("\n        and {0} more", Some.size() - MaxListed);
     return List;
@@ -160,12 +175,11 @@ private:
                       Typos;
              });
     });
-    const bool HasNear = !Near.empty();
+    const bool HasNear = !Near.empty() && !Asked.empty();
     if (!HasNear) {
-      Near = All;
-      std::ranges::stable_sort(Near, std::greater(), [](const Function *F) {
-        return std::pair(F->IsUsers, F->Own);
-      });
+      Near =
+          select([](const Function &F) { return F.Own + F.EntrySeconds > 0; });
+      std::ranges::stable_sort(Near, std::greater(), &Function::Own);
       Near.resize(std::min(Near.size(), MaxListed));
     }
     return createStringError(

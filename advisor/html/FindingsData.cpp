@@ -48,7 +48,17 @@ Json noteData(const Report &R, const Note &N) {
   return Object;
 }
 
-Json fixData(const Report &R, const Fix &F) {
+/// Its best edit, or else its best flags; null if it has neither.
+Json fixData(const Report &R, const Finding &Found) {
+  if (!isMeasurable(Found))
+    return {};
+  if (Found.Fixes.empty()) {
+    const BuildChange &Change = Found.Builds.front();
+    return object({{"title", "build with " + join(Change.Flags, " ")},
+                   {"how", describeLine(R, Change)},
+                   {"price", Change.Price}});
+  }
+  const Fix &F = Found.Fixes.front();
   Json Object = object({{"title", F.Title},
                         {"justification", F.Justification},
                         {"assumptions", F.Assumptions}});
@@ -61,22 +71,22 @@ Json fixData(const Report &R, const Fix &F) {
 
 Json findingData(const Report &R, const Finding &F) {
   const auto NoteData = [&](const Note &N) { return noteData(R, N); };
-  Json Object =
-      object({{"rule", F.Rule},
-              {"message", F.Message},
-              {"file", pathFrom(R.Directory, F.Where.File)},
-              {"line", F.Where.Line},
-              {"end_line", F.EndLine},
-              {"share", F.Share},
-              {"causal", describeCausal(R, F)},
-              {"safety", safetyName(F.safety()).str()},
-              {"notes", array(F.Evidence, NoteData)},
-              {"struct", F.Map ? jsonOfMap(*F.Map) : Json()},
-              {"fix", F.Fixes.empty() ? Json() : fixData(R, F.Fixes.front())},
-              {"obstacle", F.Fixes.empty() && F.Obstacle ? NoteData(*F.Obstacle)
-                                                         : Json()}});
+  Json Object = object(
+      {{"rule", F.Rule},
+       {"message", F.Message},
+       {"file", pathFrom(R.Directory, F.Where.File)},
+       {"line", F.Where.Line},
+
+       {"share", F.Share},
+       {"causal", describeCausal(R, F)},
+       {"safety", safetyName(F.safety()).str()},
+       {"notes", array(F.Evidence, NoteData)},
+       {"struct", F.Map ? jsonOfMap(*F.Map) : Json()},
+       {"fix", fixData(R, F)},
+       {"obstacle",
+        !isMeasurable(F) && F.Obstacle ? NoteData(*F.Obstacle) : Json()}});
   const Verdict *V = R.verdictOn(F);
-  if (!V || (F.Fixes.empty() && V->Result == Verdict::Kind::NotTried))
+  if (!V || (!isMeasurable(F) && V->Result == Verdict::Kind::NotTried))
     return Object;
   Object["verdict"] = describeVerdict(*V, *R.Verified);
   Object["tried"] = V->Result != Verdict::Kind::NotTried;

@@ -69,6 +69,8 @@ Json summaryData(const Report &R) {
       addPlace(Object, R, Code.Where);
   }
 
+  // Most of a run that waits, or is in the kernel, has no samples.
+  const bool IsTime = B.sharesAreTime() && regimeOf(R.Recorded) == Regime::Cpu;
   Marker Mark;
   const Funnel F = funnelOf(R, Mark, UINT_MAX);
   Data.update(Json{
@@ -77,7 +79,7 @@ Json summaryData(const Report &R) {
       {"verdict", F.Verdict},
       {"meaning", F.Meaning.str()},
       {"funnel", array(F.Steps, stepData)},
-      {"unit", B.sharesAreTime() ? "time" : "samples"},
+      {"unit", IsTime ? "time" : "samples"},
       {"parallel", sharesOf(R.Recorded).value_or(RunShares{}).isParallel()},
       {"buckets", array(seq(BucketCount), bucketData)},
       {"modelled_key", Mark.wasUsed() ? ModelledKey.str() : ""},

@@ -21,7 +21,7 @@ int main(int Count, char **Arguments) {
                                .Waits = {.Blocked = {Wait}}},
                   .Host = {.Cpu = Text, .Limits = MachineLimits()},
                   .Modules = {{.Path = Path, .Instructions = {{1, Code}}}},
-                  .Stacks = {{{0, 1}, NoIndex, 100}},
+                  .Stacks = {{{0, 9}, NoIndex, 0}, {{0, 1}, 0, 100}},
                   .Functions = {"f" + Text},
                   .Files = {{Path}},
                   .Events = {{Text, 100, EventRole::Time}}};
@@ -38,13 +38,17 @@ int main(int Count, char **Arguments) {
   const Finding First = FindingOf({Path, 0, 3, "long"});
   // It refers to the text as the first step left it.
   const Finding Second = FindingOf({Path, 5, 3, "uno"});
+  const Finding Flags{.Rule = "build-flags",
+                      .Where = {Path, 1},
+                      .Builds = {{{"-O3"}, Text, Text}}};
   Report R{.Recorded = P.Recorded,
            .Time = breakDown(P),
-           .Findings = {Second, First},
+           .Findings = {Second, First, Flags},
            .Sources = {{Path, Before}},
            .Warnings = {Text}};
   R.adopt({.Verdicts = {{.Result = Verdict::Kind::Wrong, .Detail = Text},
-                        {Verdict::Kind::Faster, 0, {{3, 2.9, 3.1}}}},
+                        {Verdict::Kind::Faster, 0, {{3, 2.9, 3.1}}},
+                        {Verdict::Kind::SameCode}},
            .Steps = {{First, {3, 2.9, 3.1}}, {Second, {1.5, 1.4, 1.6}}},
            .Total = {{4.4, 4.2, 4.6}},
            .Changes = {{Path, Before, "long uno" + Before.substr(7)}},

@@ -76,9 +76,10 @@ export function table(columns, rows, limit = rows.length) {
   const used = columns.filter(([, , cellOf]) => rows.some(cellOf));
   const rowOf = (row, index) =>
     h('tr', used.map(([, kind, cellOf]) => h('td', { class: kind }, cellOf(row, index))));
-  const body = h('tbody', rows.slice(0, limit).map(rowOf));
+  const body = h('tbody', { tabindex: -1 }, rows.slice(0, limit).map(rowOf));
   const showAll = () => {
     fill(body, rows.map(rowOf));
+    body.focus({ preventScroll: true });
     more.remove();
   };
   const more = rows.length > limit &&

@@ -18,7 +18,7 @@ export const duration = seconds =>
   seconds < 0.9995 ? `${(seconds * 1e3).toFixed(0)} ms` : `${seconds.toFixed(2)} s`;
 
 /** Unless it begins with a path or an identifier. */
-export const capitalised = text =>
+export const capitalised = (text = '') =>
   text.replace(/^[a-z](?=[a-z-]*([ :,]|$))/, first => first.toUpperCase());
 
 export const width = fraction => `${(Math.max(0, Math.min(fraction, 1)) * 100).toFixed(2)}%`;

@@ -45,13 +45,15 @@ function findingCard(finding, index) {
       finding.causal && row('leverage', capitalised(finding.causal)),
       obstacle && row('no edit', note(obstacle)),
       fix && [
-        row('fix', h('strong', capitalised(fix.title || ''))),
-        row(finding.safety, prose(capitalised(fix.justification || ''))),
+        row('fix', h('strong', capitalised(fix.title))),
+        [[finding.safety, fix.justification], ['how', fix.how], ['price', fix.price]]
+          .map(([label, text]) => text && row(label, prose(capitalised(text)))),
         fix.assumptions &&
           row('needs', fix.assumptions.map(name => h('code', `--assume ${name} `))),
       ],
       verdict && row('measured', h('span.lines', capitalised(verdict)))),
-    fix && (fix.changes ? diff(fix.changes, Boolean(gain || !tried)) : empty(fix.failure)));
+    fix && fix.changes && diff(fix.changes, Boolean(gain || !tried)),
+    fix && fix.failure && empty(fix.failure));
 }
 
 // The bars are the time that is left after each step. The whole was measured by itself, so it

@@ -24,6 +24,14 @@ function matcher(query) {
   }
 }
 
+/** That of the frame, or else of the nearest one above it that has a listing. */
+function showSource({ fn, parent }) {
+  if (fn && fn.listing)
+    location.assign(linkTo(fn.id));
+  else if (parent)
+    showSource(parent);
+}
+
 class FlameSection {
   constructor() {
     const wanted = { waiting: 'waits', kernel: 'kernel' }[data.bottleneck];
@@ -50,9 +58,8 @@ class FlameSection {
         ArrowUp: move('up'), ArrowDown: move('down'),
         ArrowLeft: move('left'), ArrowRight: move('right'),
         Enter: () => this.zoom(this.selected),
-        Escape: () => this.zoom(this.root),
-        s: () => this.selected.fn && this.selected.fn.listing &&
-          location.assign(linkTo(this.selected.fn.id)),
+        Escape: () => this.zoomOut(),
+        s: () => showSource(this.selected),
       }),
     });
     const set = key => value => {
@@ -133,10 +140,15 @@ class FlameSection {
     this.select(frame);
   }
 
+  zoomOut() {
+    this.zoom(this.root);
+    this.chart.element.focus({ preventScroll: true });
+  }
+
   select(frame) {
     this.selected = frame;
     fill(this.details, this.describe(frame), this.focus !== this.root &&
-      h('button', 'Zoom out', { click: () => this.zoom(this.root) }));
+      h('button', 'Zoom out', { click: () => this.zoomOut() }));
     this.chart.paint();
     this.chart.reveal(frame);
   }

@@ -35,8 +35,10 @@ class Pane {
       keydown: keys({
         ArrowDown: () => this.choose(this.chosen + 1), ArrowUp: () => this.choose(this.chosen - 1),
         n: () => hotter(1), p: () => hotter(-1),
+        Enter: ({ target }) => (target.closest('a') ||
+          this.bodies[this.chosen].querySelector('a, button') || target).click(),
       }),
-    }, h('table.code', h('thead', h('tr', h('th'), h('th', 'total'), h('th', 'own'),
+    }, h('table.code', h('thead', h('tr', h('th'), h('th', 'total'), h('th.own', 'own'),
       h('th', 'line'), h('th.heading', { colspan: 3 }, headingOf(rows[0])))), this.bodies));
   }
 
@@ -151,5 +153,6 @@ export function source() {
     return follow() || show(named || data.listings[0]);
   });
   return [h('.card.listing', h('.toolbar', picker), body),
-    keyHelp({ '↑ ↓': 'choose a line', 'n p': 'the next colder, or hotter' })];
+    keyHelp({ '↑ ↓': 'choose a line', 'n p': 'the next colder, or hotter',
+      Enter: 'follow a call or a jump' })];
 }

@@ -1,5 +1,5 @@
 // The first screen: the verdict, the funnel that leads to it, the best fix and the hot functions.
-import { costOf, data, familyOf, largest } from './data.js';
+import { costOf, data, familyOf } from './data.js';
 import { h, table } from './dom.js';
 import { bar, capitalised, costBar, duration, percent, swatch, times } from './figures.js';
 import { safetyBadge } from './findings.js';
@@ -62,12 +62,12 @@ function bestFix() {
       h('code', `${first.file}:${first.line}`))];
   if (first.gain)
     return gainCard(first, 'Best fix', about);
+  const gain = first.tried ? 'The fix showed no gain.' : 'The gain is not measured yet.';
+  const reason = first.fix ? `${capitalised(first.message)}. ${gain}`
+    : first.notes && capitalised(first.notes[0].message);
   return h('a.card.best', { href: '#findings' }, h('span.label', 'First finding'),
     h('span', h('strong', percent(first.share, 0)), ` of the ${data.unit}`),
-    h('span.quiet', !first.fix ? first.notes && capitalised(first.notes[0].message)
-      : [`${capitalised(first.message)}. `,
-        first.tried ? 'The fix showed no gain.' : 'The gain is not measured yet.']),
-    about);
+    h('span.quiet', reason), about);
 }
 
 function hotFunctions() {
@@ -77,7 +77,7 @@ function hotFunctions() {
   const notable = rows.filter(row => row.share >= 0.01).length;
   return rows.length > 0 && h('.card', table([
     [data.unit, 'number', row => percent(row.share)],
-    ['', 'gauge', row => costBar(costOf(row), largest(rows, each => each.share).share)],
+    ['', 'gauge', row => costBar(costOf(row), rows[0].share)],
     ['function', 'name', row => placeLink(row, row.name)],
     ['hottest line', 'place', row => row.place],
     ['bottleneck', 'words', row => row.why],
@@ -116,14 +116,17 @@ export function summary() {
     kernelSites(data.lock_waits, 'threads waiting for'), kernelSites(data.kernel, 'kernel')];
   const isCpu = !['waiting', 'kernel'].includes(data.bottleneck);
   const colour = isCpu ? familyOf(data.cause) : data.bottleneck;
+  const funnel = data.funnel.length > 0 && h('ol.card.funnel', data.funnel.map(funnelStep));
+  const tables = isCpu ? [cpu, others] : [others, cpu];
+  // The tables fill the room that a short funnel leaves beside the best fix.
+  const isShort = data.funnel.length < 3;
   return [
     h('h1', data.verdict ? [h('span.verdict', { class: colour }, data.verdict), ' ',
       h('span.meaning', `${capitalised(data.meaning)}.`)] : 'Where the time goes'),
     h('p.quiet', [data.description, EVIDENCE[data.evidence], (data.machine || {}).cpu,
       data.modelled_key].filter(Boolean).join('  ·  ')),
     (data.warnings || []).map(warning => remark('warning', warning)),
-    h('.columns', data.funnel.length > 0 && h('ol.card.funnel', data.funnel.map(funnelStep)),
-      bestFix()),
-    isCpu ? [cpu, others] : [others, cpu],
+    h('.columns', h('.stack', funnel, isShort && tables), bestFix()),
+    !isShort && tables,
   ];
 }

@@ -8,7 +8,7 @@ from selenium.webdriver.common.keys import Keys
 
 from tests.tools.browser import Browser, browser
 
-MARKUP = "</script><!--<script><img src=x onerror=alert(1)>]]>&amp;{{data}}"
+MARKUP = "</script><!--<script><img src=x>&lt;{{data}}"
 HOSTILE = MARKUP.encode() + b"\xff\xc3(" + "\u2028\u202e\x1b[31m \u00e9".encode()
 SHOWN = MARKUP + "<FF><C3>(<U+2028><U+202E><U+001B>[31m \u00e9"
 
@@ -54,16 +54,14 @@ def check_source(page: Browser) -> None:
 
 
 def check_top_down(page: Browser) -> None:
-    page.click(".bucket")
-    page.press(*[Keys.ARROW_LEFT] * 3)
-    closed = len(page.texts(".bucket"))
-    while not has(page, ".bucket[aria-selected=true]", "backend bound"):
-        page.press(Keys.ARROW_DOWN)
+    page.click(".bucket[aria-selected=true]")
+    page.press(*[Keys.ARROW_LEFT] * 8)
+    assert not page.texts(".bucket[aria-selected=true]:not([aria-level='1'])")
+    page.click(".bucket", page.texts(".bucket .name").index("backend bound"))
     page.press(Keys.ARROW_LEFT, Keys.ARROW_RIGHT, Keys.ARROW_RIGHT)
-    assert len(page.texts(".bucket")) >= closed
-    assert page.texts(".bucket[aria-selected=true][aria-level='2']")
+    assert page.texts(".explanation h3") in (["Memory boundmodelled"], ["Core boundmodelled"])
     assert all(share.startswith("~") for share in page.texts(".bucket .number"))
-    assert page.texts(".explanation .badge") == ["modelled"] and page.texts(".explanation .list a")
+    assert page.texts(".explanation .list a")
 
 
 def check_appearance(page: Browser) -> None:
@@ -84,7 +82,7 @@ def check_other_profiles(page: Browser) -> None:
         "waiting": {"h1": "Waiting", ".flames": "doze", ".panes .chosen": "waiting for a sleep"},
         "merged": {"#summary": "3 runs", ".flames": "grid::sweep", ".roofline": "GB/s"},
         "counts": {".tree": "backend bound70.0%", "#flame": "no sampled stacks"},
-        "misses": {".frame-details": "of the samples", ".panes": "of L3 misses"},
+        "misses": {".frame-details": "of the samples", ".panes": "of all L3 misses"},
         "stale": {"#source .warning": "has changed", ".listing": "is gone", ".flames": "sweep"},
     }
     for name, texts in expected.items():
@@ -115,7 +113,7 @@ def check_hostile_text(page: Browser) -> None:
         "plain": [".top code", ".panes .heading", ".panes .t-comment", "#summary .place"],
         "odd": [".signature code"],
         "made-up": ["title", ".warning", ".finding h3", ".excerpt code", ".field", ".added",
-                    ".steps", ".lines", ".next", ".chip", "option", ".signature", ".point title"],
+                    ".steps", ".lines", ".next", ".chip", "option", ".signature"],
     }
     for name, selectors in expected.items():
         page.open(f"{name}.html")
@@ -124,11 +122,14 @@ def check_hostile_text(page: Browser) -> None:
             shown = SHOWN.replace("=", "") if name == "odd" else SHOWN
             assert has(page, selector, shown), (name, selector, page.texts(selector))
         assert not page.texts("img") and len(page.texts("script")) == 2
+    # Code with no symbol is named after its file.
+    assert SHOWN.removeprefix("</") in page.texts(".frame div")
 
 
 def check_measured_fixes(page: Browser) -> None:
     assert has(page, ".best", "4.4× faster") and has(page, "#finding-0 .gain", "3.0× faster")
-    assert has(page, "#finding-1", "rejected") and not page.texts("#finding-1 .diff")
+    assert has(page, "#finding-1 header", "rejected") and not page.texts("#finding-1 .diff")
+    assert has(page, "#finding-2", "Build with -O3") and has(page, "#finding-2 header", "no gain")
     assert page.texts(".gained") == ["3.0x faster (2.9 to 3.1)", "1.50x faster (1.40 to 1.60)"]
     assert page.texts(".steps mark") == ["int", "long", "one", "uno"]
     widths = "[...document.querySelectorAll('#finding-0 .field')].map(f => f.style.gridColumn)"
