@@ -47,8 +47,8 @@ void setAround(BitVector &Shown, unsigned Index, unsigned Context) {
               std::min(Index + Context + 1, Shown.size()));
 }
 
-/// Nothing is parsed, so a function is taken to end at the first blank lines
-/// around those that have code.
+/// Nothing is parsed, so a function is taken to reach from its lines with code
+/// to the nearest blank or unindented ones.
 std::vector<unsigned> linesAround(const std::set<unsigned> &Seen,
                                   ArrayRef<StringRef> Text) {
   const unsigned Count = Text.size();
@@ -59,9 +59,14 @@ std::vector<unsigned> linesAround(const std::set<unsigned> &Seen,
     setAround(Shown, Line, ContextLines);
   fillGaps(Shown);
   unsigned First = *Seen.begin(), Last = *Seen.rbegin();
-  while (First > 1 && !Text[First - 2].trim().empty())
+  const auto IsOutermost = [&](unsigned Line) {
+    const StringRef Start = Text[Line - 1].take_front();
+    return !Start.trim().empty() && Start != "{" && Start != "#";
+  };
+  while (First > 1 && !IsOutermost(First) && !Text[First - 2].trim().empty())
     --First;
-  while (Last < Count && !Text[Last].trim().empty())
+  while (Last < Count && !Text[Last].trim().empty() &&
+         !(IsOutermost(Last) && Text[Last - 1].contains('}')))
     ++Last;
   Shown.reset(0, First).reset(Last + 1, Count + 1);
   return {Shown.set_bits_begin(), Shown.set_bits_end()};
@@ -173,13 +178,26 @@ Annotator::Binary &Annotator::binaryOf(uint32_t Index) {
   return B;
 }
 
+void Annotator::addCosts(const CostMap::Function &F, const CostMap::Line &Spent,
+                         ListedLine &Row) const {
+  Row.Total = Spent.Total;
+  Row.Own = Spent.Own;
+  Row.Notes = notesOn(P, Spent, isHot(Spent, F));
+  for (const auto &[Index, Call] : Spent.Callees)
+    if (Call.Total.Share > HotShare / 2 * F.Total.Share)
+      Row.Callees.push_back(
+          {Index, Costs.functions()[Index].Name, Call.Total.Share});
+  std::ranges::stable_sort(Row.Callees, std::greater(),
+                           &ListedLine::Callee::Share);
+  Row.Callees.resize(std::min(Row.Callees.size(), MaxCallees));
+}
+
 void Annotator::listSource(const CostMap::Function &F, Listing &L) {
   // The function's own file comes first.
   std::map<std::pair<bool, uint32_t>, std::set<unsigned>> Seen;
   for (const auto &[File, Line] : make_first_range(F.Lines))
     if (File != NoIndex)
       Seen[{File != F.File, File}].insert(Line);
-  const double Hot = HotShare * F.Total.Share;
 
   for (auto &[Key, Lines] : Seen) {
     const uint32_t File = Key.second;
@@ -195,38 +213,29 @@ void Annotator::listSource(const CostMap::Function &F, Listing &L) {
         Row.Text = displayedLine(S.Lines[Line - 1], MaxColumns);
       Row.AfterGap = !L.Source.empty() && (L.Source.back().File != Name ||
                                            L.Source.back().Line + 1 != Line);
-      if (const auto Found = F.Lines.find({File, Line});
-          Found != F.Lines.end()) {
-        const CostMap::Line &Spent = Found->second;
-        Row.Total = Spent.Total;
-        Row.Own = Spent.Own;
-        Row.Notes = notesOn(P, Spent, isHot(Spent, F));
-        for (const auto &[Index, Call] : Spent.Callees)
-          if (Call.Total.Share > 0 && Call.Total.Share >= Hot / 2)
-            Row.Callees.push_back(
-                {Index, Costs.functions()[Index].Name, Call.Total.Share});
-        std::ranges::stable_sort(Row.Callees, std::greater(),
-                                 &ListedLine::Callee::Share);
-        Row.Callees.resize(std::min(Row.Callees.size(), MaxCallees));
-      }
+      if (const auto Found = F.Lines.find({File, Line}); Found != F.Lines.end())
+        addCosts(F, Found->second, Row);
       L.Source.push_back(std::move(Row));
     }
   }
 }
 
-void Annotator::listAssembly(const CostMap::Function &F, Listing &L) {
-  const double Hot = HotShare * F.Total.Share;
-  /// A function of the machine code, or what no such function is known for.
-  struct Stretch {
-    Disassembler *Code;
-    const FlowGraph *Graph;
-    std::string Within;
-    /// By step, or by address if there is no graph.
-    std::map<uint64_t, ListedInstruction> Rows;
-    std::vector<uint32_t> Anchors;
-  };
-  std::map<CodeAddress, Stretch> Stretches;
+/// What one function of the machine code holds of the listed one.
+struct Annotator::Stretch {
+  /// Null where the code cannot be decoded.
+  Disassembler *Code;
+  const FlowGraph *Graph;
+  std::string Within;
+  /// By step, or by address if there is no graph.
+  std::map<uint64_t, ListedInstruction> Rows;
+  /// The steps that must be shown.
+  std::vector<uint32_t> Anchors;
+};
 
+std::map<CodeAddress, Annotator::Stretch>
+Annotator::stretchesOf(const CostMap::Function &F, Listing &L) {
+  const double Least = std::min(HotShare * F.Total.Share, WarmShare);
+  std::map<CodeAddress, Stretch> Stretches;
   for (const CodeAddress At : F.Code) {
     if (At.Module == NoIndex)
       continue;
@@ -237,8 +246,7 @@ void Annotator::listAssembly(const CostMap::Function &F, Listing &L) {
       return &Costs.functions()[Each.Function] == &F;
     });
     const bool IsShown =
-        !Own.Costs->Entries.empty() ||
-        (Spot.Total.Share > 0 && Spot.Total.Share >= std::min(Hot, WarmShare));
+        !Own.Costs->Entries.empty() || Spot.Total.Share > Least;
     if (!G && !IsShown)
       continue;
     if (!G)
@@ -250,38 +258,52 @@ void Annotator::listAssembly(const CostMap::Function &F, Listing &L) {
     S.Graph = G;
     if (G && &Own != Spot.Levels.begin())
       S.Within = Costs.functions()[Spot.Levels.front().Function].Name;
+    if (G && IsShown)
+      S.Anchors.push_back(G->stepAt(At.Address));
+
     ListedInstruction &Row = S.Rows[G ? G->stepAt(At.Address) : At.Address];
     Row.Address = At.Address;
     Row.File = nameOf(Own.At.first);
     Row.Line = Own.At.second;
-    Row.Total.add(Spot.Total);
+    // A call is in the profile as a caller too, and a recursion may put one
+    // sample in both.
+    const double Room = std::max(Own.Costs->Total.Share - Row.Total.Share, 0.0);
+    Row.Total.add(Spot.Total,
+                  Spot.Total.Share > Room ? Room / Spot.Total.Share : 1);
     Row.Own += Spot.Own;
     append_range(Row.Notes, notesOn(P, At, isHot(Spot, F)));
-    if (G && IsShown)
-      S.Anchors.push_back(G->stepAt(At.Address));
   }
+  return Stretches;
+}
 
-  for (Stretch &S : make_second_range(Stretches)) {
+/// For a step that the profile lacks. Returns whether it is the function's.
+bool Annotator::addLine(const CostMap::Function &F, Stretch &S,
+                        uint32_t Step) const {
+  if (S.Rows.contains(Step))
+    return true;
+  const auto At = S.Code->lineIn(F.Symbol, S.Graph->addressOf(Step));
+  // The sources may have moved since the debug info named them.
+  for (auto Line = F.Lines.begin(); At && Line != F.Lines.end();
+       Line = F.Lines.upper_bound({Line->first.first, UINT32_MAX}))
+    if (const uint32_t File = Line->first.first;
+        File != NoIndex && sys::path::filename(At->first) ==
+                               sys::path::filename(P.Files[File].Path))
+      S.Rows[Step] = {{.File = nameOf(File), .Line = At->second}};
+  return At.has_value();
+}
+
+void Annotator::listAssembly(const CostMap::Function &F, Listing &L) {
+  for (auto &[Start, S] : stretchesOf(F, L)) {
     if (!S.Graph)
       append_range(L.Assembly, make_second_range(S.Rows));
     if (S.Anchors.empty())
       continue;
     BitVector Shown = stepsAround(*S.Graph, S.Anchors);
-    const auto Describe = [&](unsigned Step) {
-      if (S.Rows.contains(Step))
-        return true;
-      const auto At = S.Code->lineIn(F.Symbol, S.Graph->addressOf(Step));
-      if (At && F.File != NoIndex &&
-          sys::path::filename(At->first) ==
-              sys::path::filename(P.Files[F.File].Path))
-        S.Rows[Step] = {{.File = nameOf(F.File), .Line = At->second}};
-      return At.has_value();
-    };
     for (const unsigned Step : to_vector(Shown.set_bits()))
-      Shown[Step] = Describe(Step);
+      Shown[Step] = addLine(F, S, Step);
     fillGaps(Shown);
     for (const unsigned Step : Shown.set_bits()) {
-      Describe(Step);
+      addLine(F, S, Step);
       ListedInstruction Row = S.Rows[Step];
       decodeInto(Row, *S.Code, *S.Graph, Step);
       Row.Within = S.Within;

@@ -40,11 +40,19 @@ private:
     std::unique_ptr<Disassembler> Code;
     std::string Remark;
   };
+  struct Stretch;
+
+  std::string nameOf(uint32_t File) const;
 
   const Source &sourceOf(uint32_t File);
-  Binary &binaryOf(uint32_t Module);
-  std::string nameOf(uint32_t File) const;
+  void addCosts(const CostMap::Function &F, const CostMap::Line &Spent,
+                ListedLine &Row) const;
   void listSource(const CostMap::Function &F, Listing &L);
+
+  Binary &binaryOf(uint32_t Module);
+  std::map<CodeAddress, Stretch> stretchesOf(const CostMap::Function &F,
+                                             Listing &L);
+  bool addLine(const CostMap::Function &F, Stretch &S, uint32_t Step) const;
   void listAssembly(const CostMap::Function &F, Listing &L);
 
   const CostMap &Costs;

@@ -35,6 +35,7 @@ struct Decoded {
     ZydisFormatterSetProperty(&Format, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, 0);
     ZydisFormatterSetProperty(&Format, ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS,
                               ZYDIS_SIGNEDNESS_AUTO);
+    ZydisFormatterSetProperty(&Format, ZYDIS_FORMATTER_PROP_FORCE_SIZE, 1);
     for (const auto Padding :
          {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
           ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_FORMATTER_PROP_IMM_PADDING})

@@ -61,9 +61,17 @@ private:
     return Path == End || Path == Absolute || Path.ends_with("/" + End.str());
   }
 
+  /// On any line, if \p Line is 0.
+  bool hasCodeAt(const Function &F, StringRef File, unsigned Line = 0) const {
+    return any_of(make_first_range(F.Lines), [&](CostMap::Position At) {
+      return At != CostMap::Nowhere && (Line == 0 || At.second == Line) &&
+             endsIn(P.Files[At.first].Path, File);
+    });
+  }
+
   bool isIn(const Function &F, StringRef Place) const {
     return Place.empty() || endsIn(P.Modules[F.Module].Path, Place) ||
-           (F.File != NoIndex && endsIn(P.Files[F.File].Path, Place));
+           hasCodeAt(F, Place);
   }
 
   /// The first and the last line of its own file that the profile knows.
@@ -87,24 +95,22 @@ private:
   }
 
   Functions named(StringRef Name, StringRef Place) const {
+    const StringRef Symbol =
+        Name.contains(':') ? Name : withoutCloneSuffix(Name);
     const Functions Exact = select([&](const Function &F) {
-      return isIn(F, Place) &&
-             (F.Name == Name || F.Symbol == withoutCloneSuffix(Name) ||
-              (Name.contains('(') && demangle(F.Symbol) == Name));
+      return (F.Name == Name || F.Symbol == Symbol ||
+              (Name.contains('(') && demangle(F.Symbol) == Name)) &&
+             isIn(F, Place);
     });
     return !Exact.empty() ? Exact : select([&](const Function &F) {
-      return isIn(F, Place) && StringRef(F.Name).ends_with("::" + Name.str());
+      return StringRef(F.Name).ends_with("::" + Name.str()) && isIn(F, Place);
     });
   }
 
   /// A lambda shares its lines with the function around it; the hottest wins.
   Functions atLine(StringRef File, unsigned Line) const {
-    Functions Found = select([&](const Function &F) {
-      return any_of(make_first_range(F.Lines), [&](CostMap::Position At) {
-        return At.second == Line && At.first != NoIndex &&
-               endsIn(P.Files[At.first].Path, File);
-      });
-    });
+    Functions Found =
+        select([&](const Function &F) { return hasCodeAt(F, File, Line); });
     if (Found.empty())
       Found = select([&](const Function &F) {
         return F.File != NoIndex && isIn(F, File) && spanOf(F).first <= Line &&
@@ -123,7 +129,7 @@ private:
     if (Functions Found = named(Asked, ""); !Found.empty())
       return Found;
     auto [Place, Rest] = Asked.split(':');
-    if (unsigned Line = 0; !Rest.consumeInteger(10, Line))
+    if (unsigned Line = 0; !Rest.consumeInteger(10, Line) && Line > 0)
       return atLine(Place, Line);
     return Rest.empty() ? Functions() : named(Rest, Place);
   }

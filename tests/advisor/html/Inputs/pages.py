@@ -102,7 +102,8 @@ def record_hostile_program() -> None:
     run = subprocess.check_call
     run(["clang", "-g", "-include", "time.h", f"./{path}", "-o", "plain"])
     # Without a description of it, the name is the symbol's.
-    run(["llvm-objcopy", "-g", "--redefine-sym", b"f=f" + HOSTILE.replace(b"=", b""), "plain", "odd"])
+    renaming = b"f=f" + HOSTILE
+    run(["llvm-objcopy", "-g", "--redefine-sym", renaming, "plain", "odd"])
     for name in ("plain", "odd"):
         run(["tma-advise", "--format", "html", "-o", f"{name}.html", f"./{name}", HOSTILE])
     Path("made-up.html").write_bytes(subprocess.check_output(["made-up-page", HOSTILE]))
@@ -119,8 +120,7 @@ def check_hostile_text(page: Browser) -> None:
         page.open(f"{name}.html")
         zoom_to(page, "all")
         for selector in selectors:
-            shown = SHOWN.replace("=", "") if name == "odd" else SHOWN
-            assert has(page, selector, shown), (name, selector, page.texts(selector))
+            assert has(page, selector, SHOWN), (name, selector, page.texts(selector))
         assert not page.texts("img") and len(page.texts("script")) == 2
     # Code with no symbol is named after its file.
     assert SHOWN.removeprefix("</") in page.texts(".frame div")
