@@ -5,6 +5,7 @@
 // After:   const auto by_size = UlongDivisor(size);
 //          for (i...) bucket[i] = hash[i] % by_size;
 #include "rules/advice/Locations.h"
+#include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
 #include "rules/advice/TextSpan.h"
 #include "rules/analysis/arithmetic/Undivide.h"
@@ -19,25 +20,47 @@ namespace {
 
 // Much of a division's delay is blamed on what waits for its result.
 constexpr double MinDividing = 0.1;
+// About as many as a core could have run in the time of one division.
+constexpr unsigned InstructionsPerDivision = 30;
 // Making a reciprocal takes as long as a few divisions.
 constexpr double FewTrips = 32;
 constexpr size_t MaxFixes = 4, MaxEvidence = 3;
 
-/// The modelled time on the divider, in samples, on the lines of a division.
-double timeAt(const Division &D, const UnitContext &Unit) {
+/// Whether the model blames the divider for any time on a division's lines.
+bool isBlamed(const Division &D, const UnitContext &Unit) {
   std::optional<TextSpan> Lines =
       TextSpans(Unit.AST.getSourceManager(), Unit.Recorded)
           .of(D.Op->getSourceRange());
   if (!Lines)
-    return 0;
+    return false;
   Lines->Begin.second = 0;
   Lines->End.second = UINT_MAX;
-  double Time = 0;
-  for (const Module &M : Unit.Recorded.Modules)
-    for (const auto &[Address, I] : M.Instructions)
-      if (Lines->frameOf(I).Line != 0)
-        Time += timeIn(I.Time, Bucket::Divider);
-  return Time;
+  return llvm::any_of(Unit.Recorded.Modules, [&](const Module &M) {
+    return llvm::any_of(llvm::make_second_range(M.Instructions),
+                        [&](const Instruction &I) {
+                          return timeIn(I.Time, Bucket::Divider) > 0 &&
+                                 Lines->frameOf(I).Line != 0;
+                        });
+  });
+}
+
+/// What shows that a site waits for the divider; empty if nothing does.
+std::string evidenceOf(const Site &Hot, const UnitContext &Unit) {
+  const double Total = totalOf(Hot.Measured.Time);
+  const double Dividing = timeIn(Hot.Measured.Time, Bucket::Divider);
+  if (Dividing > MinDividing * Total)
+    return llvm::formatv(
+        "about {0:P0} of the loop's time goes to the divider (modelled)",
+        Dividing / Total);
+  // Without a model, there is still the machine code.
+  for (const CompiledLoop &Code : compiledLoops(Hot, Unit))
+    if (const unsigned Count =
+            Code.Mix.IntegerDivisions + Code.Mix.FloatDivisions;
+        Total == 0 && Code.Share > Hot.Measured.Share / 2 &&
+        Code.Mix.Instructions < InstructionsPerDivision * Count)
+      return llvm::formatv("{0} of the loop's {1} instructions divide", Count,
+                           Code.Mix.Instructions);
+  return "";
 }
 
 /// `x / n` and `x % n` share an instruction, so one hot line stands for both.
@@ -46,7 +69,7 @@ std::vector<Division> hotDivisions(const Site &Hot, const Site &Scope,
   const std::vector<Division> All = divisionsIn(Hot, Scope);
   std::vector<Division> Slow, Result;
   llvm::copy_if(All, std::back_inserter(Slow),
-                [&](const Division &D) { return timeAt(D, Unit) > 0; });
+                [&](const Division &D) { return Hot.Measured.Time.empty() || isBlamed(D, Unit); });
   llvm::copy_if(All, std::back_inserter(Result), [&](const Division &D) {
     return llvm::any_of(Slow, [&](const Division &Other) {
       return D.Op == Other.Op ||
@@ -56,21 +79,30 @@ std::vector<Division> hotDivisions(const Site &Hot, const Site &Scope,
   return Result;
 }
 
+/// Whether a dividend may come from the result of the iteration before.
+bool isInChain(const Division &D, const Site &Hot) {
+  const std::vector<const VarDecl *> Assigned = assignedIn(bodyOf(Hot.Node));
+  return llvm::any_of(usesIn(D.Op->getLHS()), [&](const DeclRefExpr *Use) {
+    return llvm::is_contained(Assigned, variableOf(Use));
+  });
+}
+
 /// The most promising first. Those that make no difference give equal edits.
-std::vector<Recipe> recipesFor(llvm::ArrayRef<Division> All) {
+std::vector<Recipe> recipesFor(llvm::ArrayRef<Division> All, const Site &Hot) {
   const bool Steps = llvm::any_of(All, std::mem_fn(&Division::stepsAround));
-  std::vector<Recipe> Recipes{
-      {.Wraps = Steps, .Vectorizes = true},
-      {.Wraps = Steps},
-      {.Wraps = Steps, .Remembers = true},
-      {.Wraps = !Steps},
+  const bool MayVectorize = llvm::all_of(All, [&](const Division &D) {
+    return D.In == Hot.Function && !isInChain(D, Hot) &&
+           D.In->getASTContext().getTypeSize(D.type()) <= 32;
+  });
+  const Goal Likely = MayVectorize ? Goal::Throughput : Goal::Latency;
+  return {
+      {Steps, Likely},
+      {Steps, Likely, false, Recipe::Always},
+      {Steps, Likely, false, Recipe::IfExact},
+      {Steps, MayVectorize ? Goal::Latency : Goal::Throughput},
+      {Steps, Goal::Latency, /*Remembers=*/true},
+      {!Steps, Likely},
   };
-  if (llvm::any_of(All, std::mem_fn(&Division::isFloating)))
-    Recipes.insert(
-        Recipes.begin() + 1,
-        {{.Wraps = Steps, .Vectorizes = true, .InvertsFloats = Recipe::Always},
-         {.Wraps = Steps, .InvertsFloats = Recipe::IfExact}});
-  return Recipes;
 }
 
 class InvariantDivision final : public Rule {
@@ -99,9 +131,8 @@ Assumptions that an edit may need:
 
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
-    const double Total = totalOf(Hot.Measured.Time);
-    const double Dividing = timeIn(Hot.Measured.Time, Bucket::Divider);
-    if (Dividing <= MinDividing * Total)
+    const std::string Seen = evidenceOf(Hot, Unit);
+    if (Seen.empty())
       return std::nullopt;
     const Site *Scope = &Hot;
     std::vector<Division> All = hotDivisions(Hot, Hot, Unit);
@@ -126,18 +157,11 @@ Assumptions that an edit may need:
                                         "only wraps a position around");
     F.Share = Hot.Measured.Share;
     for (const Division &D : llvm::ArrayRef(All).take_front(MaxEvidence))
-      F.Evidence.push_back(noteAt(
-          D.Op->getSourceRange(),
-          F.Evidence.empty()
-              ? llvm::formatv("about {0:P0} of the loop's time goes to the "
-                              "divider (modelled)",
-                              Dividing / Total)
-              : std::string("this divides too"),
-          Unit.AST));
+      F.Evidence.push_back(noteAt(D.Op->getSourceRange(), F.Evidence.empty() ? Seen : "this divides too", Unit.AST));
     std::optional<HotLoop> Loop;
     if (Hot.isLoop())
       Loop.emplace(*Scope, Unit);
-    for (const Recipe &How : recipesFor(All))
+    for (const Recipe &How : recipesFor(All, Hot))
       if (F.Fixes.size() < MaxFixes)
         offer(F, undivide(All, Loop ? &*Loop : nullptr, How));
     return F;

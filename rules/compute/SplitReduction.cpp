@@ -6,6 +6,7 @@
 //          for (lane...) sum += sum_parts[lane];
 //          for (the last few i...) sum += a[i];
 #include "rules/advice/Locations.h"
+#include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
 #include "rules/analysis/arithmetic/Lanes.h"
 #include "rules/analysis/rewrite/Offer.h"
@@ -17,12 +18,38 @@ namespace tma {
 namespace {
 
 constexpr double MinWaiting = 0.15;
+// About as many as a core can run during one floating-point addition.
+constexpr unsigned InstructionsPerStep = 20;
 // In a shorter loop, the CPU overlaps one pass with the next.
 constexpr double MinTrips = 24;
 // Four vectors of the narrowest kind keep the adders of most cores busy.
 constexpr unsigned BusyBytes = 64;
 constexpr unsigned MinLanes = 4, MaxLanes = 16;
 constexpr unsigned MaxCallDepth = 8;
+
+/// What shows that a site waits on a chain; empty if nothing does.
+std::string evidenceOf(const Site &Hot, const UnitContext &Unit) {
+  const TimeSplit &Time = Hot.Measured.Time;
+  const double Total = totalOf(Time);
+  const double Waiting = timeIn(Time, Bucket::DependencyChain);
+  const double Dividing = timeIn(Time, Bucket::Divider);
+  if (Waiting > std::max(MinWaiting * Total, Dividing))
+    return llvm::formatv("about {0:P0} of the loop's time is spent waiting on "
+                         "chains of operations (modelled)",
+                         Waiting / Total);
+  // A chain that the other work just hides still keeps a loop from vectors.
+  if (timeIn(Time, Bucket::MemoryBound) + timeIn(Time, Bucket::BadSpeculation) +
+          Dividing >
+      Total / 2)
+    return "";
+  for (const CompiledLoop &Code : compiledLoops(Hot, Unit))
+    if (Code.Share > Hot.Measured.Share / 2 && Code.Mix.Calls == 0 &&
+        Code.Mix.Instructions < InstructionsPerStep * Code.Mix.FloatChain)
+      return llvm::formatv("the loop's {0} instructions carry a floating-point "
+                           "result from one iteration to the next",
+                           Code.Mix.Instructions);
+  return "";
+}
 
 /// If so, the waiting may be that of the other loop.
 bool holdsLoop(const Stmt *Code, unsigned Depth = 0) {
@@ -81,10 +108,8 @@ Assumptions that an edit may need:
 
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
-    const TimeSplit &Time = Hot.Measured.Time;
-    const double Waiting = timeIn(Time, Bucket::DependencyChain);
-    if (Waiting <= MinWaiting * totalOf(Time) ||
-        Waiting < timeIn(Time, Bucket::Divider) ||
+    const std::string Seen = evidenceOf(Hot, Unit);
+    if (Seen.empty() ||
         Hot.Measured.LibraryShare > Hot.Measured.Share / 2 ||
         Hot.Measured.Trips.value_or(MinTrips) < MinTrips)
       return std::nullopt;
@@ -102,12 +127,7 @@ Assumptions that an edit may need:
 
     Finding F = findingAt(Hot, "each iteration waits for the result of the one "
                                "before, while the core could work on several");
-    F.Evidence = {noteAt(
-        All.front().Target->getSourceRange(),
-        llvm::formatv("about {0:P0} of the loop's time is spent waiting on "
-                      "chains of operations (modelled)",
-                      Waiting / totalOf(Time)),
-        Unit.AST)};
+    F.Evidence = {noteAt(All.front().Target->getSourceRange(), Seen, Unit.AST)};
     for (const unsigned Lanes : laneCounts(All, Hot, Unit.AST))
       offer(F, Loop ? splitIntoLanes(*Loop, All, Lanes)
                     : splitFold(Hot, All.front(), Lanes));

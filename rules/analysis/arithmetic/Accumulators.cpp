@@ -40,6 +40,11 @@ public:
                                          !E->getType()->isSignedIntegerType())
                  ? of(Cast->getSubExpr())
                  : std::nullopt;
+    if (const auto *Call = dyn_cast<CallExpr>(E);
+        Call && Call->getNumArgs() == 3 && Call->getDirectCallee() && !ownCallee(E) &&
+        llvm::is_contained({"fma", "fmaf"}, Call->getDirectCallee()->getNameAsString()) &&
+        keepsBits(E->getType()) && mentionsOf(Of.Target, E, AST).size() == 1)
+      return areSame(Call->getArg(2), Of.Target, AST) ? of(Call->getArg(2)) : std::nullopt;
     const auto *Binary = dyn_cast<BinaryOperator>(E);
     return Binary ? of(Binary->getOpcode(), Binary->getLHS(), Binary->getRHS(),
                        E->getType())

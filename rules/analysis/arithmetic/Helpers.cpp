@@ -121,6 +121,10 @@ std::string provide(StringRef Stem, StringRef Pattern, const FunctionDecl &User,
 
 std::string nameFor(const Expr *E, StringRef Otherwise) {
   E = E->IgnoreParenCasts();
+  if (const auto *Unary = dyn_cast<UnaryOperator>(E))
+    return nameFor(Unary->getSubExpr(), Otherwise);
+  if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
+    return nameFor(Subscript->getBase(), Otherwise);
   const NamedDecl *Named = nullptr;
   if (const auto *Use = dyn_cast<DeclRefExpr>(E))
     Named = Use->getDecl();

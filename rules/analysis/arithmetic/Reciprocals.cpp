@@ -1,5 +1,6 @@
 // Each method is exact for every dividend x and every divisor d for which C
-// defines x / d. For d == 0 it computes a value that is never used.
+// defines x / d. For d == 0 it computes a value that is never used, and
+// without a branch, which would keep a compiler from moving it out of a loop.
 #include "rules/analysis/arithmetic/Reciprocals.h"
 
 #include "rules/analysis/arithmetic/Helpers.h"
@@ -26,14 +27,14 @@ struct Method {
 // The factor 1 + 1e-12 lifts the product above x / d in spite of two roundings,
 // and by less than 1 / d, as x has 32 bits.
 const Method IntByDouble{
-    {{"double", "inverse", "value ? 1.000000000001 / value : 0"}},
+    {{"double", "inverse", "1.000000000001 / (value ? value : 1)"}},
     "return $({0})(x * d.inverse);"};
 
 // The inverse errs away from zero by at most 1, so the product does by at most
 // 2^31 / 2^62, which is not past the next whole quotient.
 const Method IntByWideProduct{
     {{"long long", "inverse",
-      "value ? (1LL << 62) / value + (value < 0 ? -1 : 1) : 0"}},
+      "(1LL << 62) / (value ? value : 1) + (value < 0 ? -1 : 1)"}},
     R"(const __int128_t wide = 4LL * x;
 const long long below = $(long long)(wide * d.inverse >> 64);
 return $({0})(below + (below < 0));)"};
@@ -42,15 +43,14 @@ return $({0})(below + (below < 0));)"};
 const Method UnsignedByShift{
     {{"int", "shift", "value > 1 ? 32 - __builtin_clz(value - 1) : 0"},
      {"unsigned", "inverse",
-      "value ? $(unsigned)((((1ULL << shift) - value) << 32) / value + 1) : "
-      "0"}},
+      "$(unsigned)((((1ULL << shift) - value) << 32) / (value ? value : 1) + 1)"}},
     R"(const unsigned long long wide = x;
 return $({0})(((wide * d.inverse >> 32) + wide) >> d.shift);)"};
 
 // The inverse is too small by at most 1, which x + 1 makes up for. With one
 // that is rounded up, the low half of the product is the fraction of x / d.
 const Method UnsignedByWideProduct{
-    {{"unsigned long long", "inverse", "value ? ~0ULL / value : 0"}},
+    {{"unsigned long long", "inverse", "~0ULL / (value ? value : 1)"}},
     R"(const __uint128_t wide = x + 1ULL;
 return $({0})(wide * d.inverse >> 64);)",
     R"(const __uint128_t fraction = (d.inverse + 1) * x;
@@ -58,7 +58,7 @@ return $({0})(fraction * d.value >> 64);)"};
 
 // The estimate is the quotient or one less.
 const Method UnsignedLongByEstimate{
-    {{"{0}", "inverse", "value ? ~0ULL / value : 0"}},
+    {{"{0}", "inverse", "~0ULL / (value ? value : 1)"}},
     R"(const __uint128_t high = $(__uint128_t)(x) * d.inverse >> 64;
 const {0} estimate = $({0})(high);
 return estimate + (x - estimate * d.value >= d.value);)",
@@ -73,11 +73,25 @@ const Method LongByShift{
      {"unsigned {0}", "size", "$(unsigned {0})($(__int128_t)(value) * sign)"},
      {"int", "shift", "size > 2 ? 63 - __builtin_clzll(size - 1) : 0"},
      {"{0}", "inverse",
-      "size ? $({0})(($(__uint128_t)(1) << (64 + shift)) / size + 1) : 0"}},
+      "$({0})(($(__uint128_t)(1) << (64 + shift)) / (size ? size : 1) + 1)"}},
     R"(const __int128_t high = $(__int128_t)(x) * d.inverse >> 64;
 const unsigned {0} sum = $(unsigned {0})(high + x);
 const unsigned {0} below = $(unsigned {0})($({0})(sum) >> d.shift);
 return $({0})(below + (x < 0)) * d.sign;)"};
+
+// Most signed 64-bit operands are positive, and then 63 bits of x leave room for
+// all of the inverse.
+const Method LongIfPositive{
+    {{"unsigned {0}", "limit", "value > 1 ? 1ULL << 63 : 0"},
+     {"int", "shift",
+      "value > 2 ? 63 - __builtin_clzll($(unsigned {0})(value - 1)) : 0"},
+     {"unsigned {0}", "inverse",
+      "$(unsigned {0})(($(__int128_t)(1) << (64 + shift)) / (value ? value : 1) + 1)"}},
+    R"(const unsigned {0} bits = $(unsigned {0})(x);
+if (bits >= d.limit)
+  return x / d.value;
+const __uint128_t wide = bits;
+return $({0})(wide * d.inverse >> 64) >> d.shift;)"};
 
 constexpr StringRef Purpose =
     "Gives what / and % do, by multiplying with a reciprocal.";
@@ -168,15 +182,18 @@ std::string provide(const Operation &Helper, const Division &D, bool IsInCallee,
   return provide(Stem, Code, *D.In, Edits);
 }
 
-Reciprocal::Reciprocal(QualType Type, bool Vectorizes, const FunctionDecl &User,
+Reciprocal::Reciprocal(QualType Type, Goal For, const FunctionDecl &User,
                        std::vector<Edit> &Edits)
     : IsCxx(User.getASTContext().getLangOpts().CPlusPlus) {
   const bool IsSigned = Type->isSignedIntegerType();
   const bool IsWide = User.getASTContext().getIntWidth(Type) > 32;
-  const Method &How = IsWide ? IsSigned ? LongByShift : UnsignedLongByEstimate
-                      : IsSigned   ? Vectorizes ? IntByDouble : IntByWideProduct
-                      : Vectorizes ? UnsignedByShift
-                                   : UnsignedByWideProduct;
+  const bool Straight = For == Goal::Throughput;
+  const bool HasChoice = IsSigned || !IsWide;
+  const Method &How = !HasChoice ? UnsignedLongByEstimate
+                      : IsWide   ? (Straight ? LongByShift : LongIfPositive)
+                      : IsSigned ? (Straight ? IntByDouble : IntByWideProduct)
+                      : Straight ? UnsignedByShift
+                                 : UnsignedByWideProduct;
   const std::string Operand = Type.getAsString();
   const auto Fill = [&](StringRef Code) {
     return llvm::join(llvm::split(formatv(false, Code.data(), Operand,
@@ -196,7 +213,7 @@ Reciprocal::Reciprocal(QualType Type, bool Vectorizes, const FunctionDecl &User,
   }
   // The name tells the methods apart, since two units may be linked together.
   const std::string Stem =
-      (!IsWide && Vectorizes ? "simd_" : "") + wordFor(Type) + "_divisor";
+      (!HasChoice || IsWide == Straight ? "" : IsWide ? "positive_" : "simd_") + wordFor(Type) + "_divisor";
   Name = provide(IsCxx ? llvm::convertToCamelFromSnakeCase(Stem, true) : Stem,
                  formatv(false, (IsCxx ? InCxx : InC).data(), Operand, Purpose,
                          Members, Values, Fill(How.Quotient),

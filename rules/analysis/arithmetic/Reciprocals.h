@@ -5,13 +5,16 @@
 
 namespace tma::arithmetic {
 
+/// Most types have two methods. One has no branch, and for 32 bits vectorises;
+/// the other has fewer steps between a usual dividend and its result.
+enum class Goal { Throughput, Latency };
+
 /// A type that holds a divisor, and what it takes to divide by it quickly.
 class Reciprocal {
 public:
-  /// Defines it for \p User. For 32 bits there are two methods: one that
-  /// vectorises, and one with a shorter delay.
-  Reciprocal(clang::QualType Type, bool Vectorizes,
-             const clang::FunctionDecl &User, std::vector<Edit> &Edits);
+  /// Defines it for \p User.
+  Reciprocal(clang::QualType Type, Goal For, const clang::FunctionDecl &User,
+             std::vector<Edit> &Edits);
 
   const std::string &type() const { return Name; }
   std::string of(llvm::StringRef Divisor) const;

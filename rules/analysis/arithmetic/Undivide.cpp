@@ -14,7 +14,6 @@
 #include "rules/advice/Locations.h"
 #include "rules/analysis/arithmetic/Helpers.h"
 #include "rules/analysis/arithmetic/Operands.h"
-#include "rules/analysis/arithmetic/Reciprocals.h"
 #include "rules/analysis/rewrite/Bodies.h"
 
 #include "clang/Basic/TargetInfo.h"
@@ -178,12 +177,18 @@ private:
                                                       : X + " - " + W.Divisor);
     }
     Reasons.insert("a sum of twice the divisor or more is still divided");
-    return call(
-        W, {"wrap", "Gives x % d, without dividing if x is less than 2 * d.",
-            D.type()->isSignedIntegerType()
-                ? "if (x >= d && d > 0)\n    x -= d;\n"
-                  "  return 0 <= x && x < d ? x : x % d;"
-                : "if (x >= d)\n    x -= d;\n  return x < d ? x : x % d;"});
+    const bool IsSigned = D.type()->isSignedIntegerType();
+    constexpr StringRef Purpose =
+        "Gives x % d, without dividing if x is less than 2 * d.";
+    // Whether a step passes the end is easy to predict; for a sum it is not.
+    if (D.stepsAround())
+      return call(W, {"step_around", Purpose.str(),
+                      std::string(IsSigned ? "if (x < 0 || d < 0)\n    return x % d;\n  " : "") +
+                          "return x < d ? x : x - d < d ? x - d : x % d;"});
+    return call(W, {"wrap_around", Purpose.str(),
+                    IsSigned ? "if (x >= d && d > 0)\n    x -= d;\n"
+                               "  return 0 <= x && x < d ? x : x % d;"
+                             : "if (x >= d)\n    x -= d;\n  return x < d ? x : x % d;"});
   }
 
   /// The divisor as it can be computed ahead of the loop; empty if it cannot.
@@ -217,7 +222,7 @@ private:
     Reasons.insert("the integer reciprocal gives the exact result for all "
                    "operands");
     const std::string Early = early(W), Stem = nameFor(D.divisor(), "divisor");
-    const Reciprocal By(D.type(), How.Vectorizes && !Early.empty(), *D.In,
+    const Reciprocal By(D.type(), How.For, *D.In,
                         Result.Edits);
     if (W.IsOwn && CanDeclare) {
       const std::string Type = IsCxx ? "auto" : By.type();

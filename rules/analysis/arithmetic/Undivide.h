@@ -1,7 +1,7 @@
 // Replaces divisions with something faster.
 #pragma once
 
-#include "rules/analysis/arithmetic/Divisions.h"
+#include "rules/analysis/arithmetic/Reciprocals.h"
 
 namespace tma::arithmetic {
 
@@ -9,8 +9,7 @@ namespace tma::arithmetic {
 struct Recipe {
   /// Take a remainder of a sum for a step around a ring.
   bool Wraps = false;
-  /// See Reciprocal.
-  bool Vectorizes = false;
+  Goal For = Goal::Latency;
   /// A callee keeps its last reciprocal, and does not count on the compiler to
   /// move that out of the loop.
   bool Remembers = false;

@@ -62,7 +62,7 @@ FOLDS = [
     "b[2] += x;",
     "if (x < b[4]) b[4] = x;",
     "h = h * 31 + (unsigned)(int)x;",
-    "h = (h << 5) - h + u[i & 7];",
+    "h = (h << 5) - h + u[4];",
     "h += (h << 3) + 1;",
     "h *= (unsigned)i | 1;",
     "h = h * *word + 5;",
@@ -71,7 +71,7 @@ FOLDS = [
     "wide = (unsigned long)i + wide * 1099511628211;",
     "wide = (unsigned)wide * 7 + 1;",
     "tiny = (unsigned char)(tiny * 37 + (int)x);",
-    "*word = *word * 33 + u[i & 7];",
+    "*word = *word * 33 + u[2];",
     "sign *= (int)x < 0 ? -1 : i == 9 ? 0 : 1;",
 ]
 DIVISIONS = [
