@@ -24,25 +24,50 @@ struct Traffic {
   /// A lower bound on what the widest of its streams ranges over.
   uint64_t Bytes = 0;
   TimeSplit Time;
+  /// The part of that time which no fusion changes.
+  double Elsewhere = 0;
 
   void add(const Site &Loop) {
-    accumulate(Time, Loop.Measured.Time);
+    const TimeSplit &Own = Loop.Measured.Time;
+    accumulate(Time, Own);
+    bool Scatters = false;
     for (const TracedAccess &A : Loop.Measured.Accesses)
-      if (A.Pattern.Kind == AccessPattern::Shape::Sequential ||
-          A.Pattern.Kind == AccessPattern::Shape::Strided)
+      if (A.Pattern.Kind == AccessPattern::Shape::Scattered)
+        Scatters = true;
+      else if (A.Pattern.Kind != AccessPattern::Shape::Fixed)
         Bytes = std::max({Bytes, A.Pattern.Span, A.Pattern.Footprint});
+    Elsewhere += timeIn(Own, Bucket::Divider) +
+                 timeIn(Own, Bucket::BadSpeculation) +
+                 (Scatters ? timeIn(Own, Bucket::MemoryBound) : 0);
     for (const Site *Inner : Loop.Children)
       add(*Inner);
   }
 
-  double waiting() const {
-    return timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBound);
-  }
   bool leavesCache(const Machine &Host) const {
+    const double Waiting = timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBandwidth);
     return Bytes > Host.L2Bytes ||
-           (Bytes > 0 && waiting() > MinWaiting * totalOf(Time));
+           (Bytes > 0 && Waiting > MinWaiting * totalOf(Time));
   }
 };
+
+/// The share of the run that the loops spend streaming; 0 if their data stays
+/// in the cache. The slowest counts for no more than all the others, since it
+/// can spare them their fetching but not itself its work.
+double streamingShare(llvm::ArrayRef<const Site *> Loops, const Machine &Host) {
+  Traffic All;
+  double Sum = 0, Slowest = 0;
+  for (const Site *Loop : Loops) {
+    Traffic Own;
+    Own.add(*Loop);
+    All.add(*Loop);
+    const double Share =
+        (Loop->Measured.Share - Loop->Measured.LibraryShare) *
+        (Own.Elsewhere > 0 ? 1 - Own.Elsewhere / totalOf(Own.Time) : 1);
+    Sum += Share;
+    Slowest = std::max(Slowest, Share);
+  }
+  return All.leavesCache(Host) ? std::min(Sum, 2 * (Sum - Slowest)) : 0;
+}
 
 /// The statements of its block from \p First on; none if it is in no block.
 std::vector<const Stmt *> statementsFrom(const Site &First) {
@@ -113,21 +138,13 @@ Assumptions that an edit may need:
                                   Statements.begin() + 1),
                   *Run.Children.front(), Unit, Depth);
     };
-    Traffic All;
-    for (const Site *Loop : Run.Children)
-      All.add(*Loop);
-    if (!All.leavesCache(Unit.Host))
+    if (streamingShare(Run.Children, Unit.Host) < Unit.Opts.MinShare)
       return std::nullopt;
 
     // As many loops as can be had without an assumption that fewer do without.
     std::optional<Finding> Best;
-    Traffic Seen;
-    double Share = 0;
-    for (const Site *Last : Run.Children) {
-      Seen.add(*Last);
-      Share += Last->Measured.Share;
-      if (Last == Run.Children.front())
-        continue;
+    for (size_t Count = 2; Count <= Run.Children.size(); ++Count) {
+      const Site *Last = Run.Children[Count - 1];
       llvm::Expected<Fix> Outer = FuseUpTo(*Last, 1);
       if (Outer.errorIsA<Pointless>()) {
         llvm::consumeError(Outer.takeError());
@@ -136,7 +153,7 @@ Assumptions that an edit may need:
       Finding F =
           findingAt(Run, "these loops pass over the same data, which is "
                          "too large to stay in the cache between them");
-      F.Share = Share;
+      F.Share = streamingShare(llvm::ArrayRef(Run.Children).take_front(Count), Unit.Host);
       F.EndLine =
           endOf(Last->Node->getEndLoc(), Unit.AST.getSourceManager()).Line;
       F.Evidence = {noteAt(Last->Node->getSourceRange(),
@@ -149,7 +166,7 @@ Assumptions that an edit may need:
         F.Fixes.insert(F.Fixes.begin(), *Deep);
       if (Best && F.safety() > std::max(Best->safety(), Safety::Guarded))
         break;
-      if (Seen.leavesCache(Unit.Host) && Share >= Unit.Opts.MinShare)
+      if (F.Share >= Unit.Opts.MinShare)
         Best = F;
       if (F.Fixes.empty())
         break;

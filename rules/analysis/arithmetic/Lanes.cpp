@@ -38,9 +38,9 @@ struct Part {
 
 class Splitter {
 public:
-  Splitter(const HotLoop &Loop, unsigned Lanes)
+  Splitter(const HotLoop &Loop, unsigned Lanes, bool Unrolls)
       : Loop(Loop), Nest(Loop.Nest), AST(Loop.AST), Source(Loop.Where.Node),
-        Change(Nest), Text(Change.Text), Spell(Nest, Text), Lanes(Lanes) {}
+        Change(Nest), Text(Change.Text), Spell(Nest, Text), Lanes(Lanes), Unrolls(Unrolls) {}
 
   llvm::Expected<Fix> run(llvm::ArrayRef<Accumulator> All) {
     if (Error Refused = checkForm())
@@ -296,7 +296,7 @@ private:
         "{0} {1} = {2};", AST.getLangOpts().CPlusPlus11 ? "auto" : "long",
         Blocks, Counted.Blocks);
     const std::string Block =
-        Before + formatv("#pragma GCC unroll {0}\n", Lanes).str() +
+        Before + (Unrolls ? formatv("#pragma GCC unroll {0}\n", Lanes).str() : "") +
         Text.block(formatv("for (int {0} = 0; {0} < {1}; ++{0}, {2})", Lane,
                            Lanes, Counted.Step)
                        .str(),
@@ -373,6 +373,7 @@ private:
   SourceText &Text;
   Speller Spell;
   unsigned Lanes;
+  const bool Unrolls;
   std::string Lane;
   std::deque<Part> Parts;
   const Part *Rounded = nullptr;
@@ -384,8 +385,7 @@ private:
 
 llvm::Expected<Fix> splitIntoLanes(const HotLoop &Loop,
                                    llvm::ArrayRef<Accumulator> All,
-                                   unsigned Lanes) {
-  return Splitter(Loop, Lanes).run(All);
+                                   unsigned Lanes, bool Unrolls) { return Splitter(Loop, Lanes, Unrolls).run(All);
 }
 
 } // namespace tma::arithmetic

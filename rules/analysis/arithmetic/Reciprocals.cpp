@@ -83,10 +83,10 @@ return $({0})(below + (x < 0)) * d.sign;)"};
 // all of the inverse.
 const Method LongIfPositive{
     {{"unsigned {0}", "limit", "value > 1 ? 1ULL << 63 : 0"},
-     {"int", "shift",
-      "value > 2 ? 63 - __builtin_clzll($(unsigned {0})(value - 1)) : 0"},
+     {"unsigned {0}", "size", "value > 1 ? $(unsigned {0})(value) : 2"},
+{"int", "shift", "63 - __builtin_clzll(size - 1)"},
      {"unsigned {0}", "inverse",
-      "$(unsigned {0})(($(__int128_t)(1) << (64 + shift)) / (value ? value : 1) + 1)"}},
+      "$(unsigned {0})(($(__uint128_t)(1) << (64 + shift)) / size + 1)"}},
     R"(const unsigned {0} bits = $(unsigned {0})(x);
 if (bits >= d.limit)
   return x / d.value;

@@ -16,6 +16,7 @@
 #include "rules/analysis/arithmetic/Operands.h"
 #include "rules/analysis/rewrite/Bodies.h"
 
+#include "clang/AST/ASTLambda.h"
 #include "clang/Basic/TargetInfo.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -236,7 +237,9 @@ private:
           D.isRemainder());
     }
     const std::string Verb = D.isRemainder() ? "modulo" : "divide";
-    if (!How.Remembers || D.In->isConstexprSpecified() || handlesSignals(AST))
+    // A lambda counts as constexpr if it can, whether or not it has to.
+const bool IsConstexpr = D.In->isConstexpr() && (Loop || !isLambdaCallOperator(D.In));
+if (!How.Remembers || IsConstexpr || handlesSignals(AST))
       return call(
           W, {"fast_" + Verb,
               "Once this is inlined, a loop computes the reciprocal only once.",
