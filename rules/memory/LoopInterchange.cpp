@@ -6,7 +6,6 @@
 #include "rules/advice/Locations.h"
 #include "rules/advice/MissEvidence.h"
 #include "rules/advice/Rule.h"
-#include "rules/advice/Wording.h"
 #include "rules/analysis/rewrite/OrderSearch.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -127,19 +126,7 @@ struct Walk {
   }
 
   std::vector<Note> evidence(const LoopNest &Nest) const {
-    const Locality Model(Nest);
-    std::vector<Note> Notes = Missing;
-    for (const TracedAccess &Traced : Jumps) {
-      const Access *Source = Model.sourceOf(Traced, *Hot.Node);
-      Note Seen = noteAt((Source ? Source->Source : Hot.Node)->getSourceRange(),
-                         describe(Traced.Pattern), Nest.AST);
-      const auto Repeats = [&](const Note &Old) {
-        return Old.Where == Seen.Where || Old.Message == Seen.Message;
-      };
-      if (Notes.size() < MaxEvidence && llvm::none_of(Notes, Repeats))
-        Notes.push_back(std::move(Seen));
-    }
-    return Notes;
+    return Jumps.empty() ? Missing : Locality(Nest).notesOn(Jumps, *Hot.Node);
   }
 };
 

@@ -1,8 +1,11 @@
 #include "rules/analysis/nest/Locality.h"
 
+#include "profiler/profile/ByteSize.h"
 #include "rules/advice/Locations.h"
+#include "rules/advice/Wording.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace clang;
 
@@ -38,6 +41,21 @@ bool isDataDependent(const Place &Where) {
              (Part.Kind == Symbol::Stored || Part.Kind == Symbol::Unknown);
     });
   });
+}
+
+/// A first-level cache picks the set for a line by its place in a page of 4 KiB.
+std::string collisionsOf(const AccessPattern &Pattern) {
+  constexpr uint64_t WayBytes = 4096;
+  constexpr uint64_t FewSets = 4;
+  const uint64_t Factor = std::gcd<uint64_t>(std::abs(Pattern.Stride), WayBytes);
+  if (Pattern.Kind != AccessPattern::Shape::Strided ||
+      WayBytes / Factor > FewSets)
+    return "";
+  return llvm::formatv(
+      "; as a multiple of {0}, that step reaches only {1} of the cache's {2} "
+      "sets, which padding each row by {3} bytes would cure",
+      byteSize(Factor), WayBytes / Factor, WayBytes / CacheLineBytes,
+      CacheLineBytes);
 }
 
 } // namespace
@@ -247,6 +265,24 @@ const Access *Locality::sourceOf(const TracedAccess &Traced,
           (!Best || Distance(A) < Distance(*Best)))
         Best = &A;
   return Best;
+}
+
+std::vector<Note> Locality::notesOn(llvm::ArrayRef<TracedAccess> Traced,
+                                    const Stmt &Loop) const {
+  constexpr size_t MaxNotes = 3;
+  std::vector<Note> Notes;
+  for (const TracedAccess &Each : Traced) {
+    const Access *Source = sourceOf(Each, Loop);
+    Note Seen = noteAt((Source ? Source->Source : &Loop)->getSourceRange(),
+                       describe(Each.Pattern) + collisionsOf(Each.Pattern),
+                       Nest.AST);
+    const auto Repeats = [&](const Note &Old) {
+      return Old.Where == Seen.Where || Old.Message == Seen.Message;
+    };
+    if (Notes.size() < MaxNotes && llvm::none_of(Notes, Repeats))
+      Notes.push_back(std::move(Seen));
+  }
+  return Notes;
 }
 
 } // namespace tma::analysis

@@ -18,6 +18,7 @@ public:
   /// In cache lines, for the statements within \p Part.
   double cost(const Schedule &Order, const Node &Part) const;
 
+  double trips(const CountedLoop &Loop) const;
   /// Roughly how many bytes a place moves in an iteration of the loop.
   double stride(const Place &Where, const CountedLoop &Loop) const;
   /// Whether consecutive iterations touch different parts of one cache line.
@@ -28,10 +29,12 @@ public:
   /// The access in the source that a traced one of \p Loop most likely is.
   const Access *sourceOf(const TracedAccess &Traced,
                          const clang::Stmt &Loop) const;
+  /// The first few of them in words, each at its source.
+  std::vector<Note> notesOn(llvm::ArrayRef<TracedAccess> Traced,
+                            const clang::Stmt &Loop) const;
 
 private:
   void measure(const Site &Loop);
-  double trips(const CountedLoop &Loop) const;
   double slope(const Polynomial &Index, const Symbol *Counter) const;
   double costOf(const Access &A,
                 llvm::ArrayRef<const CountedLoop *> Loops) const;

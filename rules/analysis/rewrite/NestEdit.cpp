@@ -160,7 +160,7 @@ void NestEdit::rate(const Guard &Test, bool AssumesApart) {
                             "addresses cannot be named here for a test");
   }
   if (HasFallback)
-    Reasons.push_back("the new order runs only if " + Test.describe());
+    Reasons.push_back("the new loops run only if " + Test.describe());
   if (Reasons.empty())
     Reasons.emplace_back(
         Agreed.MustWrap.empty()

@@ -1,0 +1,381 @@
+// The innermost loop that is not unrolled is a tile's runner. If the runner
+// walks along all arrays, a compiler makes vectors of it, and the tile is there
+// to save loads and stores. If it is a sum, the points of the tile are
+// independent sums, which overlap and may share a vector.
+#include "rules/analysis/tiles/TileSearch.h"
+
+#include "rules/analysis/nest/Names.h"
+
+#include <cmath>
+
+using namespace clang;
+using llvm::formatv;
+
+namespace tma::analysis {
+namespace {
+
+// Sixteen sums and their operands just about fit sixteen vector registers.
+constexpr unsigned Side = 4;
+// A loop this short is unrolled by the compiler, and belongs to the body.
+constexpr double ShortTrips = 16;
+// The part of a cache that a tile may count on.
+constexpr double UsableCache = 0.5;
+// The modelled share of a loop's time from which a chain is worth breaking.
+constexpr double ChainShare = 0.3;
+
+/// A power of two, no more than \p Value if that is in the range.
+unsigned sizeFor(double Value, unsigned Least, unsigned Most) {
+  return llvm::bit_floor(static_cast<unsigned>(
+      std::clamp(Value, double(Least), double(Most))));
+}
+
+std::string nameOf(const Node &Loop) {
+  return "'" + Loop.Loop->Counter->Name + "'";
+}
+
+class TileSearch {
+public:
+  TileSearch(const LoopNest &Nest, const Site &Where, const Node &Hot,
+             const Machine &Host)
+      : Nest(Nest), Root(Nest.root()), Hot(Hot), Measured(Where.Measured),
+        Host(Host), Model(Nest) {}
+
+  std::vector<Proposal> run() {
+    if (!isLeaf(Hot))
+      return {};
+    if (!moves(Hot, Root) || llvm::count_if(Root.Children, [&](const Node *N) {
+                               return isSweep(*N);
+                             }) > 1)
+      addWavefronts();
+    if (moves(Hot, Root) && Hot.Parent == &Root)
+      addRows();
+    else if (moves(Hot, Root) && Hot.Parent->Parent == &Root)
+      addProducts();
+    return Found;
+  }
+
+private:
+  bool isLong(const Node &N) const {
+    return N.Loop && Model.trips(*N.Loop) > ShortTrips;
+  }
+  bool isLeaf(const Node &N) const {
+    return isLong(N) && llvm::none_of(Nest.nodes(), [&](const Node &Inner) {
+             return &Inner != &N && Inner.isWithin(N) && isLong(Inner);
+           });
+  }
+
+  /// Whether the test holds for an access to an array within \p Part.
+  bool anyIn(const Node &Part,
+             llvm::function_ref<bool(const Access &)> Test) const {
+    return llvm::any_of(Nest.nodes(), [&](const Node &N) {
+      return !N.Loop && N.isWithin(Part) &&
+             llvm::any_of(N.Does.Accesses, [&](const Access &A) {
+               return A.Where.varies() && A.Where.type()->isArithmeticType() &&
+                      Test(A);
+             });
+    });
+  }
+  double stride(const Access &A, const Node &Loop) const {
+    return Model.stride(A.Where, *Loop.Loop);
+  }
+  bool jumps(const Access &A, const Node &Loop) const {
+    return stride(A, Loop) >= CacheLineBytes;
+  }
+  bool moves(const Node &Leaf, const Node &Loop) const {
+    return anyIn(Leaf, [&](const Access &A) {
+      return stride(A, Loop) > 0 && stride(A, Leaf) > 0;
+    }) ||
+           (Leaf.Parent != &Loop && anyIn(Leaf, [&](const Access &A) {
+              return stride(A, Loop) > 0 && stride(A, *Leaf.Parent) > 0;
+            }));
+  }
+  bool isSweep(const Node &Loop) const {
+    return isLong(Loop) && Loop.Parent == &Root;
+  }
+
+  /// Whether the leaf has a variable from the iteration before.
+  bool carries(const Node &Leaf, bool OnlyFloats) const {
+    return llvm::any_of(sharedBy(Leaf), [&](const VarDecl *Var) {
+      return Nest.Known.Changed.contains({Leaf.Source, Var}) &&
+             (Var->getType()->isFloatingType() ||
+              Var->getType()->isRecordType() ||
+              (!OnlyFloats && Var->getType()->isIntegerType()));
+    });
+  }
+  /// Whether the iterations of \p Loop add up to one result.
+  bool reduces(const Node &Leaf, const Node &Loop) const {
+    return (&Loop == &Leaf && carries(Leaf, false)) ||
+           anyIn(Leaf, [&](const Access &A) {
+             return A.Writes && stride(A, Loop) == 0;
+           });
+  }
+  /// As in `a[j] = f(a[j - 1])`.
+  bool recurs(const Node &Leaf) const {
+    const CountedLoop &Loop = *Leaf.Loop;
+    return anyIn(Leaf, [&](const Access &Write) {
+      Place Last = Write.Where;
+      for (Step &S : Last.Steps)
+        S.Index = S.Index.substitute(
+            Loop.Counter, Polynomial::of(Loop.Counter) - Loop.Increment);
+      return Write.Writes && Last != Write.Where &&
+             anyIn(Leaf, [&](const Access &A) { return A.Where == Last; });
+    });
+  }
+  /// Compilers reorder an integer sum by themselves.
+  bool waits(const Node &Leaf) const {
+    const bool IsSeen = timeIn(Measured.Time, Bucket::DependencyChain) >
+                        ChainShare * totalOf(Measured.Time);
+    return recurs(Leaf) || carries(Leaf, !IsSeen) ||
+           anyIn(Leaf, [&](const Access &A) {
+             return A.Writes && stride(A, Leaf) == 0 &&
+                    (IsSeen || A.Where.type()->isFloatingType());
+           });
+  }
+  bool makesVectors(const Node &Leaf, const Node &Runner) const {
+    return !anyIn(Leaf, [&](const Access &A) { return jumps(A, Runner); }) &&
+           !(&Runner == &Leaf && (reduces(Leaf, Leaf) || recurs(Leaf)));
+  }
+
+  unsigned elementBytes() const {
+    int64_t Bytes = 1;
+    anyIn(Hot, [&](const Access &A) {
+      Bytes = std::max(
+          Bytes, Nest.AST.getTypeSizeInChars(A.Where.type()).getQuantity());
+      return false;
+    });
+    return Bytes;
+  }
+
+  /// What one iteration of \p Loop touches anew, in all its arrays together.
+  double rowBytes(const Node &Part, const Node &Loop) const {
+    std::vector<std::pair<Place, double>> Arrays;
+    anyIn(Part, [&](const Access &A) {
+      if (llvm::none_of(Arrays, [&](const auto &Old) {
+            return Old.first.isLike(A.Where);
+          }))
+        Arrays.emplace_back(A.Where, stride(A, Loop));
+      return false;
+    });
+    return llvm::sum_of(llvm::make_second_range(Arrays));
+  }
+
+  std::string titleOf(const Tiling &Plan) const {
+    std::vector<std::string> Sizes;
+    for (const Node *Loop = &Hot; Loop; Loop = Loop->Parent)
+      if (const unsigned Size = Plan.Sizes.lookup(Loop))
+        Sizes.insert(Sizes.begin(), formatv("{0} of {1}", Size, nameOf(*Loop)));
+    const Node &Runner = Plan.Sunk.contains(Hot.Parent) ? *Hot.Parent : Hot;
+    std::string Title =
+        Plan.InRegisters
+            ? formatv("run {0} at once in loop {1}", llvm::join(Sizes, " by "),
+                      nameOf(Runner))
+                  .str()
+            : "run in tiles of " + llvm::join(Sizes, " by ");
+    if (Plan.Lag)
+      Title += formatv(", each {0} behind the last", Plan.Lag);
+    if (Plan.Block)
+      Title += formatv(", in blocks of {0} of {1}", Plan.Block, nameOf(Root));
+    if (Plan.RootLast)
+      Title += ", with " + nameOf(Root) + " innermost";
+    return Title;
+  }
+
+  void add(Ailment Cures, llvm::ArrayRef<Tiling> Plans) {
+    Proposal New{Cures};
+    for (const Tiling &Plan : Plans)
+      if (!llvm::is_contained(Tried, Plan)) {
+        Tried.push_back(Plan);
+        New.Attempts.push_back({Plan, titleOf(Plan)});
+      }
+    Found.push_back(std::move(New));
+  }
+
+  void addRows() {
+    const auto Crosses = [&](const Node &Along, const Node &Across) {
+      return anyIn(Hot, [&](const Access &A) {
+        return Model.walksAlong(A.Where, *Along.Loop) && jumps(A, Across);
+      });
+    };
+    const bool Waits = waits(Hot);
+    if (!Waits && Crosses(Root, Hot) && Crosses(Hot, Root))
+      return addTransposes();
+    if (!Waits && (!reduces(Hot, Root) || Crosses(Root, Hot)))
+      return;
+    // If the points are neighbours in memory, a tile should use whole lines.
+    const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(), 8, 16);
+    const bool AreNeighbours =
+        !anyIn(Hot, [&](const Access &A) { return jumps(A, Root); });
+    for (const unsigned Size : AreNeighbours
+                                   ? std::array{2 * PerLine, PerLine}
+                                   : std::array{Side, 2 * Side}) {
+      const Tiling Alone{.Crossed = {&Hot}, .Sizes = {{&Root, Size}}};
+      std::vector<Tiling> Plans(2, Alone);
+      for (const Node *Child : Root.Children)
+        if (isLeaf(*Child))
+          Plans.front().Crossed.insert(Child);
+      for (const unsigned Lag : {2, 4})
+        if (recurs(Hot))
+          Plans.emplace_back(Alone).Lag = Lag;
+      add(Waits ? Ailment::Waits : Ailment::Refetches, Plans);
+      Found.back().IsSecondBest = AreNeighbours && Crosses(Root, Hot);
+    }
+  }
+
+  /// Where rows collide in the cache, only a small tile stays in it.
+  void addTransposes() {
+    const unsigned Large =
+        sizeFor(std::sqrt(UsableCache * double(Host.L1DataBytes) /
+                          (2 * elementBytes())),
+                16, 64);
+    const bool WritesAcross =
+        anyIn(Hot, [&](const Access &A) { return A.Writes && jumps(A, Hot); });
+    for (const unsigned Size : {Large / 2, Large, Large / 4}) {
+      std::vector<Tiling> Plans(2, {.Crossed = {&Hot},
+                                    .Sizes = {{&Root, Size}, {&Hot, Size}},
+                                    .InRegisters = false});
+      Plans.front().RootLast = WritesAcross;
+      add(Ailment::Transposes, Plans);
+    }
+  }
+
+  /// Adds a leaf and its parent to a plan; false if \p Runner cannot be one.
+  bool cross(Tiling &Plan, const Node &Leaf, const Node &Runner,
+             unsigned Size) const {
+    const Node &Middle = *Leaf.Parent;
+    if (&Runner == &Middle &&
+        llvm::any_of(Leaf.Loop->Bounds, [&](const Polynomial &Bound) {
+          return Bound.mentions(Middle.Loop->Counter);
+        }))
+      return false;
+    Plan.Crossed.insert_range(std::array{&Middle, &Leaf});
+    if (&Runner == &Middle)
+      Plan.Sunk.insert(&Middle);
+    Plan.Sizes[&Runner == &Middle ? &Leaf : &Middle] = Size;
+    return true;
+  }
+
+  bool crossForVectors(Tiling &Plan, const Node &Leaf, unsigned Size) const {
+    for (const Node *Runner : {&Leaf, Leaf.Parent})
+      if (makesVectors(Leaf, *Runner))
+        return cross(Plan, Leaf, *Runner, Size);
+    return false;
+  }
+
+  void crossForSums(Tiling &Plan, const Node &Leaf, unsigned Size) const {
+    if (reduces(Leaf, Leaf) || !reduces(Leaf, *Leaf.Parent) ||
+        !cross(Plan, Leaf, *Leaf.Parent, Size))
+      cross(Plan, Leaf, Leaf, Size);
+  }
+
+  /// With the other products in the root, and without.
+  std::vector<Tiling> withSiblings(const Tiling &Alone, bool ForVectors) const {
+    Tiling All = Alone;
+    for (const Node &Leaf : Nest.nodes())
+      if (isLeaf(Leaf) && Leaf.Parent && Leaf.Parent->Parent == &Root &&
+          !All.Crossed.contains(Leaf.Parent) &&
+          !(ForVectors && crossForVectors(All, Leaf, Side)))
+        crossForSums(All, Leaf, Side);
+    return {All, Alone};
+  }
+
+  void addStreaming(unsigned OfRoot, unsigned OfOther, bool InBlocks) {
+    Tiling Alone{.Sizes = {{&Root, OfRoot}}};
+    if (!crossForVectors(Alone, Hot, OfOther))
+      return;
+    std::vector<Tiling> Plans = withSiblings(Alone, true);
+    // The rows of a block stay in the second cache while the rest goes by.
+    if (InBlocks && !reduces(Hot, Root))
+      Plans.insert(Plans.begin(), Tiling(Plans.front()))->Block =
+          sizeFor(UsableCache * double(Host.L2Bytes) /
+                      std::max(1.0, rowBytes(Hot, Root)),
+                  4 * OfRoot, 64);
+    add(Ailment::Refetches, Plans);
+  }
+
+  void addSums(unsigned OfRoot, unsigned OfOther) {
+    Tiling Alone{.Sizes = {{&Root, OfRoot}}};
+    crossForSums(Alone, Hot, OfOther);
+    std::vector<Tiling> Plans = withSiblings(Alone, false);
+    if (!waits(Hot) || anyIn(Hot, [](const Access &A) {
+          return A.Reduces && A.Reduces->Hazard == Reduction::None;
+        }))
+      Plans.emplace_back(Alone).BulkFirst = true;
+    add(waits(Hot) ? Ailment::Waits : Ailment::Refetches, Plans);
+  }
+
+  void addProducts() {
+    const std::array Loops{&Root, Hot.Parent, &Hot};
+    const auto IsShared = [&](const Node *Loop) {
+      return reduces(Hot, *Loop) || anyIn(Hot, [&](const Access &A) {
+               return stride(A, *Loop) == 0 && stride(A, Hot) > 0;
+             });
+    };
+    if (!isLong(*Hot.Parent) || !IsShared(&Root) ||
+        llvm::none_of(Loops,
+                      [&](const Node *Loop) { return reduces(Hot, *Loop); }))
+      return;
+    // GCC makes no vectors if it must test more than ten pairs for overlap.
+    const bool RootSums = reduces(Hot, Root);
+    addStreaming(Side, Side, false);
+    addStreaming(RootSums ? Side : 2, RootSums ? 2 : Side, true);
+    addSums(Side, Side);
+    addSums(Side, 2 * Side);
+  }
+
+  void addWavefronts() {
+    const Node *Own = &Hot;
+    while (Own->Parent != &Root)
+      Own = Own->Parent;
+    const double Row = rowBytes(Root, *Own);
+    const auto InRows = [&](const Node &Loop) {
+      return anyIn(Loop, [&](const Access &A) { return jumps(A, Loop); });
+    };
+    Wavefront Plan;
+    double Bytes = Row;
+    for (const Node *Child : Root.Children)
+      if (isSweep(*Child) && InRows(*Child) == InRows(*Own)) {
+        Plan.Sweeps.insert(Child);
+        Bytes = std::max(Bytes, rowBytes(*Child, *Child));
+      }
+    if (!Plan.Sweeps.contains(Own) || Bytes == 0 || waits(Hot) ||
+        !anyIn(Root, [](const Access &A) { return A.Writes; }) ||
+        anyIn(*Own, [&](const Access &A) {
+          return stride(A, Root) > 0 && stride(A, Hot) > 0;
+        }))
+      return;
+    Plan.Rows = sizeFor(UsableCache * double(Host.L1DataBytes) / Bytes, 1, 4096);
+    // Whole planes may exceed the second cache, but still fit the third.
+    const unsigned Steps = sizeFor(
+        UsableCache * double(Host.L2Bytes) / (Bytes * double(Plan.Sweeps.size())),
+        4, 8);
+    for (const unsigned Each : {Steps, 2 * Steps}) {
+      Plan.Steps = Each;
+      Proposal &New = Found.emplace_back(Proposal{Ailment::Sweeps});
+      for (Plan.Lag = 1; Plan.Lag <= 4; Plan.Lag *= 2)
+        New.Attempts.push_back(
+            {Plan, formatv("take {0} steps of {1} through loop {2} together",
+                           Each, nameOf(Root), nameOf(*Own))});
+    }
+  }
+
+  const LoopNest &Nest;
+  const Node &Root;
+  const Node &Hot;
+  const Evidence &Measured;
+  const Machine &Host;
+  const Locality Model;
+  std::vector<Tiling> Tried;
+  std::vector<Proposal> Found;
+};
+
+} // namespace
+
+std::vector<Proposal> proposeTiles(const LoopNest &Nest, const Site &Hot,
+                                   const Machine &Host) {
+  const Node *Leaf = Nest.find(Hot.Node);
+  if (!Leaf || !Leaf->Parent)
+    return {};
+  return TileSearch(Nest, Hot, *Leaf, Host).run();
+}
+
+} // namespace tma::analysis

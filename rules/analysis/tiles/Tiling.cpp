@@ -1,0 +1,383 @@
+// Writes the loops of a tiling, from the pieces of the nest's old text. The
+// comments stay with the original loop, which follows the tiles.
+#include "rules/analysis/rewrite/Expander.h"
+#include "rules/analysis/tiles/Registers.h"
+#include "rules/analysis/tiles/TileOrder.h"
+
+using namespace clang;
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+using llvm::StringRef;
+
+namespace tma::analysis {
+namespace {
+
+using Lines = std::vector<std::string>;
+using Path = std::vector<const Scheduled *>;
+
+Expander::Shape shapeOf(llvm::ArrayRef<const Scheduled *> Points) {
+  Lines Lengths;
+  Lines Indices;
+  for (const Scheduled *Loop : Points) {
+    Lengths.push_back(llvm::utostr(tileLoopOf(*Loop).Size));
+    Indices.push_back(tileLoopOf(*Loop).Offset);
+  }
+  return {llvm::join(Lengths, "]["), llvm::join(Indices, "][")};
+}
+
+std::string inBrackets(StringRef Code) {
+  return Code.empty() ? "" : ("[" + Code + "]").str();
+}
+
+bool holdsStatements(const Scheduled &Loop) {
+  return !Loop.IsIntact && tileLoopOf(Loop).Role != TileLoop::Edge &&
+         !Loop.Children.empty() &&
+         (Loop.Children.front().IsIntact ||
+          tileLoopOf(Loop.Children.front()).Role == TileLoop::Edge);
+}
+
+class Tiler : TiledEdit {
+public:
+  Tiler(const LoopNest &Nest, const Tiling &Plan)
+      : TiledEdit(Nest), Plan(Plan),
+        Locals(Nest, Plan.Crossed, !Plan.Sunk.empty(), Needs) {}
+
+  Expected<Fix> run() {
+    if (Error Refused = check(Plan.Crossed))
+      return Refused;
+    if (Error Refused = Locals.analyse(Accesses))
+      return Refused;
+    std::vector<const Node *> Dropped = Locals.Definitions;
+    for (const Expansion &Each : Locals.Expansions) {
+      Dropped.push_back(Each.FinalStore);
+      if (Plan.BulkFirst ||
+          (!Each.FinalStore && (Plan.Block || Plan.Sunk.contains(Each.Level))))
+        return Nest.refuse(Each.Level->Source,
+                           "'" + Each.Var->getName() +
+                               "' would need an element for each iteration of "
+                               "this loop");
+    }
+    if (Error Refused = orderOf(Plan, Dropped, *this).moveInto(Order))
+      return Refused;
+    if (Error Refused = expand())
+      return Refused;
+    if (Plan.InRegisters)
+      chooseRegisters();
+    Expected<std::string> Code = loop(Order.Loops.front());
+    if (!Code)
+      return Code.takeError();
+    return finish(Order.Loops, Order.Rest, *Code,
+                  Plan.InRegisters
+                      ? "Several iterations at once, which share their loads "
+                        "and overlap in time."
+                      : "Tile by tile, so that each cache line is used in full.");
+  }
+
+private:
+  /// What becomes of the body of the root, or of a crossed loop.
+  struct Body {
+    std::vector<Expansion> Expansions;
+    std::optional<Expander> Arrays;
+    Touchups Changes;
+  };
+
+  Error expand() {
+    for (const Node &Level : Nest.nodes()) {
+      if (!Order.Points.contains(&Level))
+        continue;
+      Body &New = Bodies[&Level];
+      if (Level.Parent)
+        New.Changes = Bodies[Level.Parent].Changes;
+      llvm::copy_if(
+          Locals.Expansions, std::back_inserter(New.Expansions),
+          [&](const Expansion &Each) { return Each.Level == &Level; });
+      if (Error Refused =
+              New.Arrays.emplace(Nest, Text, Spell, Whole)
+                  .prepare(New.Expansions, New.Changes,
+                           shapeOf(llvm::to_vector_of<const Scheduled *>(
+                               llvm::make_pointer_range(
+                                   Order.Points[&Level])))))
+        return Refused;
+    }
+    return Error::success();
+  }
+
+  bool isInnermost(const Scheduled &Piece) const {
+    return holdsStatements(Piece) &&
+           llvm::none_of(
+               Piece.Children.front().Of->Parent->Children,
+               [&](const Node *Child) { return Plan.Crossed.contains(Child); });
+  }
+
+  void chooseRegisters() {
+    forEachScheduled(Order.Loops, [&](const Scheduled &Each,
+                                      llvm::ArrayRef<const Scheduled *> Outer) {
+      if (!isInnermost(Each))
+        return;
+      Path Loops = Outer;
+      Loops.push_back(&Each);
+      for (const Scheduled *Loop : llvm::reverse(Loops)) {
+        if (tileLoopOf(*Loop).Role != TileLoop::Points)
+          break;
+        Unrolled.insert(Loop);
+      }
+      if (Plan.Lag)
+        return;
+      const Node &Level = *Each.Children.front().Of->Parent;
+      for (const Register &Found : registersFor(Loops, Locals, *this)) {
+        const Span Written = *Text.spanOf(Found.Value->getSourceRange());
+        const std::vector<Span> Words = Text.identifiersIn(Written);
+        const StringRef Array =
+            Text[Words[Words.size() > 1 && Text[Words.front()] == "this"]];
+        const std::string Name = Text.freshName(
+            Array.trim('_').str() + (Found.Points.empty() ? "_now" : "_tile"),
+            Whole);
+        for (const Span Use : Found.Uses)
+          Bodies[&Level].Changes[Use] =
+              Name + inBrackets(shapeOf(Found.Points).Indices);
+        Registers[Found.Across].push_back({Found, Name, &Level});
+      }
+    });
+  }
+
+  /// In the user's words where it can be, so that it follows a change of a
+  /// typedef, of a macro or of a template's argument.
+  std::string typeOf(const Register &Kept) const {
+    const Expr *Base = Kept.Value->IgnoreParenImpCasts();
+    while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
+      Base = Subscript->getBase()->IgnoreParenImpCasts();
+    const QualType Type = Kept.Value->getType();
+    if (const VarDecl *Var = variableOf(Base);
+        Var && Nest.Vars.isLocal(Var) && Var->getTypeSourceInfo()) {
+      TypeLoc Element = Var->getTypeSourceInfo()->getTypeLoc();
+      while (!Element.getType()->isArithmeticType() && Element.getNextTypeLoc())
+        Element = Element.getNextTypeLoc();
+      const std::optional<Span> Where = Text.spanOf(Element.getSourceRange());
+      if (Where && plain(Element.getType()) == plain(Type) &&
+          !Element.getType()->getContainedAutoType() &&
+          !Element.getUnqualifiedLoc().getType().isConstQualified() &&
+          !Text[*Where].contains(' '))
+        return Text[*Where].str();
+    }
+    const PrintingPolicy &Policy = Nest.AST.getPrintingPolicy();
+    if (!Nest.AST.getLangOpts().CPlusPlus)
+      return Type.getUnqualifiedType().getAsString(Policy);
+    Touchups AtFirst;
+    bool IsNameable = Nest.AST.getLangOpts().CPlusPlus11 &&
+                      !Nest.AST.isPromotableIntegerType(Type) &&
+                      Nest.Where.Function->isTemplateInstantiation();
+    for (const DeclRefExpr *Use : usesIn(Kept.Value)) {
+      const auto Point = llvm::find_if(Kept.Points, [&](const Scheduled *Loop) {
+        return Loop->Of->Loop->Variable == variableOf(Use);
+      });
+      const std::optional<Span> Where = Text.spanOf(Use->getSourceRange());
+      if (Point != Kept.Points.end() && Where)
+        AtFirst[*Where] = "0";
+      else
+        IsNameable &= !Nest.isDeclaredInside(variableOf(Use));
+    }
+    return IsNameable
+               ? "decltype(+" +
+                     Text.code(*Text.spanOf(Kept.Value->getSourceRange()),
+                               AtFirst) +
+                     ")"
+               : plain(Type).getAsString(Policy);
+  }
+
+  /// The variables that code still names once it is changed.
+  VarSet namedAfter(const Stmt *Code, const Touchups &Changes) const {
+    const SourceManager &SM = Nest.AST.getSourceManager();
+    VarSet Named;
+    for (const DeclRefExpr *Use : usesIn(Code)) {
+      const unsigned At = SM.getFileOffset(SM.getFileLoc(Use->getLocation()));
+      if (llvm::none_of(llvm::make_first_range(Changes), [&](Span Changed) {
+            return Changed.Begin <= At && At < Changed.End;
+          }))
+        Named.insert(variableOf(Use));
+    }
+    return Named;
+  }
+
+  /// Puts the definitions of the wanted variables before some code.
+  Error define(VarSet Wanted, const Node &Level, const Touchups &Changes,
+               Lines &Code) const {
+    for (const Node *Definition : llvm::reverse(Locals.Definitions)) {
+      for (const Node *Outer = &Level; Outer; Outer = Outer->Parent)
+        Wanted.erase(Outer->Loop->Variable);
+      const std::vector<const VarDecl *> Defined = definedBy(*Definition);
+      const size_t Count = llvm::count_if(
+          Defined, [&](const VarDecl *Var) { return Wanted.contains(Var); });
+      if (Count == 0 || !Level.isWithin(*Definition->Parent))
+        continue;
+      Wanted.insert_range(namedAfter(Definition->Source, Changes));
+      if (!llvm::all_of(Defined, [&](const VarDecl *Var) {
+            return Wanted.contains(Var);
+          }))
+        return Nest.refuse(Definition->Source,
+                           "different parts of the loop need different "
+                           "variables of this declaration; declare them one by "
+                           "one");
+      Code.insert(Code.begin(),
+                  Text.code(*Text.statement(Definition->Source), Changes));
+    }
+    return Error::success();
+  }
+
+  Expected<Lines> statements(const Schedule &Piece) {
+    const Node &Level = *Piece.front().Of->Parent;
+    Body &Own = Bodies[&Level];
+    Lines Code;
+    VarSet Wanted;
+    for (const Scheduled &Part : Piece) {
+      Touchups Changes = Own.Changes;
+      if (Part.Runs) {
+        const Span Header = *Text.header(Part.Of->Source);
+        Changes[Header] = Text.placed(tileLoopOf(Part).Header, Header.Begin);
+      }
+      VarSet Named = namedAfter(Part.Of->Source, Changes);
+      if (Part.Runs)
+        Named.erase(Part.Of->Loop->Variable);
+      Wanted.insert_range(Named);
+      Expected<std::string> Statement = Own.Arrays->statement(*Part.Of, Changes);
+      if (!Statement)
+        return Statement.takeError();
+      for (const Expansion &Each : Locals.Expansions)
+        if (Each.FinalStore &&
+            StringRef(*Statement).contains(Spell.operand(Each.home())))
+          Wanted.insert_range(namedIn(Each.home()));
+      if (!Statement->empty())
+        Code.push_back(*Statement);
+    }
+    if (Error Refused = define(Wanted, Level, Own.Changes, Code))
+      return Refused;
+    return Code;
+  }
+
+  std::string around(StringRef Header, const Lines &Code) const {
+    return Code.size() == 1 && !StringRef(Code.front()).starts_with("if")
+               ? Header.str() + "\n" + Text.indented(Code.front())
+               : Text.block(Header, llvm::join(Code, "\n"));
+  }
+
+  /// Empty if it has nothing to do. Each string is one statement.
+  Expected<Lines> body(const Scheduled &Loop) {
+    const TileLoop &Own = tileLoopOf(Loop);
+    if (!Own.PerPoint.empty())
+      PerPoint = Own.PerPoint;
+    if (holdsStatements(Loop)) {
+      Expected<Lines> Code = statements(Loop.Children);
+      if (Code && !PerPoint.empty())
+        Code->insert(Code->begin(), std::exchange(PerPoint, ""));
+      return Code;
+    }
+    Lines Code;
+    if (!Own.Opening.empty())
+      Code.push_back(Own.Opening);
+    if (Own.Role != TileLoop::Points)
+      llvm::append_range(Code, Bodies[Loop.Of].Arrays->declarationsAt(Loop.Of));
+    for (const Scheduled &Inner : Loop.Children) {
+      if (!tileLoopOf(Inner).Setup.empty())
+        Code.push_back(tileLoopOf(Inner).Setup);
+      if (Error Refused = addWithRegisters(Inner, Code))
+        return Refused;
+    }
+    return Code;
+  }
+
+  Expected<std::string> loop(const Scheduled &Loop) {
+    Expected<Lines> Code = body(Loop);
+    if (!Code)
+      return Code.takeError();
+    // A loop over tiles has to leave its counter at the edge.
+    const TileLoop &Own = tileLoopOf(Loop);
+    if (Code->empty() && Own.Setup.empty())
+      return "";
+    return (Unrolled.contains(&Loop)
+                ? formatv("#pragma GCC unroll {0}\n", Own.Size).str()
+                : "") +
+           around(Own.Header, *Code);
+  }
+
+  struct Variable : Register {
+    std::string Name;
+    const Node *Level;
+  };
+
+  /// The code that fills some variables, or that writes them back.
+  Expected<Lines> transfer(llvm::ArrayRef<Variable> All, bool Stores) const {
+    std::map<Path, std::vector<const Variable *>> ByPoints;
+    for (const Variable &Each : All)
+      if (!Stores || Each.IsWritten)
+        ByPoints[Each.Points].push_back(&Each);
+    Lines Result;
+    for (const auto &[Points, Group] : ByPoints) {
+      const Expander::Shape Shape = shapeOf(Points);
+      Lines Code;
+      VarSet Wanted;
+      for (const Variable *Each : Group) {
+        const std::string Own = Each->Name + inBrackets(Shape.Indices);
+        const std::string Element =
+            Text.code(*Text.spanOf(Each->Value->getSourceRange()));
+        const std::string Type = typeOf(*Each) + " ";
+        Wanted.insert_range(namedIn(Each->Value));
+        if (!Stores && !Points.empty())
+          Result.push_back(Type + Each->Name + inBrackets(Shape.Lengths) + ";");
+        Code.push_back(Stores ? Element + " = " + Own + ";"
+                              : (Points.empty() ? Type : "") + Own + " = " +
+                                    Element + ";");
+      }
+      // With no points, the loads have left their definitions in scope.
+      if (!Stores || !Points.empty())
+        if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code))
+          return Refused;
+      for (const Scheduled *Loop : llvm::reverse(Points))
+        Code = {around(tileLoopOf(*Loop).Header, Code)};
+      llvm::append_range(Result, Code);
+    }
+    return Result;
+  }
+
+  Error addWithRegisters(const Scheduled &Loop, Lines &Code) {
+    const std::vector<Variable> &Kept = Registers[&Loop];
+    Lines Loads;
+    Lines Stores;
+    std::string Itself;
+    if (Error Refused = transfer(Kept, false).moveInto(Loads))
+      return Refused;
+    if (Error Refused = loop(Loop).moveInto(Itself))
+      return Refused;
+    if (Error Refused = transfer(Kept, true).moveInto(Stores))
+      return Refused;
+    if (!Itself.empty())
+      Loads.push_back(Itself);
+    llvm::append_range(Loads, Stores);
+    // If the loop is empty, the original does not touch the elements.
+    const std::string Test = tileLoopOf(Loop).RunsIf.value_or("");
+    if (!Kept.empty() && !Test.empty())
+      Code.push_back(Text.ifElse(Test, llvm::join(Loads, "\n"), ""));
+    else if (!Kept.empty() && !Code.empty() && !Locals.Definitions.empty())
+      Code.push_back(Text.block("", llvm::join(Loads, "\n")));
+    else
+      llvm::append_range(Code, Loads);
+    return Error::success();
+  }
+
+  const Tiling &Plan;
+  Temporaries Locals;
+  TileOrder Order;
+  std::map<const Node *, Body> Bodies;
+  /// By the loop that they are kept across.
+  std::map<const Scheduled *, std::vector<Variable>> Registers;
+  llvm::SmallPtrSet<const Scheduled *, 4> Unrolled;
+  /// Of a loop that is being written, until its statements are.
+  std::string PerPoint;
+};
+
+} // namespace
+
+Expected<Fix> tile(const LoopNest &Nest, const Tiling &Plan) {
+  return Tiler(Nest, Plan).run();
+}
+
+} // namespace tma::analysis
