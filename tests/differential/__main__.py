@@ -15,10 +15,10 @@ from pathlib import Path
 
 from .advice import LEVELS, Adviser
 from .compare import COMPILERS, Comparison, comparison_program
-from .generator import lanes, nest
+from .generator import lanes, nest, tiles
 from .program import C, CXX, INPUTS, Program
 
-SHAPES = {"columns": nest.generate, "lanes": lanes.generate}
+SHAPES = {"columns": nest.generate, "lanes": lanes.generate, "tiles": tiles.generate}
 
 
 @dataclass

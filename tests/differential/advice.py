@@ -9,7 +9,7 @@ from .program import Language, Program
 
 # Best first.
 LEVELS = ["proven", "guarded", "assumed", "advice", "nothing"]
-CANDIDATES = 3
+CANDIDATES = 4
 TIMEOUT_SECONDS = 300
 
 

@@ -36,7 +36,7 @@ static const struct Trial {
     {{1, 1, 1, 1}, APART, SMALL},        {{1, 4, 2, 2}, SAME, SMALL},
     {{4, 1, 3, 1}, CONTIGUOUS, SMALL},   {{2, 2, 2, 2}, SHIFTED, SMALL},
     {{LONGER, 3, 2, 1}, APART, SMALL},   {{2, LONG, 3, 1}, APART, SMALL},
-    {{2, 2, LONG, 2}, CONTIGUOUS, SMALL}};
+    {{2, 2, LONG, 2}, CONTIGUOUS, SMALL}, {{9, 9, 9, 2}, CONTIGUOUS, SMALL}, {{8, 9, 8, 5}, PADDED, SMALL}, {{9, 8, 9, 1}, SHIFTED, SMALL}, {{37, 35, 9, 1}, CONTIGUOUS, SMALL}, {{9, 21, 18, 1}, PADDED, SMALL}};
 
 struct Held {
   void *start;

@@ -7,5 +7,6 @@
   headers     the kinds of loop
   statements  what loops do
   nest        how loops and statements are put together
+  tiles       nests that invite tiles
   layout      how they are written down
 """
