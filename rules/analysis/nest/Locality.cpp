@@ -21,7 +21,13 @@ constexpr double ShortTrips = 16;
 // A line that is written goes back to memory too.
 constexpr double WriteWeight = 1.5;
 // Waiting for the last addition to a sum costs about this much of a line.
+// It is more where the lines come from the second cache, and their pages from
+// the TLB, as they do for a column of up to so many rows.
 constexpr double SerialSumCost = 0.2;
+constexpr double SerialSumCostIfCached = 0.45;
+constexpr uint64_t CachedRows = 1536;
+// A first-level cache picks the set for a line by its place in so many bytes.
+constexpr uint64_t WayBytes = 4096;
 // To break ties, each loop further out counts for this much of the one inside.
 constexpr double OuterWeight = 0.02;
 // A struct this large explains a long stride by itself.
@@ -43,19 +49,25 @@ bool isDataDependent(const Place &Where) {
   });
 }
 
-/// A first-level cache picks the set for a line by its place in a page of 4 KiB.
-std::string collisionsOf(const AccessPattern &Pattern) {
-  constexpr uint64_t WayBytes = 4096;
+/// How many sets of the first-level cache the lines of a pass fall into.
+uint64_t setsReachedBy(const AccessPattern &Pattern) {
+  return WayBytes / std::gcd<uint64_t>(std::abs(Pattern.Stride), WayBytes);
+}
+
+bool collides(const AccessPattern &Pattern) {
   constexpr uint64_t FewSets = 4;
-  const uint64_t Factor = std::gcd<uint64_t>(std::abs(Pattern.Stride), WayBytes);
-  if (Pattern.Kind != AccessPattern::Shape::Strided ||
-      WayBytes / Factor > FewSets)
+  return Pattern.Kind == AccessPattern::Shape::Strided &&
+         setsReachedBy(Pattern) <= FewSets;
+}
+
+std::string collisionsOf(const AccessPattern &Pattern) {
+  if (!collides(Pattern))
     return "";
   return llvm::formatv(
       "; as a multiple of {0}, that step reaches only {1} of the cache's {2} "
       "sets, which padding each row by {3} bytes would cure",
-      byteSize(Factor), WayBytes / Factor, WayBytes / CacheLineBytes,
-      CacheLineBytes);
+      byteSize(WayBytes / setsReachedBy(Pattern)), setsReachedBy(Pattern),
+      WayBytes / CacheLineBytes, CacheLineBytes);
 }
 
 } // namespace
@@ -77,6 +89,13 @@ Locality::Locality(const LoopNest &Nest) : Nest(Nest) { measure(Nest.Where); }
 void Locality::measure(const Site &Loop) {
   if (Loop.Measured.Trips)
     MeasuredTrips[Loop.Node] = *Loop.Measured.Trips;
+  HasCostlyJumps |= !Loop.Measured.L3Misses.empty();
+  for (const TracedAccess &Traced : Loop.Measured.Accesses) {
+    const uint64_t Step = std::abs(Traced.Pattern.Stride);
+    HasCostlyJumps |=
+        Step >= CacheLineBytes &&
+        (collides(Traced.Pattern) || Traced.Pattern.Span > CachedRows * Step);
+  }
   for (const Site *Inner : Loop.Children)
     measure(*Inner);
 }
@@ -187,7 +206,7 @@ double Locality::costOf(const Access &A,
     Iterations *= trips(*Loop);
   double Each = LinesPerIteration(Loops.back());
   if (Each == 0 && A.Reduces && A.Reduces->Hazard == Reduction::Rounds)
-    Each = SerialSumCost;
+    Each = HasCostlyJumps ? SerialSumCost : SerialSumCostIfCached;
   double Weight = 1;
   for (const CountedLoop *Outer : llvm::reverse(Loops.drop_back())) {
     Weight *= OuterWeight;

@@ -41,6 +41,7 @@ private:
 
   const LoopNest &Nest;
   llvm::DenseMap<const clang::Stmt *, double> MeasuredTrips;
+  bool HasCostlyJumps = false;
 };
 
 } // namespace tma::analysis

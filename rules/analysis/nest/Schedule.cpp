@@ -56,7 +56,58 @@ public:
     return llvm::Error::success();
   }
 
+  /// For perfectly nested loops in any order.
+  llvm::Error fitChain(Schedule &Order) {
+    std::vector<Scheduled *> Chain;
+    Conjunction All;
+    for (Scheduled *Each = &Order.front(); !Each->IsIntact;
+         Each = &Each->Children.front()) {
+      Chain.push_back(Each);
+      llvm::append_range(All, Each->Of->Loop->Bounds);
+    }
+    Conjunction Left = All;
+    for (Scheduled *Each : llvm::reverse(Chain)) {
+      const CountedLoop &Loop = *Each->Of->Loop;
+      Conjunction &Own = Each->NewBounds.emplace();
+      for (Polynomial &Bound : std::exchange(Left, {}))
+        (Bound.mentions(Loop.Counter) ? Own : Left).push_back(std::move(Bound));
+      if (!hasOneLimit(Loop) || !isPlain(Loop, Own, All))
+        return refuse(Loop, "the loops around it");
+      llvm::append_range(Left, without(Loop.Counter, Own));
+    }
+    Conjunction Around;
+    for (Scheduled *Each : Chain) {
+      Each->NewBounds =
+          tightest(*Each->NewBounds, Each->Of->Loop->Counter, Around);
+      Around = Around + *Each->NewBounds;
+    }
+    return llvm::Error::success();
+  }
+
 private:
+  /// What bounds on a counter say about the other symbols.
+  static Conjunction without(const Symbol *Counter, const Conjunction &Bounds) {
+    Conjunction Implied;
+    for (const Polynomial &Lower : Bounds)
+      for (const Polynomial &Upper : Bounds)
+        if (sideOf(Lower, Counter) == 1 && sideOf(Upper, Counter) == -1)
+          Implied.push_back(Lower + Upper);
+    return Implied;
+  }
+
+  /// Of two limits, one may be INT_MAX for "none", to which nothing can be
+  /// added.
+  static bool hasOneLimit(const CountedLoop &Loop) {
+    return llvm::count_if(Loop.Bounds, [&](const Polynomial &Bound) {
+             return sideOf(Bound, Loop.Counter) != Loop.Increment;
+           }) == 1;
+  }
+
+  llvm::Error refuse(const CountedLoop &Loop, const llvm::Twine &Cause) const {
+    return Nest.refuse(Loop.Source, "the bounds of this loop depend on " + Cause +
+                                        " in a way that cannot be turned around");
+  }
+
   llvm::Error cross(Scheduled &Outer, const std::optional<Conjunction> &OfRoot,
                     const Conjunction &Around) {
     const CountedLoop &Loop = *Outer.Of->Loop;
@@ -71,24 +122,12 @@ private:
     Conjunction Own;
     for (const Polynomial &Bound : Loop.Bounds)
       (UsesRoot(Bound) ? Inner : Own).push_back(Bound);
-    for (const Polynomial &Lower : Inner)
-      for (const Polynomial &Upper : Inner)
-        if (sideOf(Lower, Root.Counter) == 1 &&
-            sideOf(Upper, Root.Counter) == -1 &&
-            (Lower + Upper).mentions(Loop.Counter))
-          Own.push_back(Lower + Upper);
-    // Of two limits, one may be INT_MAX for "none", to which nothing can be
-    // added.
-    const bool HasOneLimit =
-        llvm::count_if(Root.Bounds, [&](const Polynomial &Bound) {
-          return sideOf(Bound, Root.Counter) != Root.Increment;
-        }) == 1;
-    if (!HasOneLimit || !isPlain(Loop, Own, Both) ||
+    for (const Polynomial &Implied : without(Root.Counter, Inner))
+      if (Implied.mentions(Loop.Counter))
+        Own.push_back(Implied);
+    if (!hasOneLimit(Root) || !isPlain(Loop, Own, Both) ||
         !isPlain(Root, Inner, Both))
-      return Nest.refuse(Loop.Source,
-                         "the bounds of this loop depend on '" +
-                             Root.Counter->Name +
-                             "' in a way that cannot be turned around");
+      return refuse(Loop, "'" + Root.Counter->Name + "'");
     Outer.NewBounds = tightest(Own, Loop.Counter, Around);
     const Conjunction Inside = Around + *Outer.NewBounds;
     return fit(Outer.Children, tightest(Inner, Root.Counter, Inside), Inside);
@@ -179,6 +218,10 @@ void forEachScheduled(const Schedule &Order,
 llvm::Error fitBounds(Schedule &Order, const LoopNest &Nest,
                       llvm::function_ref<bool(const Node &)> NamesRoot) {
   return BoundFitter(Nest, NamesRoot).fit(Order, std::nullopt, {});
+}
+
+llvm::Error fitPermutedBounds(Schedule &Order, const LoopNest &Nest) {
+  return BoundFitter(Nest, nullptr).fitChain(Order);
 }
 
 } // namespace tma::analysis

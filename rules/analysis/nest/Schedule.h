@@ -70,4 +70,7 @@ void forEachScheduled(const Schedule &Order,
 llvm::Error fitBounds(Schedule &Order, const LoopNest &Nest,
                       llvm::function_ref<bool(const Node &)> NamesRoot);
 
+/// Gives new bounds to all loops of an order that permute() made.
+llvm::Error fitPermutedBounds(Schedule &Order, const LoopNest &Nest);
+
 } // namespace tma::analysis

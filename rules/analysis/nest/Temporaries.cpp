@@ -195,6 +195,8 @@ llvm::Error Temporaries::expand(const VarDecl *Var, const Node &Level,
 
 llvm::Error Temporaries::analyseLevel(const Node &Level,
                                       std::vector<PlacedAccess> &Accesses) {
+  // Within its own loop, a counter stays as it is.
+  Mutable.erase(Level.Loop->Variable);
   if (llvm::none_of(Level.Children,
                     [&](const Node *Child) { return Crossed.contains(Child); }))
     return llvm::Error::success();

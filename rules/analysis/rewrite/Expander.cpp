@@ -166,6 +166,19 @@ std::string Expander::headerInStrip() const {
                     Text, Spell);
 }
 
+Conjunction Expander::inStrip(const Conjunction &Bounds) const {
+  const CountedLoop &Root = *Nest.root().Loop;
+  const auto Distance = [&](StringRef Name) {
+    return Polynomial::of(Root.Counter) -
+           Polynomial::of(Nest.symbols().counter(Name, Root.Counter->Type));
+  };
+  Conjunction Confined{Distance(StripBegin), -Distance(StripEnd) - 1};
+  llvm::copy_if(Bounds, std::back_inserter(Confined), [&](const Polynomial &P) {
+    return !llvm::is_contained(Root.Bounds, P);
+  });
+  return Confined;
+}
+
 std::string Expander::inStrips(StringRef Body) {
   const CountedLoop &Root = *Nest.root().Loop;
   const auto &For = *cast<ForStmt>(Root.Source);

@@ -30,6 +30,8 @@ public:
   llvm::Expected<std::string> statement(const Node &N, const Touchups &Changes);
   /// Of a copy of the root loop.
   std::string headerInStrip() const;
+  /// Other bounds for such a copy, confined to the strip.
+  Conjunction inStrip(const Conjunction &Bounds) const;
   std::string inStrips(llvm::StringRef Body);
 
 private:

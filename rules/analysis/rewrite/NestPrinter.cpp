@@ -45,12 +45,10 @@ Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
   if (!Old)
     return refuseMacro(Nest, Counted.Source);
   const bool InStrips = Loop.Of == &Nest.root() && Arrays.hasArrays();
-  if (InStrips && Loop.NewBounds)
-    return Nest.refuse(Counted.Source,
-                       "an inner loop's bounds depend on this one, and a "
-                       "variable would need expanding too");
   if (InStrips && Arrays.hasStrips())
-    return Arrays.headerInStrip();
+    return Loop.NewBounds
+               ? headerFor(Counted, Arrays.inStrip(*Loop.NewBounds), Nest, Text, Spell)
+               : Arrays.headerInStrip();
   if (!Loop.NewBounds)
     return Text.code(*Old);
 

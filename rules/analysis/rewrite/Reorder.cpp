@@ -35,16 +35,21 @@ private:
       return Refused;
     if (!Plan.Permutation.empty()) {
       for (const Node *Loop : Plan.Permutation)
-        if (needsRootToRun(*Loop, Nest) || !isRectangular(*Loop->Loop) ||
-            llvm::any_of(namedInHeader(*Loop), [&](const VarDecl *Var) {
-              return Nest.isDeclaredInside(Var) &&
-                     !isWithin(Var->getLocation(), Loop->Source,
-                               Nest.AST.getSourceManager());
-            }))
-          return Nest.refuse(
-              Loop->Source,
-              "the bounds of this loop depend on the loops around it");
-      return Error::success();
+        if (needsRootToRun(*Loop, Nest))
+          return Nest.refuse(Loop->Source,
+                             "these bounds might not be safe to compute outside "
+                             "the loops around them");
+      const auto IsFree = [&](const Node *Loop) {
+        return isRectangular(*Loop->Loop) &&
+               llvm::none_of(namedInHeader(*Loop), [&](const VarDecl *Var) {
+                 return Nest.isDeclaredInside(Var) &&
+                        !isWithin(Var->getLocation(), Loop->Source,
+                                  Nest.AST.getSourceManager());
+               });
+      };
+      return llvm::all_of(Plan.Permutation, IsFree)
+                 ? Error::success()
+                 : fitPermutedBounds(Order, Nest);
     }
     if (Error Refused = fitBounds(Order, Nest, [&](const Node &Loop) {
           return Locals.namesRoot(Loop);

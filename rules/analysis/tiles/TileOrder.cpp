@@ -237,8 +237,9 @@ private:
            });
   }
 
+  /// It is empty unless \p Provided holds.
   TileLoop &bulk(const Node &Loop, const Conjunction &Bounds,
-                 std::string Header, const Position &At) {
+                 std::string Header, const Position &At, const Conjunction &Provided = {}) {
     const CountedLoop &Counted = *Loop.Loop;
     TileLoop &New = Edit.add({{clockOf(Counted), 1, Bounds}, TileLoop::Bulk});
     New.Header = std::move(Header);
@@ -247,7 +248,7 @@ private:
     const Course Range = analysis::courseOf(Counted, Bounds, Nest.symbols());
     Speller Trial(Nest, Edit.Text);
     std::vector<std::string> Tests;
-    for (const Polynomial &Each : Counted.Restrictions + Range.Limits)
+    for (const Polynomial &Each : Provided + Range.Limits)
       if (const Polynomial AtStart =
               Each.substitute(Counted.Counter, Range.Start);
           !Nest.solver().implies(At.Known, AtStart))
@@ -285,7 +286,7 @@ private:
         llvm::none_of(Loop.Loop->Bounds + Loop.Loop->Restrictions, Moves))
       return Cut{.Middle = &bulk(Loop, Loop.Loop->Bounds,
                                  Edit.Text.code(*Edit.Text.header(Loop.Source)),
-                                 At)};
+                                 At, Loop.Loop->Restrictions)};
     Expected<Course> Own = Edit.courseOf(Loop);
     if (!Own)
       return Own.takeError();

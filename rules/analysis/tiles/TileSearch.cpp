@@ -29,6 +29,14 @@ unsigned sizeFor(double Value, unsigned Least, unsigned Most) {
       std::clamp(Value, double(Least), double(Most))));
 }
 
+/// An element of an array, and no part of the way to one.
+bool isData(const Place &Where) {
+  return Where.varies() &&
+         (Where.type()->isArithmeticType() ||
+          (Where.type()->isRecordType() &&
+           llvm::is_contained({"", "complex"}, containerName(Where.type()))));
+}
+
 std::string nameOf(const Node &Loop) {
   return "'" + Loop.Loop->Counter->Name + "'";
 }
@@ -41,15 +49,17 @@ public:
         Host(Host), Model(Nest) {}
 
   std::vector<Proposal> run() {
-    if (!isLeaf(Hot))
+    // A root that is short, or that takes long steps, is part of a tiling.
+    if (!isLeaf(Hot) || !isLong(Root) || (Root.Loop->Increment != 1 && Root.Loop->Increment != -1))
       return {};
     if (!moves(Hot, Root) || llvm::count_if(Root.Children, [&](const Node *N) {
                                return isSweep(*N);
                              }) > 1)
       addWavefronts();
-    if (moves(Hot, Root) && Hot.Parent == &Root)
+    // A loop that only repeats the same work moves nothing.
+    if (Hot.Parent == &Root && (moves(Hot, Root) || (waits(Hot) && anyIn(Root, [&](const Access &A) { return stride(A, Root) > 0; }))))
       addRows();
-    else if (moves(Hot, Root) && Hot.Parent->Parent == &Root)
+    else if (Hot.Parent->Parent == &Root && moves(Hot, Root))
       addProducts();
     return Found;
   }
@@ -68,10 +78,9 @@ private:
   bool anyIn(const Node &Part,
              llvm::function_ref<bool(const Access &)> Test) const {
     return llvm::any_of(Nest.nodes(), [&](const Node &N) {
-      return !N.Loop && N.isWithin(Part) &&
+      return N.isWithin(Part) &&
              llvm::any_of(N.Does.Accesses, [&](const Access &A) {
-               return A.Where.varies() && A.Where.type()->isArithmeticType() &&
-                      Test(A);
+               return isData(A.Where) && Test(A);
              });
     });
   }
@@ -199,15 +208,16 @@ private:
     const bool Waits = waits(Hot);
     if (!Waits && Crosses(Root, Hot) && Crosses(Hot, Root))
       return addTransposes();
-    if (!Waits && (!reduces(Hot, Root) || Crosses(Root, Hot)))
+    if (!Waits && !reduces(Hot, Root))
       return;
     // If the points are neighbours in memory, a tile should use whole lines.
     const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(), 8, 16);
     const bool AreNeighbours =
         !anyIn(Hot, [&](const Access &A) { return jumps(A, Root); });
-    for (const unsigned Size : AreNeighbours
-                                   ? std::array{2 * PerLine, PerLine}
-                                   : std::array{Side, 2 * Side}) {
+    const bool Streams = moves(Hot, Root);
+    for (const unsigned Size : !Streams ? std::vector{2 * Side, Side, 4 * Side} : AreNeighbours
+                                   ? std::vector{2 * PerLine, PerLine}
+                                   : std::vector{Side, 2 * Side, Side / 2}) {
       const Tiling Alone{.Crossed = {&Hot}, .Sizes = {{&Root, Size}}};
       std::vector<Tiling> Plans(2, Alone);
       for (const Node *Child : Root.Children)
@@ -227,6 +237,8 @@ private:
         sizeFor(std::sqrt(UsableCache * double(Host.L1DataBytes) /
                           (2 * elementBytes())),
                 16, 64);
+    if (Model.trips(*Root.Loop) <= Large)
+      return;
     const bool WritesAcross =
         anyIn(Hot, [&](const Access &A) { return A.Writes && jumps(A, Hot); });
     for (const unsigned Size : {Large / 2, Large, Large / 4}) {

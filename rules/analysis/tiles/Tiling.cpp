@@ -4,6 +4,8 @@
 #include "rules/analysis/tiles/Registers.h"
 #include "rules/analysis/tiles/TileOrder.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace clang;
 using llvm::Error;
 using llvm::Expected;
@@ -201,14 +203,14 @@ private:
 
   /// Puts the definitions of the wanted variables before some code.
   Error define(VarSet Wanted, const Node &Level, const Touchups &Changes,
-               Lines &Code) const {
+               Lines &Code, bool Stays = false) {
     for (const Node *Definition : llvm::reverse(Locals.Definitions)) {
       for (const Node *Outer = &Level; Outer; Outer = Outer->Parent)
         Wanted.erase(Outer->Loop->Variable);
       const std::vector<const VarDecl *> Defined = definedBy(*Definition);
       const size_t Count = llvm::count_if(
           Defined, [&](const VarDecl *Var) { return Wanted.contains(Var); });
-      if (Count == 0 || !Level.isWithin(*Definition->Parent))
+      if (Count == 0 || llvm::is_contained(InScope, Definition) || !Level.isWithin(*Definition->Parent))
         continue;
       Wanted.insert_range(namedAfter(Definition->Source, Changes));
       if (!llvm::all_of(Defined, [&](const VarDecl *Var) {
@@ -220,6 +222,8 @@ private:
                            "one");
       Code.insert(Code.begin(),
                   Text.code(*Text.statement(Definition->Source), Changes));
+      if (Stays)
+        InScope.push_back(Definition);
     }
     return Error::success();
   }
@@ -255,7 +259,9 @@ private:
   }
 
   std::string around(StringRef Header, const Lines &Code) const {
-    return Code.size() == 1 && !StringRef(Code.front()).starts_with("if")
+    // A declaration may have become several assignments.
+    const StringRef First = Code.size() == 1 ? Code.front() : StringRef("if");
+    return First.starts_with("for (") || First.starts_with("#") || !(First.starts_with("if") || First.contains(";\n"))
                ? Header.str() + "\n" + Text.indented(Code.front())
                : Text.block(Header, llvm::join(Code, "\n"));
   }
@@ -305,7 +311,7 @@ private:
   };
 
   /// The code that fills some variables, or that writes them back.
-  Expected<Lines> transfer(llvm::ArrayRef<Variable> All, bool Stores) const {
+  Expected<Lines> transfer(llvm::ArrayRef<Variable> All, bool Stores) {
     std::map<Path, std::vector<const Variable *>> ByPoints;
     for (const Variable &Each : All)
       if (!Stores || Each.IsWritten)
@@ -327,10 +333,8 @@ private:
                               : (Points.empty() ? Type : "") + Own + " = " +
                                     Element + ";");
       }
-      // With no points, the loads have left their definitions in scope.
-      if (!Stores || !Points.empty())
-        if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code))
-          return Refused;
+      if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code, /*Stays=*/Points.empty()))
+        return Refused;
       for (const Scheduled *Loop : llvm::reverse(Points))
         Code = {around(tileLoopOf(*Loop).Header, Code)};
       llvm::append_range(Result, Code);
@@ -340,6 +344,7 @@ private:
 
   Error addWithRegisters(const Scheduled &Loop, Lines &Code) {
     const std::vector<Variable> &Kept = Registers[&Loop];
+    const llvm::SaveAndRestore OwnScope(InScope);
     Lines Loads;
     Lines Stores;
     std::string Itself;
@@ -370,6 +375,8 @@ private:
   /// By the loop that they are kept across.
   std::map<const Scheduled *, std::vector<Variable>> Registers;
   llvm::SmallPtrSet<const Scheduled *, 4> Unrolled;
+  /// The definitions that were written around the code that now is.
+  std::vector<const Node *> InScope;
   /// Of a loop that is being written, until its statements are.
   std::string PerPoint;
 };

@@ -64,7 +64,7 @@ public:
     const std::string Fronts = formatv(
         "for (long {0} = {1}; {2}; {0} += {3})", Front->Name, Spell.value(Begin),
         Front->Name + " < " +
-            Spell.wide(End + Coefficient{LagOfStep} * Plan.Steps),
+            wide(End, LagOfStep * Plan.Steps),
         Plan.Rows);
     const Schedule Order{
         {&Root,
@@ -128,6 +128,17 @@ private:
     return Error::success();
   }
 
+  /// A row of the grid plus a few more, in a type that has room for that.
+  std::string wide(const Polynomial &Base, unsigned More) {
+    const Polynomial Sum = Base + More;
+    const Polynomial Size = Sum - Sum.constantTerm();
+    if (!Size.asSymbol())
+      return Sum.asConstant() ? Spell.value(Sum) : Spell.cast("long", "(" + Spell.value(Base) + ")") + " + " + llvm::utostr(More);
+    const auto Rest = static_cast<int64_t>(Sum.constantTerm());
+    return Spell.cast("long", Spell.value(Size)) +
+           (Rest ? formatv(" {0} {1}", Rest < 0 ? '-' : '+', std::abs(Rest)).str() : "");
+  }
+
   /// That a row is in the turn of a sweep which is so far behind.
   Conjunction inTurn(const Polynomial &Which, const Polynomial &First,
                      unsigned Behind) const {
@@ -171,7 +182,7 @@ private:
     Step.push_back(asWritten(Statement));
     Step.back().Runs = &add({{Statement.Loop ? clockOf(*Statement.Loop) : 0, 1,
                               inTurn(At, RowByFront, Behind)}});
-    return Text.ifElse(Plan.Rows == 1 ? Row->Name + " == " + Spell.wide(At + Behind) : testOf(inTurn(At, Polynomial::of(Row), Behind), Row, Spell),
+    return Text.ifElse(Plan.Rows == 1 ? Row->Name + " == " + wide(At, Behind) : testOf(inTurn(At, Polynomial::of(Row), Behind), Row, Spell),
                        Text.code(*Text.statement(Statement.Source)), "");
   }
 
