@@ -7,6 +7,7 @@
 //          for (i = i0; i < n; i++) ...
 #include "rules/advice/Locations.h"
 #include "rules/advice/Rule.h"
+#include "rules/analysis/rewrite/Offer.h"
 #include "rules/analysis/tiles/TileSearch.h"
 
 using namespace clang;
@@ -137,23 +138,18 @@ Assumptions that an edit may need:
       for (const auto &[Plan, Title] : Each.Attempts) {
         llvm::Expected<Fix> Made =
             std::visit([&](const auto &How) { return tile(Nest, How); }, Plan);
-        if (Made) {
-          F->Fixes.emplace_back(std::move(*Made)).Title = Title;
+        const bool IsLegal = static_cast<bool>(Made);
+        if (IsLegal)
+          Made->Title = Title;
+        offer(*F, std::move(Made));
+        if (IsLegal)
           break;
-        }
-        llvm::handleAllErrors(Made.takeError(), [&](const Refusal &Why) {
-          if (getenv("TMA_DEBUG"))
-            llvm::errs() << Title << ": " << Why.Reason.Where.Line << ": " << Why.Reason.Message << "\n";
-          F->Obstacle = F->Obstacle.value_or(Why.Reason);
-        });
       }
     }
-    if (F && !F->Fixes.empty()) {
-      F->Obstacle.reset();
+    if (F)
       std::ranges::stable_partition(F->Fixes, [](const Fix &Each) {
         return Each.Level != Safety::Assumed;
       });
-    }
     return F;
   }
 };

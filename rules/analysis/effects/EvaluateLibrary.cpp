@@ -56,6 +56,22 @@ std::optional<Value> Evaluator::libraryFunction(const CallExpr &E) {
     return Value::at(Copy);
   }
 
+  // `std::min({a, b, c})`
+  const auto *List =
+      IsStd && E.getNumArgs() == 1 && llvm::is_contained({"min", "max"}, Name)
+          ? dyn_cast<CXXStdInitializerListExpr>(E.getArg(0)->IgnoreImplicit())
+          : nullptr;
+  if (const auto *Items =
+          List ? dyn_cast<InitListExpr>(List->getSubExpr()->IgnoreImplicit())
+               : nullptr;
+      Items && Type->isArithmeticType()) {
+    std::vector<Polynomial> Operands;
+    for (const Expr *Item : Items->inits())
+      if (const std::optional<Polynomial> Number = evaluate(Item).Integer)
+        Operands.push_back(*Number);
+    return unknownValue(Type, std::move(Operands));
+  }
+
   // The text of the call is the only way to spell its result.
   if (Callee.getBuiltinID() == Builtin::BIstrlen && Callees.empty()) {
     const Place First = place(E.getArg(0));

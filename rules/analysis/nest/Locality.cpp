@@ -54,12 +54,6 @@ uint64_t setsReachedBy(const AccessPattern &Pattern) {
   return WayBytes / std::gcd<uint64_t>(std::abs(Pattern.Stride), WayBytes);
 }
 
-bool collides(const AccessPattern &Pattern) {
-  constexpr uint64_t FewSets = 4;
-  return Pattern.Kind == AccessPattern::Shape::Strided &&
-         setsReachedBy(Pattern) <= FewSets;
-}
-
 std::string collisionsOf(const AccessPattern &Pattern) {
   if (!collides(Pattern))
     return "";
@@ -71,6 +65,12 @@ std::string collisionsOf(const AccessPattern &Pattern) {
 }
 
 } // namespace
+
+bool collides(const AccessPattern &Pattern) {
+  constexpr uint64_t FewSets = 4;
+  return Pattern.Kind == AccessPattern::Shape::Strided &&
+         setsReachedBy(Pattern) <= FewSets;
+}
 
 bool isWasteful(const TracedAccess &Traced, const Machine &Host) {
   // A pass over fewer lines finds them all cached the next time.

@@ -11,6 +11,9 @@ namespace tma::analysis {
 /// ranges over more than the first-level cache keeps.
 bool isWasteful(const TracedAccess &Traced, const Machine &Host);
 
+/// Whether its step is such a power of two that its lines evict each other.
+bool collides(const AccessPattern &Pattern);
+
 class Locality {
 public:
   explicit Locality(const LoopNest &Nest);

@@ -65,10 +65,12 @@ public:
 private:
   /// The access of an expression comes after those of its parts.
   void consider(bool Writes) {
-    for (const Access *A : llvm::reverse(Accesses)) {
+    for (const auto &[In, What] : llvm::reverse(Edit.Accesses)) {
+      const Access *A = &What;
       const auto *Source = dyn_cast<Expr>(A->Source);
-      if (!Source || A->Writes != Writes || A->When.IsConditional ||
-          A->When.Loops.back() != Level.Loop || !A->Where.varies())
+      if (In->Parent != &Level || In->Loop || !Source || A->Writes != Writes ||
+          A->When.IsConditional ||
+          A->When.Loops.size() > In->When.Loops.size() || !A->Where.varies())
         continue;
       Register New{Source->IgnoreParenImpCasts(), {}, Writes};
       const QualType Type = New.Value->getType();

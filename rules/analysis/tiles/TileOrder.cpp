@@ -35,6 +35,8 @@ struct Position {
 
 /// The parts of a crossed loop.
 struct Cut {
+  /// The code that the middle needs first.
+  std::string Setup;
   TileLoop *Head = nullptr;
   /// A Bulk, or Tiles with their Points.
   TileLoop *Middle = nullptr;
@@ -91,7 +93,6 @@ private:
     return Edit.add(
         {{Polynomial::of(Begin), Plan.Block},
          TileLoop::Blocks,
-         /*Setup=*/"",
          formatv("for ({0} {1}; {2}; {3} = {1})", Type, End,
                  Spell.test(Left - Size, Begin), Begin->Name),
          formatv("{0} = {1} + ({2} > {3} ? {3} : ({2}) / {4} * {4});", End,
@@ -121,6 +122,9 @@ private:
       if (!Plan.BulkFirst || !isInnermost(*Child))
         addPiece(std::exchange(Piece, {}), At.Moving, Body);
 
+      if (!Parts->Setup.empty())
+        Body.push_back({.Of = Child, .Runs = &Edit.add({{}, TileLoop::Setup, Parts->Setup})});
+
       Position Inside = At;
       Inside.Known = At.Known + Parts->Middle->Holds;
       const Scheduled Middle{.Of = Child, .Runs = Parts->Middle};
@@ -138,14 +142,12 @@ private:
     }
 
     Schedule Loops = At.Moving;
-    if (isInnermost(Level)) {
-      const auto Points = std::ranges::stable_partition(
-          Loops, [](const Scheduled &Loop) {
-            return tileLoopOf(Loop).Role != TileLoop::Points;
-          });
-      if (Plan.RootLast)
-        std::ranges::reverse(Points);
-    }
+    if (isInnermost(Level))
+      std::ranges::stable_sort(Loops, {}, [&](const Scheduled &Loop) {
+        return std::tuple(tileLoopOf(Loop).Role == TileLoop::Points,
+                          Plan.Last.contains(Loop.Of),
+                          !Plan.First.contains(Loop.Of) || tileLoopOf(Loop).Role != TileLoop::Points);
+      });
     addPiece(std::move(Piece), Loops, Body);
     return Error::success();
   }
@@ -243,32 +245,32 @@ private:
     const CountedLoop &Counted = *Loop.Loop;
     TileLoop &New = Edit.add({{clockOf(Counted), 1, Bounds}, TileLoop::Bulk});
     New.Header = std::move(Header);
-    if (Counted.Increment != 1 && Counted.Increment != -1)
-      return New;
-    const Course Range = analysis::courseOf(Counted, Bounds, Nest.symbols());
+    if (Counted.Increment == 1 || Counted.Increment == -1)
+      New.RunsIf = runsIf(Loop, analysis::courseOf(Counted, Bounds, Nest.symbols()), 1, Provided, At);
+    return New;
+  }
+
+  /// The test that a range has so many iterations, if it can be written.
+  std::optional<std::string> runsIf(const Node &Loop, const Course &Range,
+                                    unsigned Trips, const Conjunction &Provided,
+                                    const Position &At) const {
+    const CountedLoop &Counted = *Loop.Loop;
     Speller Trial(Nest, Edit.Text);
     std::vector<std::string> Tests;
     for (const Polynomial &Each : Provided + Range.Limits)
-      if (const Polynomial AtStart =
-              Each.substitute(Counted.Counter, Range.Start);
-          !Nest.solver().implies(At.Known, AtStart))
-        Tests.push_back(Trial.test(AtStart));
-    // A position in a range has no name.
-    const bool IsNamed = isRectangular(Counted) ||
-                         llvm::all_of(Nest.nodes(), [&](const Node &N) {
-                           return !Loop.isWithin(N) || isa<ForStmt>(N.Source);
-                         });
-    if (IsNamed && !Trial.hasFailed())
-      New.RunsIf = llvm::join(Tests, " && ");
-    return New;
+      if (const Polynomial Holds = Each.substitute(
+              Counted.Counter, Range.Start + Counted.Increment * (Trips - 1));
+          !Nest.solver().implies(At.Known, Holds))
+        Tests.push_back(Trial.test(Holds));
+    if (Trial.hasFailed() || !Edit.canSpellBoundsOf(Loop))
+      return std::nullopt;
+    return llvm::join(Tests, " && ");
   }
 
   TileLoop &edge(const Node &Loop, const Polynomial &Holds,
                  llvm::StringRef Start, llvm::StringRef Test) {
     return Edit.add({{clockOf(*Loop.Loop), 1, {Holds}},
-                     TileLoop::Edge,
-                     /*Setup=*/"",
-                     Edit.header(Loop, Start, Test)});
+                     TileLoop::Edge,                     Edit.header(Loop, Start, Test)});
   }
 
   Expected<Cut> cut(const Node &Loop, const Position &At) {
@@ -336,8 +338,26 @@ private:
       const Symbol *First = Edit.variableLike(Loop, "0");
       Parts.Middle = &Edit.tiles(Loop, Range, First, Size);
       Parts.Points = &Edit.points(Loop, First, Size);
-      Setup += (Setup.empty() ? "" : "\n") + Edit.declaration(Loop, First, From);
+      Parts.Middle->RunsIf = runsIf(Loop, Range, Size, {}, At);
       Rest = First->Name;
+      std::string Begin = Edit.declaration(Loop, First, From);
+      // These tiles are run through again and again, so their end needs a name.
+      if (Plan.Sunk.contains(&Loop)) {
+        if (Counted.Increment < 0 || Range.Limits.size() != 1)
+          return refuseBounds(Loop);
+        const Polynomial End = endOf(Range.Limits.front(), Counted);
+        const Symbol *Stop = Edit.variableLike(Loop, "_end");
+        Rest = Stop->Name;
+        Parts.Middle->Header = formatv("for ({0} {1} < {2}; {1} += {3})", Begin,
+                                       First->Name, Rest, Size);
+        const std::string Left = Spell.value(End - Range.Start);
+        Begin = "const " + Edit.declaration(
+            Loop, Stop,
+            formatv("{0} ? {1}{2} / {3} * {3} : {4}", Spell.test(End - Range.Start - 1),
+                    Range.Start == 0 ? "" : From + " + ",
+                    (End - Range.Start).asSymbol() ? Left : "(" + Left + ")", Size, From).str());
+      }
+      Setup += (Setup.empty() ? "" : "\n") + Begin;
       Last = Parts.Middle->Clock + (Size - 1);
     } else {
       Parts.Middle = &bulk(
@@ -355,7 +375,7 @@ private:
                                                            : Symbol::Min,
                                      {End, Range.Start}, {}));
     }
-    Parts.Middle->Setup = Setup;
+    Parts.Setup = Setup;
     // Where the tail starts need not be known: it is after all of the bulk.
     const Symbol *Split = Nest.symbols().counter("", Nest.AST.LongTy);
     At.Around->Settles.push_back(Split);

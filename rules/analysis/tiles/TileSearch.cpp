@@ -16,6 +16,8 @@ namespace {
 
 // Sixteen sums and their operands just about fit sixteen vector registers.
 constexpr unsigned Side = 4;
+// One vector of AVX, or two of SSE.
+constexpr double VectorBytes = 32;
 // A loop this short is unrolled by the compiler, and belongs to the body.
 constexpr double ShortTrips = 16;
 // The part of a cache that a tile may count on.
@@ -118,9 +120,9 @@ private:
              return A.Writes && stride(A, Loop) == 0;
            });
   }
-  /// As in `a[j] = f(a[j - 1])`.
-  bool recurs(const Node &Leaf) const {
-    const CountedLoop &Loop = *Leaf.Loop;
+  /// As in `a[j] = f(a[j - 1])`, if j is the counter of \p Along.
+  bool recurs(const Node &Leaf, const Node &Along) const {
+    const CountedLoop &Loop = *Along.Loop;
     return anyIn(Leaf, [&](const Access &Write) {
       Place Last = Write.Where;
       for (Step &S : Last.Steps)
@@ -134,7 +136,7 @@ private:
   bool waits(const Node &Leaf) const {
     const bool IsSeen = timeIn(Measured.Time, Bucket::DependencyChain) >
                         ChainShare * totalOf(Measured.Time);
-    return recurs(Leaf) || carries(Leaf, !IsSeen) ||
+    return recurs(Leaf, Leaf) || carries(Leaf, !IsSeen) ||
            anyIn(Leaf, [&](const Access &A) {
              return A.Writes && stride(A, Leaf) == 0 &&
                     (IsSeen || A.Where.type()->isFloatingType());
@@ -142,7 +144,7 @@ private:
   }
   bool makesVectors(const Node &Leaf, const Node &Runner) const {
     return !anyIn(Leaf, [&](const Access &A) { return jumps(A, Runner); }) &&
-           !(&Runner == &Leaf && (reduces(Leaf, Leaf) || recurs(Leaf)));
+           !(&Runner == &Leaf && (reduces(Leaf, Leaf) || recurs(Leaf, Leaf)));
   }
 
   unsigned elementBytes() const {
@@ -155,17 +157,28 @@ private:
     return Bytes;
   }
 
-  /// What one iteration of \p Loop touches anew, in all its arrays together.
-  double rowBytes(const Node &Part, const Node &Loop) const {
-    std::vector<std::pair<Place, double>> Arrays;
+  /// For each array, the first access for which the test holds.
+  std::vector<const Access *>
+  arraysIn(const Node &Part,
+           llvm::function_ref<bool(const Access &)> Test) const {
+    std::vector<const Access *> Arrays;
     anyIn(Part, [&](const Access &A) {
-      if (llvm::none_of(Arrays, [&](const auto &Old) {
-            return Old.first.isLike(A.Where);
+      if (Test(A) && llvm::none_of(Arrays, [&](const Access *Old) {
+            return Old->Where.isLike(A.Where);
           }))
-        Arrays.emplace_back(A.Where, stride(A, Loop));
+        Arrays.push_back(&A);
       return false;
     });
-    return llvm::sum_of(llvm::make_second_range(Arrays));
+    return Arrays;
+  }
+
+  /// What one iteration of \p Loop touches anew, in all its arrays together.
+  double rowBytes(const Node &Part, const Node &Loop) const {
+    double Bytes = 0;
+    for (const Access *A : arraysIn(
+             Part, [&](const Access &Each) { return stride(Each, Loop) > 0; }))
+      Bytes += stride(*A, Loop);
+    return Bytes;
   }
 
   std::string titleOf(const Tiling &Plan) const {
@@ -175,16 +188,16 @@ private:
         Sizes.insert(Sizes.begin(), formatv("{0} of {1}", Size, nameOf(*Loop)));
     const Node &Runner = Plan.Sunk.contains(Hot.Parent) ? *Hot.Parent : Hot;
     std::string Title =
-        Plan.InRegisters
-            ? formatv("run {0} at once in loop {1}", llvm::join(Sizes, " by "),
+        Plan.Sizes.contains(&Runner)
+            ? "run in tiles of " + llvm::join(Sizes, " by ")
+            : formatv("run {0} at once in loop {1}", llvm::join(Sizes, " by "),
                       nameOf(Runner))
-                  .str()
-            : "run in tiles of " + llvm::join(Sizes, " by ");
+                  .str();
     if (Plan.Lag)
       Title += formatv(", each {0} behind the last", Plan.Lag);
     if (Plan.Block)
       Title += formatv(", in blocks of {0} of {1}", Plan.Block, nameOf(Root));
-    if (Plan.RootLast)
+    if (Plan.Last.contains(&Root))
       Title += ", with " + nameOf(Root) + " innermost";
     return Title;
   }
@@ -214,18 +227,24 @@ private:
     const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(), 8, 16);
     const bool AreNeighbours =
         !anyIn(Hot, [&](const Access &A) { return jumps(A, Root); });
-    const bool Streams = moves(Hot, Root);
-    for (const unsigned Size : !Streams ? std::vector{2 * Side, Side, 4 * Side} : AreNeighbours
-                                   ? std::vector{2 * PerLine, PerLine}
-                                   : std::vector{Side, 2 * Side, Side / 2}) {
+    // Each row that a point walks along takes a register and a prefetcher.
+    std::vector Sizes{2 * Side, Side};
+    if (!moves(Hot, Root))
+      Sizes.push_back(4 * Side);
+    else if (AreNeighbours)
+      Sizes = {2 * PerLine, PerLine};
+    else if (arraysIn(Hot, [&](const Access &A) { return jumps(A, Root) && stride(A, Hot) > 0; }).size() > 1)
+      Sizes = {Side, 2 * Side};
+    for (const unsigned Size : Sizes) {
       const Tiling Alone{.Crossed = {&Hot}, .Sizes = {{&Root, Size}}};
       std::vector<Tiling> Plans(2, Alone);
       for (const Node *Child : Root.Children)
         if (isLeaf(*Child))
           Plans.front().Crossed.insert(Child);
+      // A row that needs the one above had better keep its distance.
       for (const unsigned Lag : {2, 4})
-        if (recurs(Hot))
-          Plans.emplace_back(Alone).Lag = Lag;
+        if (recurs(Hot, Hot))
+          Plans.insert(Lag == 2 && recurs(Hot, Root) ? Plans.begin() : Plans.end(), Alone)->Lag = Lag;
       add(Waits ? Ailment::Waits : Ailment::Refetches, Plans);
       Found.back().IsSecondBest = AreNeighbours && Crosses(Root, Hot);
     }
@@ -241,11 +260,13 @@ private:
       return;
     const bool WritesAcross =
         anyIn(Hot, [&](const Access &A) { return A.Writes && jumps(A, Hot); });
-    for (const unsigned Size : {Large / 2, Large, Large / 4}) {
+    const bool Collides = llvm::any_of(Measured.Accesses, [](const TracedAccess &A) { return collides(A.Pattern); });
+    for (const unsigned Size : Collides ? std::array{Large / 4, Large / 2, Large} : std::array{Large / 2, Large, Large / 4}) {
       std::vector<Tiling> Plans(2, {.Crossed = {&Hot},
                                     .Sizes = {{&Root, Size}, {&Hot, Size}},
                                     .InRegisters = false});
-      Plans.front().RootLast = WritesAcross;
+      if (WritesAcross)
+        Plans.front().Last = {&Root};
       add(Ailment::Transposes, Plans);
     }
   }
@@ -266,11 +287,20 @@ private:
     return true;
   }
 
-  bool crossForVectors(Tiling &Plan, const Node &Leaf, unsigned Size) const {
-    for (const Node *Runner : {&Leaf, Leaf.Parent})
-      if (makesVectors(Leaf, *Runner))
-        return cross(Plan, Leaf, *Runner, Size);
-    return false;
+  /// With \p Width, the runner has tiles too. All loads of one then precede its
+  /// stores, so a compiler needs no test for overlap to make vectors of it.
+  bool crossForVectors(Tiling &Plan, const Node &Leaf, unsigned Width) const {
+    const Node *Runner = makesVectors(Leaf, Leaf) ? &Leaf : Leaf.Parent;
+    if (!makesVectors(Leaf, *Runner) || !cross(Plan, Leaf, *Runner, Side))
+      return false;
+    if (Width) {
+      Plan.Sizes[Runner] = Width;
+      Plan.Last.insert(Runner);
+      for (const Node *Loop : {&Leaf, Leaf.Parent})
+        if (Loop != Runner && reduces(Leaf, *Loop))
+          Plan.First.insert(Loop);
+    }
+    return true;
   }
 
   void crossForSums(Tiling &Plan, const Node &Leaf, unsigned Size) const {
@@ -280,34 +310,32 @@ private:
   }
 
   /// With the other products in the root, and without.
-  std::vector<Tiling> withSiblings(const Tiling &Alone, bool ForVectors) const {
+  std::vector<Tiling> withSiblings(const Tiling &Alone, std::optional<unsigned> Width) const {
     Tiling All = Alone;
     for (const Node &Leaf : Nest.nodes())
       if (isLeaf(Leaf) && Leaf.Parent && Leaf.Parent->Parent == &Root &&
           !All.Crossed.contains(Leaf.Parent) &&
-          !(ForVectors && crossForVectors(All, Leaf, Side)))
+          !(Width && crossForVectors(All, Leaf, *Width)))
         crossForSums(All, Leaf, Side);
     return {All, Alone};
   }
 
-  void addStreaming(unsigned OfRoot, unsigned OfOther, bool InBlocks) {
-    Tiling Alone{.Sizes = {{&Root, OfRoot}}};
-    if (!crossForVectors(Alone, Hot, OfOther))
+  void addVectors(unsigned Width, bool InBlocks) {
+    Tiling Alone{.Sizes = {{&Root, Side}}};
+    if (!crossForVectors(Alone, Hot, Width))
       return;
-    std::vector<Tiling> Plans = withSiblings(Alone, true);
     // The rows of a block stay in the second cache while the rest goes by.
-    if (InBlocks && !reduces(Hot, Root))
-      Plans.insert(Plans.begin(), Tiling(Plans.front()))->Block =
-          sizeFor(UsableCache * double(Host.L2Bytes) /
-                      std::max(1.0, rowBytes(Hot, Root)),
-                  4 * OfRoot, 64);
-    add(Ailment::Refetches, Plans);
+    if (InBlocks)
+      Alone.Block = sizeFor(UsableCache * double(Host.L2Bytes) /
+                                std::max(1.0, rowBytes(Hot, Root)),
+                            4 * Side, 64);
+    add(Ailment::Refetches, withSiblings(Alone, Width));
   }
 
-  void addSums(unsigned OfRoot, unsigned OfOther) {
-    Tiling Alone{.Sizes = {{&Root, OfRoot}}};
+  void addSums(unsigned OfOther) {
+    Tiling Alone{.Sizes = {{&Root, Side}}};
     crossForSums(Alone, Hot, OfOther);
-    std::vector<Tiling> Plans = withSiblings(Alone, false);
+    std::vector<Tiling> Plans = withSiblings(Alone, std::nullopt);
     if (!waits(Hot) || anyIn(Hot, [](const Access &A) {
           return A.Reduces && A.Reduces->Hazard == Reduction::None;
         }))
@@ -326,12 +354,13 @@ private:
         llvm::none_of(Loops,
                       [&](const Node *Loop) { return reduces(Hot, *Loop); }))
       return;
-    // GCC makes no vectors if it must test more than ten pairs for overlap.
-    const bool RootSums = reduces(Hot, Root);
-    addStreaming(Side, Side, false);
-    addStreaming(RootSums ? Side : 2, RootSums ? 2 : Side, true);
-    addSums(Side, Side);
-    addSums(Side, 2 * Side);
+    const unsigned Width = sizeFor(VectorBytes / elementBytes(), Side, 16);
+    addVectors(Width, /*InBlocks=*/false);
+    addVectors(0, /*InBlocks=*/false);
+    if (!reduces(Hot, Root))
+      addVectors(Width, /*InBlocks=*/true);
+    addSums(Side);
+    addSums(2 * Side);
   }
 
   void addWavefronts() {

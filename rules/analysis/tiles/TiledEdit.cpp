@@ -45,18 +45,21 @@ Error TiledEdit::check(const LoopSet &Crossed) {
   return Error::success();
 }
 
+bool TiledEdit::canSpellBoundsOf(const Node &Loop) const {
+  for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
+    if (!isa<ForStmt>(Outer->Source) &&
+        llvm::any_of(Loop.Loop->Bounds, [&](const Polynomial &Bound) {
+          return Bound.mentions(Outer->Loop->Counter);
+        }))
+      return false;
+  return true;
+}
+
 Expected<Course> TiledEdit::courseOf(const Node &Loop) {
   const CountedLoop &Counted = *Loop.Loop;
   const auto *For = dyn_cast<ForStmt>(Loop.Source);
   const QualType Type = Counted.Counter->Type;
-  // The position in a range has no name that a new bound could use.
-  const auto IsUnnamed = [&](const Node &N) {
-    return N.Loop && !isa<ForStmt>(N.Source) &&
-           llvm::any_of(Counted.Bounds, [&](const Polynomial &Bound) {
-             return Bound.mentions(N.Loop->Counter);
-           });
-  };
-  if (!For || !For->getInc() || llvm::any_of(Nest.nodes(), IsUnnamed) ||
+  if (!For || !For->getInc() || !canSpellBoundsOf(Loop) ||
       Nest.AST.isPromotableIntegerType(Type) || Type->isEnumeralType() ||
       counterOf(*For).second->HasSideEffects(Nest.AST, false) ||
       (Counted.Increment != 1 &&
@@ -108,7 +111,6 @@ TileLoop &TiledEdit::tiles(const Node &Loop, const Course &Range,
       {{Begin * Direction, Size,
         Limits + Conjunction{(Begin - Range.Start) * Direction}},
        TileLoop::Tiles,
-       /*Setup=*/"",
        formatv("for (; {0}; {1} {2}= {3})", testOf(Limits, First, Spell),
                First->Name, Direction > 0 ? '+' : '-', Size)});
 }

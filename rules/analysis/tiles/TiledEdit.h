@@ -21,10 +21,11 @@ struct TileLoop : Pass {
     Points, ///< Over the iterations in one tile.
     Bulk,   ///< The iterations of an inner loop that all points have.
     Edge,   ///< Those before or after the bulk, with the loop's old body.
+    Setup,  ///< No loop: the declarations that the next ones need, as a header.
   };
   RoleKind Role = Bulk;
-  /// The code before the loop, its header, and the start of its body.
-  std::string Setup, Header, Opening;
+  /// Its header, and the start of its body.
+  std::string Header, Opening;
   /// What the statements within need first, once the points are known.
   std::string PerPoint;
 
@@ -32,7 +33,7 @@ struct TileLoop : Pass {
   unsigned Size = 0;
   const Symbol *First = nullptr;
   std::string Offset;
-  /// Of a bulk: the test that it is not empty, itself empty if none is needed.
+  /// Of a bulk or of tiles: the test that it is not empty, itself empty if none is needed.
   std::optional<std::string> RunsIf;
 };
 
@@ -46,6 +47,8 @@ public:
 
   /// Comes first.
   llvm::Error check(const LoopSet &Crossed);
+  /// The position in a range has no name that a new bound could use.
+  bool canSpellBoundsOf(const Node &Loop) const;
   /// Refuses a loop that cannot be cut at any of its iterations.
   llvm::Expected<Course> courseOf(const Node &Loop);
 

@@ -258,11 +258,13 @@ private:
     return Code;
   }
 
-  std::string around(StringRef Header, const Lines &Code) const {
+  std::string around(const TileLoop &Loop, const Lines &Code, bool Unrolls) const {
+    const std::string Header =
+        (Unrolls ? formatv("#pragma GCC unroll {0}\n", Loop.Size).str() : "") + Loop.Header;
     // A declaration may have become several assignments.
     const StringRef First = Code.size() == 1 ? Code.front() : StringRef("if");
     return First.starts_with("for (") || First.starts_with("#") || !(First.starts_with("if") || First.contains(";\n"))
-               ? Header.str() + "\n" + Text.indented(Code.front())
+               ? Header + "\n" + Text.indented(Code.front())
                : Text.block(Header, llvm::join(Code, "\n"));
   }
 
@@ -280,12 +282,12 @@ private:
     Lines Code;
     if (!Own.Opening.empty())
       Code.push_back(Own.Opening);
-    if (Own.Role != TileLoop::Points)
+    if (Own.Role != TileLoop::Points && !Plan.Sunk.contains(Loop.Of))
       llvm::append_range(Code, Bodies[Loop.Of].Arrays->declarationsAt(Loop.Of));
     for (const Scheduled &Inner : Loop.Children) {
-      if (!tileLoopOf(Inner).Setup.empty())
-        Code.push_back(tileLoopOf(Inner).Setup);
-      if (Error Refused = addWithRegisters(Inner, Code))
+      if (tileLoopOf(Inner).Role == TileLoop::Setup)
+        Code.push_back(tileLoopOf(Inner).Header);
+      else if (Error Refused = addWithRegisters(Inner, Code))
         return Refused;
     }
     return Code;
@@ -297,12 +299,9 @@ private:
       return Code.takeError();
     // A loop over tiles has to leave its counter at the edge.
     const TileLoop &Own = tileLoopOf(Loop);
-    if (Code->empty() && Own.Setup.empty())
+    if (Code->empty() && Own.Role != TileLoop::Tiles)
       return "";
-    return (Unrolled.contains(&Loop)
-                ? formatv("#pragma GCC unroll {0}\n", Own.Size).str()
-                : "") +
-           around(Own.Header, *Code);
+    return around(Own, *Code, Unrolled.contains(&Loop));
   }
 
   struct Variable : Register {
@@ -336,7 +335,7 @@ private:
       if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code, /*Stays=*/Points.empty()))
         return Refused;
       for (const Scheduled *Loop : llvm::reverse(Points))
-        Code = {around(tileLoopOf(*Loop).Header, Code)};
+        Code = {around(tileLoopOf(*Loop), Code, Unrolled.contains(Group.front()->Across))};
       llvm::append_range(Result, Code);
     }
     return Result;

@@ -24,8 +24,8 @@ struct Tiling {
   bool BulkFirst = false;
   /// The points are unrolled, and what they share is kept in variables.
   bool InRegisters = true;
-  /// The points of the root are the innermost of all.
-  bool RootLast = false;
+  /// The points of these loops are the outermost and the innermost, if any.
+  LoopSet First, Last;
 
   bool operator==(const Tiling &) const = default;
 };
