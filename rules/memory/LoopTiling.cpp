@@ -23,8 +23,8 @@ constexpr double MinWaiting = 0.2;
 constexpr unsigned MaxDepth = 4;
 constexpr size_t MaxFixes = 4;
 
-/// Bursts see little of a large array. But if they hardly ever saw a line twice,
-/// it is much larger than what they saw.
+/// Bursts see little of a large array. But if they hardly ever saw a line
+/// twice, it is much larger than what they saw.
 bool exceedsSecondCache(const TracedAccess &Traced, const Machine &Host) {
   const AccessPattern &P = Traced.Pattern;
   const uint64_t Step = std::min<uint64_t>(std::abs(P.Stride), CacheLineBytes);
@@ -101,7 +101,8 @@ Assumptions that an edit may need:
 
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
-    if (!Hot.Parent || (Hot.Measured.Accesses.empty() && Hot.Measured.Time.empty()) ||
+    if (!Hot.Parent ||
+        (Hot.Measured.Accesses.empty() && Hot.Measured.Time.empty()) ||
         Hot.Measured.LibraryShare > MaxLibraryTime * Hot.Measured.Share)
       return std::nullopt;
     std::vector<const Site *> Roots;
@@ -113,8 +114,9 @@ Assumptions that an edit may need:
     const Variables Vars(*Hot.Function);
     std::optional<Finding> Advice;
     for (const Site *Root : llvm::reverse(Roots)) {
-      std::optional<Finding> F =
-          tileNest(LoopNest(*Root, Vars, Unit), Hot, Unit.Host);
+      const Rotation Turns = rotationIn(*Root);
+      std::optional<Finding> F = tileNest(
+          LoopNest(*Root, Vars, Unit, Turns.Statements), Hot, Turns, Unit.Host);
       if (F && !F->Fixes.empty())
         return F;
       if (F)
@@ -124,9 +126,10 @@ Assumptions that an edit may need:
   }
 
   static std::optional<Finding> tileNest(const LoopNest &Nest, const Site &Hot,
+                                         const Rotation &Turns,
                                          const Machine &Host) {
     std::optional<Finding> F;
-    for (const Proposal &Each : proposeTiles(Nest, Hot, Host)) {
+    for (const Proposal &Each : proposeTiles(Nest, Hot, Turns, Host)) {
       std::vector<Note> Signs = signsOf(Each.Cures, Hot, Nest, Host);
       if (Signs.empty() || (F && F->Fixes.size() == MaxFixes))
         continue;

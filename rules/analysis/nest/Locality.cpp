@@ -292,9 +292,9 @@ std::vector<Note> Locality::notesOn(llvm::ArrayRef<TracedAccess> Traced,
   std::vector<Note> Notes;
   for (const TracedAccess &Each : Traced) {
     const Access *Source = sourceOf(Each, Loop);
-    Note Seen = noteAt((Source ? Source->Source : &Loop)->getSourceRange(),
-                       describe(Each.Pattern) + collisionsOf(Each.Pattern),
-                       Nest.AST);
+    Note Seen =
+        noteAt((Source ? Source->Source : &Loop)->getSourceRange(),
+               describe(Each.Pattern) + collisionsOf(Each.Pattern), Nest.AST);
     const auto Repeats = [&](const Note &Old) {
       return Old.Where == Seen.Where || Old.Message == Seen.Message;
     };

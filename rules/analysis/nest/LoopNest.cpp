@@ -27,10 +27,11 @@ Conjunction unsignedStrides(const std::deque<Node> &Nodes) {
 } // namespace
 
 LoopNest::LoopNest(const Site &Root, const Variables &Vars,
-                   const UnitContext &Unit)
+                   const UnitContext &Unit,
+                   llvm::ArrayRef<const Stmt *> Skipped)
     : Where(Root), AST(Unit.AST), Vars(Vars),
       Aliases(AST, Vars, Unit.Opts.StrictAliasing),
-      FusesFreely(Unit.FusesFreely) {
+      FusesFreely(Unit.FusesFreely), Skipped(Skipped) {
   untilSettled(Known, [&] {
     Nodes.clear();
     Words = std::make_unique<Vocabulary>(AST);
@@ -54,7 +55,8 @@ const Node &LoopNest::add(const Stmt *Source, const Node *Parent,
     return Added;
   }
   if (!Body) {
-    Code.run(Source);
+    if (!llvm::is_contained(Skipped, Source))
+      Code.run(Source);
     return Added;
   }
   Code.runLoop(Source, [&](const CountedLoop *Loop) {

@@ -41,8 +41,10 @@ public:
 
 class LoopNest {
 public:
-  /// \p Vars must be those of the site's function.
-  LoopNest(const Site &Root, const Variables &Vars, const UnitContext &Unit);
+  /// \p Vars must be those of the site's function. The statements in \p Skipped
+  /// get nodes that do nothing: the caller must account for them.
+  LoopNest(const Site &Root, const Variables &Vars, const UnitContext &Unit,
+           llvm::ArrayRef<const clang::Stmt *> Skipped = {});
 
   /// A statement, if the site is not a counted loop. A block has its
   /// statements as children.
@@ -71,6 +73,7 @@ private:
   const Node &add(const clang::Stmt *Source, const Node *Parent,
                   Evaluator &Code);
 
+  std::vector<const clang::Stmt *> Skipped;
   std::unique_ptr<Vocabulary> Words;
   std::unique_ptr<Solver> Solve;
   std::deque<Node> Nodes;

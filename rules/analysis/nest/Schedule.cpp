@@ -104,8 +104,9 @@ private:
   }
 
   llvm::Error refuse(const CountedLoop &Loop, const llvm::Twine &Cause) const {
-    return Nest.refuse(Loop.Source, "the bounds of this loop depend on " + Cause +
-                                        " in a way that cannot be turned around");
+    return Nest.refuse(Loop.Source,
+                       "the bounds of this loop depend on " + Cause +
+                           " in a way that cannot be turned around");
   }
 
   llvm::Error cross(Scheduled &Outer, const std::optional<Conjunction> &OfRoot,

@@ -16,7 +16,10 @@ llvm::Error checkSeparable(const LoopNest &Nest, const SourceText &Text,
 class NestEdit {
 public:
   explicit NestEdit(const LoopNest &Nest)
-      : Nest(Nest), Root(Nest.root()), Text(Nest.AST, isa<clang::CompoundStmt>(Root.Source) ? *Root.Children.front()->Source : *Root.Source),
+      : Nest(Nest), Root(Nest.root()),
+        Text(Nest.AST, isa<clang::CompoundStmt>(Root.Source)
+                           ? *Root.Children.front()->Source
+                           : *Root.Source),
         Needs(Nest), Accesses(accessesOf(Nest)),
         Apart(std::in_place, Nest, Accesses, Needs) {}
 

@@ -46,9 +46,9 @@ Expected<std::string> NestPrinter::header(const Scheduled &Loop) {
     return refuseMacro(Nest, Counted.Source);
   const bool InStrips = Loop.Of == &Nest.root() && Arrays.hasArrays();
   if (InStrips && Arrays.hasStrips())
-    return Loop.NewBounds
-               ? headerFor(Counted, Arrays.inStrip(*Loop.NewBounds), Nest, Text, Spell)
-               : Arrays.headerInStrip();
+    return Loop.NewBounds ? headerFor(Counted, Arrays.inStrip(*Loop.NewBounds),
+                                      Nest, Text, Spell)
+                          : Arrays.headerInStrip();
   if (!Loop.NewBounds)
     return Text.code(*Old);
 

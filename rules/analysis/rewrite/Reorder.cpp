@@ -36,9 +36,9 @@ private:
     if (!Plan.Permutation.empty()) {
       for (const Node *Loop : Plan.Permutation)
         if (needsRootToRun(*Loop, Nest))
-          return Nest.refuse(Loop->Source,
-                             "these bounds might not be safe to compute outside "
-                             "the loops around them");
+          return Nest.refuse(
+              Loop->Source, "these bounds might not be safe to compute outside "
+                            "the loops around them");
       const auto IsFree = [&](const Node *Loop) {
         return isRectangular(*Loop->Loop) &&
                llvm::none_of(namedInHeader(*Loop), [&](const VarDecl *Var) {

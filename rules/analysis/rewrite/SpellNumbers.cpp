@@ -45,7 +45,7 @@ std::string Speller::computed(const Symbol &S) {
   switch (S.Kind) {
   case Symbol::Counter:
   case Symbol::Constant:
-    return S.Name;
+    return Indices.contains(&S) ? Indices.at(&S) : S.Name;
   case Symbol::Stored:
     return place(S.Where);
   case Symbol::Length:

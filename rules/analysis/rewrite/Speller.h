@@ -14,6 +14,8 @@ public:
       : Nest(Nest), Text(Text) {}
 
   bool hasFailed() const { return Failed; }
+  /// For the position in a range, once an edit gives it a variable.
+  std::map<const Symbol *, std::string> Indices;
 
   std::string place(const Place &Where);
   std::string addressOf(const Place &Where);

@@ -57,8 +57,10 @@ public:
           return A->Writes && llvm::none_of(Found, [&](const Register &R) {
                    return R.Across == Loops[Runner] && isOf(*A, R.Value);
                  });
-        }))
+        })) {
       consider(/*Writes=*/false);
+      considerDefinitions();
+    }
     return Found;
   }
 
@@ -91,7 +93,8 @@ private:
       return Each.FinalStore && Level.isWithin(*Each.Level) &&
              areSame(Each.home(), New.Value, Nest.AST);
     });
-    const VarDecl *Alias = Home == Locals.Expansions.end() ? nullptr : Home->Var;
+    const VarDecl *Alias =
+        Home == Locals.Expansions.end() ? nullptr : Home->Var;
     bool AreAllValues = true;
     forEachStmt(Level.Loop->Body, [&](const Stmt *S) {
       const auto *Use = dyn_cast<Expr>(S);
@@ -128,20 +131,24 @@ private:
   /// Finds the outermost loop that the text does not depend on.
   bool place(Register &New) {
     VarSet Named = namedIn(New.Value);
-    for (const Node *Definition : llvm::reverse(Locals.Definitions))
-      if (Level.isWithin(*Definition->Parent) &&
-          llvm::any_of(definedBy(*Definition),
-                       [&](const VarDecl *Var) {
-                         return Named.contains(Var) && !counts(Var);
-                       })) {
-        Named.insert_range(namedIn(Definition->Source));
-        for (const VarDecl *Var : definedBy(*Definition))
-          Named.erase(Var);
-      }
+    for (const Node &Each : llvm::reverse(Nest.nodes())) {
+      if (Each.Loop && Edit.hasNewIndex(Each) &&
+          Named.contains(Each.Loop->Variable))
+        Named.insert_range(
+            namedIn(cast<CXXForRangeStmt>(Each.Source)->getRangeInit()));
+      if (!isDefinitionInScope(Each) ||
+          llvm::none_of(definedBy(Each), [&](const VarDecl *Var) {
+            return Named.contains(Var) && !counts(Var);
+          }))
+        continue;
+      Named.insert_range(namedIn(Each.Source));
+      for (const VarDecl *Var : definedBy(Each))
+        Named.erase(Var);
+    }
     const auto IsSteady = [&](const VarDecl *Var) {
-      return counts(Var) || (!Nest.isDeclaredInside(Var) &&
-                             !llvm::is_contained(
-                                 assignedIn(Nest.root().Source), Var));
+      return counts(Var) ||
+             (!Nest.isDeclaredInside(Var) &&
+              !llvm::is_contained(assignedIn(Nest.root().Source), Var));
     };
     if (!llvm::all_of(Named, IsSteady))
       return false;
@@ -155,6 +162,29 @@ private:
         New.Across = Loop;
     }
     return New.Across;
+  }
+
+  bool isDefinitionInScope(const Node &N) const {
+    return llvm::is_contained(Locals.Definitions, &N) &&
+           Level.isWithin(*N.Parent);
+  }
+
+  /// A number that an outer loop's body loads, as in `x = a[i][k]`. No store
+  /// changes that, or it would be no definition.
+  void considerDefinitions() {
+    for (const DeclRefExpr *Use : usesIn(Level.Loop->Body)) {
+      const auto Loads = [&](const Node *N) {
+        return N->Parent != &Level && isDefinitionInScope(*N) &&
+               !N->Does.Accesses.empty() &&
+               llvm::is_contained(definedBy(*N), variableOf(Use));
+      };
+      Register New{Use};
+      if (variableOf(Use)->getType()->isArithmeticType() &&
+          !Use->getType()->isEnumeralType() &&
+          llvm::any_of(Locals.Definitions, Loads) && findUses(New) &&
+          place(New))
+        Found.push_back(std::move(New));
+    }
   }
 
   bool counts(const VarDecl *Var) const {
@@ -172,7 +202,8 @@ private:
                              const Conjunction &When = {}) {
       const Relation Between = Nest.Aliases.relate(A.Where, B.Where);
       return Between.isOneArray() &&
-             Order.mayMeetWithin(A, B, Between.SharedSteps, Loops, Shared, When);
+             Order.mayMeetWithin(A, B, Between.SharedSteps, Loops, Shared,
+                                 When);
     };
     const auto IsOwn = [&](const Access *A) {
       return New.IsWritten && A->Where == Own.Where && isOf(*A, New.Value);

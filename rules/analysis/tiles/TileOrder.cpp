@@ -11,7 +11,8 @@
 //     for i in tile { for (k = i0; k < i; k++) B; C }
 //   }
 //
-// So a triangular solver, whose row needs the rows just before it, can be tiled.
+// So a triangular solver, whose row needs the rows just before it, can be
+// tiled.
 #include "rules/analysis/tiles/TileOrder.h"
 
 #include "rules/analysis/nest/Names.h"
@@ -82,7 +83,7 @@ private:
     const Node &Root = Nest.root();
     const Symbol *Begin = Result.Rest = Edit.variableLike(Root, "_begin");
     const std::string End = Edit.variableLike(Root, "_end")->Name;
-    const std::string Type = Spell.typeOf(*Root.Loop->Variable);
+    const std::string Type = Edit.typeOf(Root);
     const Polynomial Left =
         endOf(Range.Limits.front(), *Root.Loop) - Polynomial::of(Begin);
     const Polynomial Offset = Polynomial::of(First) - Polynomial::of(Begin);
@@ -123,7 +124,9 @@ private:
         addPiece(std::exchange(Piece, {}), At.Moving, Body);
 
       if (!Parts->Setup.empty())
-        Body.push_back({.Of = Child, .Runs = &Edit.add({{}, TileLoop::Setup, Parts->Setup})});
+        Body.push_back(
+            {.Of = Child,
+             .Runs = &Edit.add({{}, TileLoop::Setup, Parts->Setup})});
 
       Position Inside = At;
       Inside.Known = At.Known + Parts->Middle->Holds;
@@ -135,8 +138,9 @@ private:
         Inside.Around = Parts->Middle;
       if (Parts->Points)
         Inside.Moving.push_back({.Of = Child, .Runs = Parts->Points});
-      if (Error Refused = addBody(
-              *Child, Inside, Sinks ? Body : Body.emplace_back(Middle).Children))
+      if (Error Refused =
+              addBody(*Child, Inside,
+                      Sinks ? Body : Body.emplace_back(Middle).Children))
         return Refused;
       AddEdge(*Child, Parts->Tail);
     }
@@ -146,7 +150,8 @@ private:
       std::ranges::stable_sort(Loops, {}, [&](const Scheduled &Loop) {
         return std::tuple(tileLoopOf(Loop).Role == TileLoop::Points,
                           Plan.Last.contains(Loop.Of),
-                          !Plan.First.contains(Loop.Of) || tileLoopOf(Loop).Role != TileLoop::Points);
+                          !Plan.First.contains(Loop.Of) ||
+                              tileLoopOf(Loop).Role != TileLoop::Points);
       });
     addPiece(std::move(Piece), Loops, Body);
     return Error::success();
@@ -182,16 +187,17 @@ private:
           (Bound - Polynomial::of(Counter) * Factor).mentions(Counter))
         return std::nullopt;
       Bound = Bound.substitute(
-          Counter, Polynomial::of(Points.First) +
-                       (Factor * Direction > 0 ? 0 : Points.Size - 1) *
-                           Direction);
+          Counter,
+          Polynomial::of(Points.First) +
+              (Factor * Direction > 0 ? 0 : Points.Size - 1) * Direction);
     }
     return Bound;
   }
 
   /// For a limit such as `j < rows[i].size()`: code that finds the least.
-  std::optional<Polynomial> shortestOf(const Polynomial &Limit, const Node &Loop,
-                                       const Position &At, std::string &Setup) {
+  std::optional<Polynomial> shortestOf(const Polynomial &Limit,
+                                       const Node &Loop, const Position &At,
+                                       std::string &Setup) {
     const Polynomial End = endOf(Limit, *Loop.Loop);
     if (At.Moving.size() != 1 || Loop.Loop->Increment < 0 || !End.asSymbol() ||
         Plan.Sunk.contains(&Loop) || !Setup.empty())
@@ -201,13 +207,12 @@ private:
     const TileLoop &Points = tileLoopOf(At.Moving.front());
     Setup = formatv(
         "{0}\n{1}\n{2}", Edit.declaration(Loop, Least, "0"), Points.Header,
-        Edit.Text.indented(
-            formatv("if ({0} == {1} || {2})\n{3}",
-                    Nest.root().Loop->Counter->Name, Points.First->Name,
-                    Spell.test(Polynomial::of(Least) - End - 1),
-                    Edit.Text.indented(Least->Name + " = " + Spell.value(End) +
-                                       ";"))
-                .str()));
+        Edit.Text.indented(formatv("if ({0} == {1} || {2})\n{3}",
+                                   Edit.nameOf(Nest.root()), Points.First->Name,
+                                   Spell.test(Polynomial::of(Least) - End - 1),
+                                   Edit.Text.indented(Least->Name + " = " +
+                                                      Spell.value(End) + ";"))
+                               .str()));
     return Polynomial::of(Least) - Polynomial::of(Loop.Loop->Counter) - 1;
   }
 
@@ -229,6 +234,8 @@ private:
                         Nest.AST.getSourceManager()) ||
                (!Nest.isDeclaredInside(Var) &&
                 llvm::none_of(Nest.nodes(), IsTemporary));
+      if (Edit.hasNewIndex(*Owner))
+        return false;
       return Owner != &Loop || !Nest.isDeclaredInside(Var) ||
              isWithin(Var->getLocation(), Loop.Source,
                       Nest.AST.getSourceManager());
@@ -241,12 +248,15 @@ private:
 
   /// It is empty unless \p Provided holds.
   TileLoop &bulk(const Node &Loop, const Conjunction &Bounds,
-                 std::string Header, const Position &At, const Conjunction &Provided = {}) {
+                 std::string Header, const Position &At,
+                 const Conjunction &Provided = {}) {
     const CountedLoop &Counted = *Loop.Loop;
     TileLoop &New = Edit.add({{clockOf(Counted), 1, Bounds}, TileLoop::Bulk});
     New.Header = std::move(Header);
     if (Counted.Increment == 1 || Counted.Increment == -1)
-      New.RunsIf = runsIf(Loop, analysis::courseOf(Counted, Bounds, Nest.symbols()), 1, Provided, At);
+      New.RunsIf =
+          runsIf(Loop, analysis::courseOf(Counted, Bounds, Nest.symbols()), 1,
+                 Provided, At);
     return New;
   }
 
@@ -255,7 +265,7 @@ private:
                                     unsigned Trips, const Conjunction &Provided,
                                     const Position &At) const {
     const CountedLoop &Counted = *Loop.Loop;
-    Speller Trial(Nest, Edit.Text);
+    Speller Trial = Spell;
     std::vector<std::string> Tests;
     for (const Polynomial &Each : Provided + Range.Limits)
       if (const Polynomial Holds = Each.substitute(
@@ -270,7 +280,8 @@ private:
   TileLoop &edge(const Node &Loop, const Polynomial &Holds,
                  llvm::StringRef Start, llvm::StringRef Test) {
     return Edit.add({{clockOf(*Loop.Loop), 1, {Holds}},
-                     TileLoop::Edge,                     Edit.header(Loop, Start, Test)});
+                     TileLoop::Edge,
+                     Edit.header(Loop, Start, Test)});
   }
 
   Expected<Cut> cut(const Node &Loop, const Position &At) {
@@ -327,7 +338,8 @@ private:
           [&](const Symbol &S) { return S.Type != Counter->Type; });
       Parts.Head = &edge(
           Loop, IsEarly, Spell.value(Own.Start),
-          (IsPlain ? Counter->Name + (Counted.Increment > 0 ? " < " : " > ") + From
+          (IsPlain ? Edit.nameOf(Loop) +
+                         (Counted.Increment > 0 ? " < " : " > ") + From
                    : Spell.test(IsEarly, Counter)) +
               (Limits.empty() ? "" : " && " + testOf(Limits, Counter, Spell)));
     }
@@ -351,11 +363,16 @@ private:
         Parts.Middle->Header = formatv("for ({0} {1} < {2}; {1} += {3})", Begin,
                                        First->Name, Rest, Size);
         const std::string Left = Spell.value(End - Range.Start);
-        Begin = "const " + Edit.declaration(
-            Loop, Stop,
-            formatv("{0} ? {1}{2} / {3} * {3} : {4}", Spell.test(End - Range.Start - 1),
-                    Range.Start == 0 ? "" : From + " + ",
-                    (End - Range.Start).asSymbol() ? Left : "(" + Left + ")", Size, From).str());
+        Begin = "const " +
+                Edit.declaration(Loop, Stop,
+                                 formatv("{0} ? {1}{2} / {3} * {3} : {4}",
+                                         Spell.test(End - Range.Start - 1),
+                                         Range.Start == 0 ? "" : From + " + ",
+                                         (End - Range.Start).asSymbol()
+                                             ? Left
+                                             : "(" + Left + ")",
+                                         Size, From)
+                                     .str());
       }
       Setup += (Setup.empty() ? "" : "\n") + Begin;
       Last = Parts.Middle->Clock + (Size - 1);
@@ -394,8 +411,9 @@ private:
     const Coefficient Direction = Counted.Increment;
     const Polynomial Start = Own.Start + Direction * Plan.Lag * (Rows.Size - 1);
     const Polynomial End = endOf(Own.Limits.front(), Counted);
-    if (At.Moving.size() != 1 || !isRectangular(Counted) ||
-        Own.Limits.size() != 1 || !Edit.Needs.require((End - Start) * Direction))
+    if (At.Moving.size() != 1 || Edit.hasNewIndex(Loop) ||
+        !isRectangular(Counted) || Own.Limits.size() != 1 ||
+        !Edit.Needs.require((End - Start) * Direction))
       return refuseBounds(Loop);
     const std::string Type = Spell.typeOf(*Counted.Variable);
     std::string Rank = "(" + Rows.Offset + ")";
@@ -420,11 +438,12 @@ private:
         Nest.isDeclaredInside(Counted.Variable) ? "const " + Type + " " : "",
         Name, Front->Name, Behind);
     return Cut{
-        .Head = &edge(
-            Loop, Start * Direction - Clock - 1, Spell.value(Own.Start),
-            Spell.test((Start - Polynomial::of(Counted.Counter)) * Direction - 1,
-                       Counted.Counter) +
-                Behind),
+        .Head =
+            &edge(Loop, Start * Direction - Clock - 1, Spell.value(Own.Start),
+                  Spell.test(
+                      (Start - Polynomial::of(Counted.Counter)) * Direction - 1,
+                      Counted.Counter) +
+                      Behind),
         .Middle = &Bulk,
         .Tail = &edge(Loop, Clock - End * Direction, Spell.value(End) + Behind,
                       testOf(Own.Limits, Counted.Counter, Spell))};

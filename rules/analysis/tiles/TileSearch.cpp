@@ -27,8 +27,8 @@ constexpr double ChainShare = 0.3;
 
 /// A power of two, no more than \p Value if that is in the range.
 unsigned sizeFor(double Value, unsigned Least, unsigned Most) {
-  return llvm::bit_floor(static_cast<unsigned>(
-      std::clamp(Value, double(Least), double(Most))));
+  return llvm::bit_floor(
+      static_cast<unsigned>(std::clamp(Value, double(Least), double(Most))));
 }
 
 /// An element of an array, and no part of the way to one.
@@ -46,20 +46,26 @@ std::string nameOf(const Node &Loop) {
 class TileSearch {
 public:
   TileSearch(const LoopNest &Nest, const Site &Where, const Node &Hot,
-             const Machine &Host)
+             const Rotation &Turns, const Machine &Host)
       : Nest(Nest), Root(Nest.root()), Hot(Hot), Measured(Where.Measured),
-        Host(Host), Model(Nest) {}
+        Turns(Turns), Host(Host), Model(Nest) {}
 
   std::vector<Proposal> run() {
     // A root that is short, or that takes long steps, is part of a tiling.
-    if (!isLeaf(Hot) || !isLong(Root) || (Root.Loop->Increment != 1 && Root.Loop->Increment != -1))
+    if (!isLeaf(Hot) || !isLong(Root) ||
+        (Root.Loop->Increment != 1 && Root.Loop->Increment != -1))
       return {};
     if (!moves(Hot, Root) || llvm::count_if(Root.Children, [&](const Node *N) {
                                return isSweep(*N);
                              }) > 1)
       addWavefronts();
+    if (!Turns.Grids.empty())
+      return Found;
     // A loop that only repeats the same work moves nothing.
-    if (Hot.Parent == &Root && (moves(Hot, Root) || (waits(Hot) && anyIn(Root, [&](const Access &A) { return stride(A, Root) > 0; }))))
+    if (Hot.Parent == &Root &&
+        (moves(Hot, Root) || (waits(Hot) && anyIn(Root, [&](const Access &A) {
+                                return stride(A, Root) > 0;
+                              }))))
       addRows();
     else if (Hot.Parent->Parent == &Root && moves(Hot, Root))
       addProducts();
@@ -93,9 +99,10 @@ private:
     return stride(A, Loop) >= CacheLineBytes;
   }
   bool moves(const Node &Leaf, const Node &Loop) const {
-    return anyIn(Leaf, [&](const Access &A) {
-      return stride(A, Loop) > 0 && stride(A, Leaf) > 0;
-    }) ||
+    return anyIn(Leaf,
+                 [&](const Access &A) {
+                   return stride(A, Loop) > 0 && stride(A, Leaf) > 0;
+                 }) ||
            (Leaf.Parent != &Loop && anyIn(Leaf, [&](const Access &A) {
               return stride(A, Loop) > 0 && stride(A, *Leaf.Parent) > 0;
             }));
@@ -187,12 +194,11 @@ private:
       if (const unsigned Size = Plan.Sizes.lookup(Loop))
         Sizes.insert(Sizes.begin(), formatv("{0} of {1}", Size, nameOf(*Loop)));
     const Node &Runner = Plan.Sunk.contains(Hot.Parent) ? *Hot.Parent : Hot;
-    std::string Title =
-        Plan.Sizes.contains(&Runner)
-            ? "run in tiles of " + llvm::join(Sizes, " by ")
-            : formatv("run {0} at once in loop {1}", llvm::join(Sizes, " by "),
-                      nameOf(Runner))
-                  .str();
+    std::string Title = Plan.Sizes.contains(&Runner)
+                            ? "run in tiles of " + llvm::join(Sizes, " by ")
+                            : formatv("run {0} at once in loop {1}",
+                                      llvm::join(Sizes, " by "), nameOf(Runner))
+                                  .str();
     if (Plan.Lag)
       Title += formatv(", each {0} behind the last", Plan.Lag);
     if (Plan.Block)
@@ -233,7 +239,9 @@ private:
       Sizes.push_back(4 * Side);
     else if (AreNeighbours)
       Sizes = {2 * PerLine, PerLine};
-    else if (arraysIn(Hot, [&](const Access &A) { return jumps(A, Root) && stride(A, Hot) > 0; }).size() > 1)
+    else if (arraysIn(Hot, [&](const Access &A) {
+               return jumps(A, Root) && stride(A, Hot) > 0;
+             }).size() > 1)
       Sizes = {Side, 2 * Side};
     for (const unsigned Size : Sizes) {
       const Tiling Alone{.Crossed = {&Hot}, .Sizes = {{&Root, Size}}};
@@ -244,7 +252,11 @@ private:
       // A row that needs the one above had better keep its distance.
       for (const unsigned Lag : {2, 4})
         if (recurs(Hot, Hot))
-          Plans.insert(Lag == 2 && recurs(Hot, Root) ? Plans.begin() : Plans.end(), Alone)->Lag = Lag;
+          Plans
+              .insert(Lag == 2 && recurs(Hot, Root) ? Plans.begin()
+                                                    : Plans.end(),
+                      Alone)
+              ->Lag = Lag;
       add(Waits ? Ailment::Waits : Ailment::Refetches, Plans);
       Found.back().IsSecondBest = AreNeighbours && Crosses(Root, Hot);
     }
@@ -260,8 +272,12 @@ private:
       return;
     const bool WritesAcross =
         anyIn(Hot, [&](const Access &A) { return A.Writes && jumps(A, Hot); });
-    const bool Collides = llvm::any_of(Measured.Accesses, [](const TracedAccess &A) { return collides(A.Pattern); });
-    for (const unsigned Size : Collides ? std::array{Large / 4, Large / 2, Large} : std::array{Large / 2, Large, Large / 4}) {
+    const bool Collides =
+        llvm::any_of(Measured.Accesses,
+                     [](const TracedAccess &A) { return collides(A.Pattern); });
+    for (const unsigned Size : Collides
+                                   ? std::array{Large / 4, Large / 2, Large}
+                                   : std::array{Large / 2, Large, Large / 4}) {
       std::vector<Tiling> Plans(2, {.Crossed = {&Hot},
                                     .Sizes = {{&Root, Size}, {&Hot, Size}},
                                     .InRegisters = false});
@@ -310,7 +326,8 @@ private:
   }
 
   /// With the other products in the root, and without.
-  std::vector<Tiling> withSiblings(const Tiling &Alone, std::optional<unsigned> Width) const {
+  std::vector<Tiling> withSiblings(const Tiling &Alone,
+                                   std::optional<unsigned> Width) const {
     Tiling All = Alone;
     for (const Node &Leaf : Nest.nodes())
       if (isLeaf(Leaf) && Leaf.Parent && Leaf.Parent->Parent == &Root &&
@@ -371,7 +388,7 @@ private:
     const auto InRows = [&](const Node &Loop) {
       return anyIn(Loop, [&](const Access &A) { return jumps(A, Loop); });
     };
-    Wavefront Plan;
+    Wavefront Plan{.Turns = Turns};
     double Bytes = Row;
     for (const Node *Child : Root.Children)
       if (isSweep(*Child) && InRows(*Child) == InRows(*Own)) {
@@ -384,18 +401,19 @@ private:
           return stride(A, Root) > 0 && stride(A, Hot) > 0;
         }))
       return;
-    Plan.Rows = sizeFor(UsableCache * double(Host.L1DataBytes) / Bytes, 1, 4096);
+    Plan.Rows =
+        sizeFor(UsableCache * double(Host.L1DataBytes) / Bytes, 1, 4096);
     // Whole planes may exceed the second cache, but still fit the third.
-    const unsigned Steps = sizeFor(
-        UsableCache * double(Host.L2Bytes) / (Bytes * double(Plan.Sweeps.size())),
-        4, 8);
+    const unsigned Steps = sizeFor(UsableCache * double(Host.L2Bytes) /
+                                       (Bytes * double(Plan.Sweeps.size())),
+                                   4, 8);
     for (const unsigned Each : {Steps, 2 * Steps}) {
-      Plan.Steps = Each;
+      Plan.Steps = llvm::alignTo(Each, std::max<size_t>(Turns.Grids.size(), 1));
       Proposal &New = Found.emplace_back(Proposal{Ailment::Sweeps});
       for (Plan.Lag = 1; Plan.Lag <= 4; Plan.Lag *= 2)
         New.Attempts.push_back(
             {Plan, formatv("take {0} steps of {1} through loop {2} together",
-                           Each, nameOf(Root), nameOf(*Own))});
+                           Plan.Steps, nameOf(Root), nameOf(*Own))});
     }
   }
 
@@ -403,6 +421,7 @@ private:
   const Node &Root;
   const Node &Hot;
   const Evidence &Measured;
+  const Rotation &Turns;
   const Machine &Host;
   const Locality Model;
   std::vector<Tiling> Tried;
@@ -412,11 +431,11 @@ private:
 } // namespace
 
 std::vector<Proposal> proposeTiles(const LoopNest &Nest, const Site &Hot,
-                                   const Machine &Host) {
+                                   const Rotation &Turns, const Machine &Host) {
   const Node *Leaf = Nest.find(Hot.Node);
   if (!Leaf || !Leaf->Parent)
     return {};
-  return TileSearch(Nest, Hot, *Leaf, Host).run();
+  return TileSearch(Nest, Hot, *Leaf, Turns, Host).run();
 }
 
 } // namespace tma::analysis

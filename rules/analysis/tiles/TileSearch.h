@@ -32,6 +32,6 @@ struct Proposal {
 /// For a nest whose root is one to three loops above \p Hot, the most promising
 /// first.
 std::vector<Proposal> proposeTiles(const LoopNest &Nest, const Site &Hot,
-                                   const Machine &Host);
+                                   const Rotation &Turns, const Machine &Host);
 
 } // namespace tma::analysis

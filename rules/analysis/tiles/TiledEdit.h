@@ -33,7 +33,8 @@ struct TileLoop : Pass {
   unsigned Size = 0;
   const Symbol *First = nullptr;
   std::string Offset;
-  /// Of a bulk or of tiles: the test that it is not empty, itself empty if none is needed.
+  /// Of a bulk or of tiles: the test that it is not empty, itself empty if none
+  /// is needed.
   std::optional<std::string> RunsIf;
 };
 
@@ -43,14 +44,28 @@ inline const TileLoop &tileLoopOf(const Scheduled &Loop) {
 
 class TiledEdit : public NestEdit {
 public:
-  explicit TiledEdit(const LoopNest &Nest) : NestEdit(Nest), Spell(Nest, Text) {}
+  explicit TiledEdit(const LoopNest &Nest)
+      : NestEdit(Nest), Spell(Nest, Text) {}
 
   /// Comes first.
   llvm::Error check(const LoopSet &Crossed);
   /// The position in a range has no name that a new bound could use.
   bool canSpellBoundsOf(const Node &Loop) const;
-  /// Refuses a loop that cannot be cut at any of its iterations.
+  /// Refuses a loop that cannot be cut at any of its iterations. A range-based
+  /// one gets an index.
   llvm::Expected<Course> courseOf(const Node &Loop);
+
+  bool hasNewIndex(const Node &Loop) const {
+    return Spell.Indices.contains(Loop.Loop->Counter);
+  }
+  /// Those of its counter.
+  std::string nameOf(const Node &Loop) const;
+  std::string typeOf(const Node &Loop) const;
+  /// For a loop with a new index: `auto &row = rows[row_i];`.
+  std::string element(const Node &Loop);
+  /// The loop's old body under a new header.
+  std::string underHeader(const Node &Loop, llvm::StringRef Header,
+                          Touchups Changes = {});
 
   /// A new variable of the counter's type, with a name like the counter's.
   const Symbol *variableLike(const Node &Loop, llvm::StringRef Suffix);
@@ -72,6 +87,8 @@ public:
   Speller Spell;
 
 private:
+  bool addIndex(const Node &Loop);
+
   std::deque<TileLoop> Loops;
 };
 

@@ -69,11 +69,12 @@ public:
     Expected<std::string> Code = loop(Order.Loops.front());
     if (!Code)
       return Code.takeError();
-    return finish(Order.Loops, Order.Rest, *Code,
-                  Plan.InRegisters
-                      ? "Several iterations at once, which share their loads "
-                        "and overlap in time."
-                      : "Tile by tile, so that each cache line is used in full.");
+    return finish(
+        Order.Loops, Order.Rest, *Code,
+        Plan.InRegisters
+            ? "Several iterations at once, which share their loads "
+              "and overlap in time."
+            : "Tile by tile, so that each cache line is used in full.");
   }
 
 private:
@@ -96,10 +97,10 @@ private:
           [&](const Expansion &Each) { return Each.Level == &Level; });
       if (Error Refused =
               New.Arrays.emplace(Nest, Text, Spell, Whole)
-                  .prepare(New.Expansions, New.Changes,
-                           shapeOf(llvm::to_vector_of<const Scheduled *>(
-                               llvm::make_pointer_range(
-                                   Order.Points[&Level])))))
+                  .prepare(
+                      New.Expansions, New.Changes,
+                      shapeOf(llvm::to_vector_of<const Scheduled *>(
+                          llvm::make_pointer_range(Order.Points[&Level])))))
         return Refused;
     }
     return Error::success();
@@ -145,7 +146,7 @@ private:
 
   /// In the user's words where it can be, so that it follows a change of a
   /// typedef, of a macro or of a template's argument.
-  std::string typeOf(const Register &Kept) const {
+  std::string elementType(const Register &Kept) const {
     const Expr *Base = Kept.Value->IgnoreParenImpCasts();
     while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
       Base = Subscript->getBase()->IgnoreParenImpCasts();
@@ -174,7 +175,7 @@ private:
         return Loop->Of->Loop->Variable == variableOf(Use);
       });
       const std::optional<Span> Where = Text.spanOf(Use->getSourceRange());
-      if (Point != Kept.Points.end() && Where)
+      if (Point != Kept.Points.end() && Where && !hasNewIndex(*(*Point)->Of))
         AtFirst[*Where] = "0";
       else
         IsNameable &= !Nest.isDeclaredInside(variableOf(Use));
@@ -204,13 +205,26 @@ private:
   /// Puts the definitions of the wanted variables before some code.
   Error define(VarSet Wanted, const Node &Level, const Touchups &Changes,
                Lines &Code, bool Stays = false) {
-    for (const Node *Definition : llvm::reverse(Locals.Definitions)) {
+    for (const Node &Each : llvm::reverse(Nest.nodes())) {
+      const Node *Definition = &Each;
+      if (Each.Loop && Level.isWithin(Each) && hasNewIndex(Each) &&
+          Wanted.contains(Each.Loop->Variable) &&
+          !llvm::is_contained(InScope, Definition)) {
+        Wanted.insert_range(namedInHeader(Each));
+        Code.insert(Code.begin(), element(Each));
+        if (Stays)
+          InScope.push_back(Definition);
+      }
+      if (!llvm::is_contained(Locals.Definitions, Definition))
+        continue;
       for (const Node *Outer = &Level; Outer; Outer = Outer->Parent)
-        Wanted.erase(Outer->Loop->Variable);
+        if (!hasNewIndex(*Outer))
+          Wanted.erase(Outer->Loop->Variable);
       const std::vector<const VarDecl *> Defined = definedBy(*Definition);
       const size_t Count = llvm::count_if(
           Defined, [&](const VarDecl *Var) { return Wanted.contains(Var); });
-      if (Count == 0 || llvm::is_contained(InScope, Definition) || !Level.isWithin(*Definition->Parent))
+      if (Count == 0 || llvm::is_contained(InScope, Definition) ||
+          !Level.isWithin(*Definition->Parent))
         continue;
       Wanted.insert_range(namedAfter(Definition->Source, Changes));
       if (!llvm::all_of(Defined, [&](const VarDecl *Var) {
@@ -234,16 +248,18 @@ private:
     Lines Code;
     VarSet Wanted;
     for (const Scheduled &Part : Piece) {
-      Touchups Changes = Own.Changes;
-      if (Part.Runs) {
-        const Span Header = *Text.header(Part.Of->Source);
-        Changes[Header] = Text.placed(tileLoopOf(Part).Header, Header.Begin);
-      }
-      VarSet Named = namedAfter(Part.Of->Source, Changes);
+      // An edge has a new header, which names only what is in scope.
+      VarSet Named = namedAfter(
+          Part.Runs ? Part.Of->Loop->Body : Part.Of->Source, Own.Changes);
+      if (Part.Runs && hasNewIndex(*Part.Of))
+        Named.insert_range(namedInHeader(*Part.Of));
       if (Part.Runs)
         Named.erase(Part.Of->Loop->Variable);
       Wanted.insert_range(Named);
-      Expected<std::string> Statement = Own.Arrays->statement(*Part.Of, Changes);
+      Expected<std::string> Statement =
+          Part.Runs
+              ? underHeader(*Part.Of, tileLoopOf(Part).Header, Own.Changes)
+              : Own.Arrays->statement(*Part.Of, Own.Changes);
       if (!Statement)
         return Statement.takeError();
       for (const Expansion &Each : Locals.Expansions)
@@ -258,12 +274,15 @@ private:
     return Code;
   }
 
-  std::string around(const TileLoop &Loop, const Lines &Code, bool Unrolls) const {
+  std::string around(const TileLoop &Loop, const Lines &Code,
+                     bool Unrolls) const {
     const std::string Header =
-        (Unrolls ? formatv("#pragma GCC unroll {0}\n", Loop.Size).str() : "") + Loop.Header;
+        (Unrolls ? formatv("#pragma GCC unroll {0}\n", Loop.Size).str() : "") +
+        Loop.Header;
     // A declaration may have become several assignments.
     const StringRef First = Code.size() == 1 ? Code.front() : StringRef("if");
-    return First.starts_with("for (") || First.starts_with("#") || !(First.starts_with("if") || First.contains(";\n"))
+    return First.starts_with("for (") || First.starts_with("#") ||
+                   !(First.starts_with("if") || First.contains(";\n"))
                ? Header + "\n" + Text.indented(Code.front())
                : Text.block(Header, llvm::join(Code, "\n"));
   }
@@ -324,7 +343,7 @@ private:
         const std::string Own = Each->Name + inBrackets(Shape.Indices);
         const std::string Element =
             Text.code(*Text.spanOf(Each->Value->getSourceRange()));
-        const std::string Type = typeOf(*Each) + " ";
+        const std::string Type = elementType(*Each) + " ";
         Wanted.insert_range(namedIn(Each->Value));
         if (!Stores && !Points.empty())
           Result.push_back(Type + Each->Name + inBrackets(Shape.Lengths) + ";");
@@ -332,10 +351,12 @@ private:
                               : (Points.empty() ? Type : "") + Own + " = " +
                                     Element + ";");
       }
-      if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code, /*Stays=*/Points.empty()))
+      if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code,
+                                 /*Stays=*/Points.empty()))
         return Refused;
       for (const Scheduled *Loop : llvm::reverse(Points))
-        Code = {around(tileLoopOf(*Loop), Code, Unrolled.contains(Group.front()->Across))};
+        Code = {around(tileLoopOf(*Loop), Code,
+                       Unrolled.contains(Group.front()->Across))};
       llvm::append_range(Result, Code);
     }
     return Result;

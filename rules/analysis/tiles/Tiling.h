@@ -2,7 +2,7 @@
 // An error is a Refusal.
 #pragma once
 
-#include "rules/analysis/nest/Schedule.h"
+#include "rules/analysis/tiles/Rotation.h"
 
 namespace tma::analysis {
 
@@ -35,8 +35,11 @@ llvm::Expected<Fix> tile(const LoopNest &Nest, const Tiling &Plan);
 /// Several iterations of the root, each of them some sweeps over a grid, move
 /// through the grid together.
 struct Wavefront {
-  /// The children of the root that run over the rows. The others are at an edge.
+  /// The children of the root that run over the rows. The others are at an
+  /// edge.
   LoopSet Sweeps;
+  Rotation Turns;
+  /// A multiple of the number of grids that take turns.
   unsigned Steps = 0;
   /// How many rows each sweep does in one turn.
   unsigned Rows = 1;

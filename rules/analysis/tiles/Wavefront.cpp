@@ -1,11 +1,12 @@
-// A time loop sweeps a whole grid in each step, so a grid that exceeds the cache
-// is fetched anew each time. But a row needs only its neighbours from the sweep
-// before. So the sweeps of several steps can follow each other closely, each a
-// few rows behind the last, and find those rows still cached:
+// A time loop sweeps a whole grid in each step, so a grid that exceeds the
+// cache is fetched anew each time. But a row needs only its neighbours from the
+// sweep before. So the sweeps of several steps can follow each other closely,
+// each a few rows behind the last, and find those rows still cached:
 //
 //   for t0 in steps of 8
 //     for front over the rows
-//       for t in tile { row = front - 2 * (t - t0); B[row] = ...; A[row - 1] = ... }
+//       for t in tile { row = front - 2 * (t - t0); B[row] = ...; A[row - 1] =
+//       ... }
 #include "rules/analysis/nest/Temporaries.h"
 #include "rules/analysis/tiles/TiledEdit.h"
 #include "rules/analysis/tiles/Tiling.h"
@@ -27,13 +28,17 @@ public:
   Expected<Fix> run() {
     if (Error Refused = check(Plan.Sweeps))
       return Refused;
+    if (!isa<ForStmt>(Root.Source))
+      return Nest.refuse(Root.Source, "the steps of this loop have no number");
+    Expected<Course> Time = courseOf(Root);
+    if (!Time)
+      return Time.takeError();
+    if (Error Refused = checkRotation(*Time))
+      return Refused;
     if (Error Refused = checkLocals())
       return Refused;
     if (Error Refused = measureGrid())
       return Refused;
-    Expected<Course> Time = courseOf(Root);
-    if (!Time)
-      return Time.takeError();
 
     const Symbol *First = variableLike(Root, "0");
     const TileLoop &Tiles = tiles(Root, *Time, First, Plan.Steps);
@@ -51,7 +56,7 @@ public:
                 LagOfStep, Spell.cast("long", "(" + Steps.Offset + ")"))};
     unsigned Behind = 0;
     for (const Node *Child : Root.Children) {
-      if (llvm::is_contained(Locals.Definitions, Child)) {
+      if (runsInEachTurn(*Child)) {
         Body.push_back(Text.code(*Text.statement(Child->Source)));
         continue;
       }
@@ -62,25 +67,45 @@ public:
     }
 
     const std::string Fronts = formatv(
-        "for (long {0} = {1}; {2}; {0} += {3})", Front->Name, Spell.value(Begin),
-        Front->Name + " < " +
-            wide(End, LagOfStep * Plan.Steps),
-        Plan.Rows);
-    const Schedule Order{
-        {&Root,
-         {{&Root, {Step}, false, {}, &add({{Polynomial::of(Front), Plan.Rows}})}},
-         false,
-         {},
-         &Tiles}};
+        "for (long {0} = {1}; {2}; {0} += {3})", Front->Name,
+        Spell.value(Begin),
+        Front->Name + " < " + wide(End, LagOfStep * Plan.Steps), Plan.Rows);
+    const Schedule Order{{&Root,
+                          {{&Root,
+                            {Step},
+                            false,
+                            {},
+                            &add({{Polynomial::of(Front), Plan.Rows}})}},
+                          false,
+                          {},
+                          &Tiles}};
     return finish(
         Order, First,
         Text.block(Tiles.Header,
                    Text.block(Fronts, Text.block(Steps.Header,
                                                  llvm::join(Body, "\n")))),
-        "Several steps pass through the rows together, while those are cached.");
+        "Several steps pass through the rows together, while those are "
+        "cached.");
   }
 
 private:
+  bool runsInEachTurn(const Node &Statement) const {
+    return llvm::is_contained(Locals.Definitions, &Statement) ||
+           llvm::is_contained(Plan.Turns.Statements, Statement.Source);
+  }
+
+  Error checkRotation(const Course &Time) {
+    if (Plan.Turns.Grids.empty())
+      return Error::success();
+    // The guard may look at each grid in each role only if the original does.
+    for (const Polynomial &Limit : Time.Limits)
+      if (!Needs.require(Limit.substitute(Root.Loop->Counter,
+                                          Time.Start + Root.Loop->Increment *
+                                                           (Plan.Steps - 1))))
+        return Nest.refuse(Root.Source, "this loop takes too few steps");
+    return mirrorAccesses(Plan.Turns, *this);
+  }
+
   /// Each turn runs only a part of a step, so no variable may join two parts.
   Error checkLocals() {
     if (Error Refused = Locals.analyse(Accesses))
@@ -92,11 +117,10 @@ private:
       for (const VarDecl *Var : definedBy(*Definition))
         Own.erase(Var);
     for (const Node *Child : Root.Children)
-      if (!llvm::is_contained(Locals.Definitions, Child) &&
+      if (!runsInEachTurn(*Child) &&
           (isa<DeclStmt>(Child->Source) ||
-           llvm::any_of(sharedBy(*Child), [&](const VarDecl *Var) {
-             return Own.contains(Var);
-           })))
+           llvm::any_of(sharedBy(*Child),
+                        [&](const VarDecl *Var) { return Own.contains(Var); })))
         return Nest.refuse(Child->Source, "a variable of this statement would "
                                           "be shared by several steps");
     return Error::success();
@@ -116,9 +140,9 @@ private:
           (Begin - Own->Start).asConstant();
       const std::optional<Coefficient> Later = (OwnEnd - End).asConstant();
       // With no rows, the statements at the edges would get no turn.
-      if (Child->Loop->Increment != 1 || !isRectangular(*Child->Loop) ||
-          Own->Limits.size() != 1 || !Earlier || !Later ||
-          !Needs.require(OwnEnd - Own->Start - 1))
+      if (!isa<ForStmt>(Child->Source) || Child->Loop->Increment != 1 ||
+          !isRectangular(*Child->Loop) || Own->Limits.size() != 1 || !Earlier ||
+          !Later || !Needs.require(OwnEnd - Own->Start - 1))
         return Nest.refuse(Child->Source, "this loop does not go up through "
                                           "the same rows as its neighbours");
       Begin += -std::max<Coefficient>(*Earlier, 0);
@@ -133,10 +157,15 @@ private:
     const Polynomial Sum = Base + More;
     const Polynomial Size = Sum - Sum.constantTerm();
     if (!Size.asSymbol())
-      return Sum.asConstant() ? Spell.value(Sum) : Spell.cast("long", "(" + Spell.value(Base) + ")") + " + " + llvm::utostr(More);
+      return Sum.asConstant()
+                 ? Spell.value(Sum)
+                 : Spell.cast("long", "(" + Spell.value(Base) + ")") + " + " +
+                       llvm::utostr(More);
     const auto Rest = static_cast<int64_t>(Sum.constantTerm());
     return Spell.cast("long", Spell.value(Size)) +
-           (Rest ? formatv(" {0} {1}", Rest < 0 ? '-' : '+', std::abs(Rest)).str() : "");
+           (Rest ? formatv(" {0} {1}", Rest < 0 ? '-' : '+', std::abs(Rest))
+                       .str()
+                 : "");
   }
 
   /// That a row is in the turn of a sweep which is so far behind.
@@ -158,15 +187,13 @@ private:
     const Symbol *Stop = Symbols.counter(
         Text.freshName(Loop.Loop->Counter->Name + "_end", Whole),
         Nest.AST.LongTy);
-    const Span Header = *Text.header(Loop.Source);
     const std::string New = header(
         Loop, Spell.value(Symbols.apply(Symbol::Max, {First, From}, {})),
         Spell.test(Polynomial::of(Stop) - Counter - 1, Loop.Loop->Counter));
     return formatv(
         "const long {0} = {1};\n{2}", Stop->Name,
         Spell.value(Symbols.apply(Symbol::Min, {First + Plan.Rows, To}, {})),
-        Text.code(*Text.statement(Loop.Source),
-                  {{Header, Text.placed(New, Header.Begin)}}));
+        underHeader(Loop, New));
   }
 
   /// It runs with the first row, or with the last if it writes down there.
@@ -182,8 +209,11 @@ private:
     Step.push_back(asWritten(Statement));
     Step.back().Runs = &add({{Statement.Loop ? clockOf(*Statement.Loop) : 0, 1,
                               inTurn(At, RowByFront, Behind)}});
-    return Text.ifElse(Plan.Rows == 1 ? Row->Name + " == " + wide(At, Behind) : testOf(inTurn(At, Polynomial::of(Row), Behind), Row, Spell),
-                       Text.code(*Text.statement(Statement.Source)), "");
+    return Text.ifElse(
+        Plan.Rows == 1
+            ? Row->Name + " == " + wide(At, Behind)
+            : testOf(inTurn(At, Polynomial::of(Row), Behind), Row, Spell),
+        Text.code(*Text.statement(Statement.Source)), "");
   }
 
   const Wavefront &Plan;

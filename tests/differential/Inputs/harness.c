@@ -25,18 +25,20 @@ static const struct Trial {
   enum Layout layout;
   enum Values values;
 } trials[] = {
-    {{5, 7, 3, 4}, APART, SMALL},        {{7, 4, 6, 3}, PADDED, SMALL},
-    {{6, 6, 6, 2}, CONTIGUOUS, SMALL},   {{4, 5, 7, 3}, DESCENDING, SMALL},
-    {{5, 5, 5, 3}, SAME, SMALL},         {{7, 4, 3, 2}, SAME, SMALL},
-    {{4, 6, 5, 3}, SHIFTED, SMALL},      {{6, 3, 4, 2}, SHIFTED, SMALL},
-    {{3, 3, 3, 3}, SHIFTED, SMALL},      {{6, 5, 4, 3}, CRAMPED, SMALL},
-    {{8, 6, 4, 2}, APART, SEESAW},       {{0, 3, 2, 2}, APART, SMALL},
-    {{3, 0, 2, 2}, APART, SMALL},        {{3, 2, 0, 2}, PADDED, SMALL},
-    {{2, 3, 2, 0}, APART, SMALL},        {{0, 0, 0, 0}, APART, SMALL},
-    {{1, 1, 1, 1}, APART, SMALL},        {{1, 4, 2, 2}, SAME, SMALL},
-    {{4, 1, 3, 1}, CONTIGUOUS, SMALL},   {{2, 2, 2, 2}, SHIFTED, SMALL},
-    {{LONGER, 3, 2, 1}, APART, SMALL},   {{2, LONG, 3, 1}, APART, SMALL},
-    {{2, 2, LONG, 2}, CONTIGUOUS, SMALL}, {{9, 9, 9, 2}, CONTIGUOUS, SMALL}, {{8, 9, 8, 5}, PADDED, SMALL}, {{9, 8, 9, 1}, SHIFTED, SMALL}, {{37, 35, 9, 1}, CONTIGUOUS, SMALL}, {{9, 21, 18, 1}, PADDED, SMALL}};
+    {{5, 7, 3, 4}, APART, SMALL},         {{7, 4, 6, 3}, PADDED, SMALL},
+    {{6, 6, 6, 2}, CONTIGUOUS, SMALL},    {{4, 5, 7, 3}, DESCENDING, SMALL},
+    {{5, 5, 5, 3}, SAME, SMALL},          {{7, 4, 3, 2}, SAME, SMALL},
+    {{4, 6, 5, 3}, SHIFTED, SMALL},       {{6, 3, 4, 2}, SHIFTED, SMALL},
+    {{3, 3, 3, 3}, SHIFTED, SMALL},       {{6, 5, 4, 3}, CRAMPED, SMALL},
+    {{8, 6, 4, 2}, APART, SEESAW},        {{0, 3, 2, 2}, APART, SMALL},
+    {{3, 0, 2, 2}, APART, SMALL},         {{3, 2, 0, 2}, PADDED, SMALL},
+    {{2, 3, 2, 0}, APART, SMALL},         {{0, 0, 0, 0}, APART, SMALL},
+    {{1, 1, 1, 1}, APART, SMALL},         {{1, 4, 2, 2}, SAME, SMALL},
+    {{4, 1, 3, 1}, CONTIGUOUS, SMALL},    {{2, 2, 2, 2}, SHIFTED, SMALL},
+    {{LONGER, 3, 2, 1}, APART, SMALL},    {{2, LONG, 3, 1}, APART, SMALL},
+    {{2, 2, LONG, 2}, CONTIGUOUS, SMALL}, {{9, 9, 9, 2}, CONTIGUOUS, SMALL},
+    {{8, 9, 8, 5}, PADDED, SMALL},        {{9, 8, 9, 1}, SHIFTED, SMALL},
+    {{37, 35, 9, 1}, CONTIGUOUS, SMALL},  {{9, 21, 18, 1}, PADDED, SMALL}};
 
 struct Held {
   void *start;

@@ -1,5 +1,6 @@
 """Nests that invite tiles: products, solvers, recurrences and steps in time."""
 
+import re
 from collections.abc import Sequence
 
 from .dice import Dice
@@ -9,6 +10,7 @@ from .layout import Block, Code
 from .nest import choose_axes, loop
 from .scope import Counter, Scope
 from .statements import definition, update, work
+from .storage import Array
 
 
 class Sharing(Scope):
@@ -79,14 +81,30 @@ def edge(scope: Scope, axes: Sequence[Axis]) -> list[Code]:
     return [Block(header, [statement])] if header else [statement]
 
 
+def rotation(kernel: Kernel, names: list[str]) -> list[Code]:
+    """Passes two or three grids round."""
+    names = kernel.dice.shuffled(names)[: kernel.dice.pick([2, 3])]
+    pairs = list(zip(names, names[1:]))
+    if kernel.is_cxx:
+        return [f"std::swap({first}, {second});" for first, second in pairs]
+    moves = [f"{to} = {source};" for to, source in [*pairs, (names[-1], "spare")]]
+    return [f"__typeof__(&*{names[0]}) spare = {names[0]};", *moves]
+
+
 def stencil(scope: Scope) -> list[Code]:
     kernel, dice = scope.kernel, scope.kernel.dice
     is_recurrence = dice.chance(0.4)
     time = None if is_recurrence else kernel.add_axis(dice.pick([None, 21]))
     axes = [kernel.add_axis(None) for _ in range(2 if is_recurrence else dice.pick([1, 2, 2]))]
     kind = kernel.element_type()
+    rotates = dice.chance(0.4) and not is_recurrence
+    way = dice.pick(["flat", "row_table"] + ["vector", "vector_of_vectors"] * kernel.is_cxx)
     for _ in range(dice.pick([2, 3, 3])):
-        scope.add_array(kind, axes)
+        if rotates:
+            scope.arrays.append(getattr(Array(kernel, kind, tuple(axes)), way if axes[1:] else "flat")())
+        else:
+            scope.add_array(kind, axes)
+    names = [re.split(r"[^\w>-]", view.element(["0", "0"]).lstrip("(*"))[0] for view in scope.arrays]
     if time is None:
         return sweep(scope, axes, in_place=True)
     header, step = counted_loop(scope, "t", time, None)
@@ -94,7 +112,7 @@ def stencil(scope: Scope) -> list[Code]:
     for _ in range(dice.pick([1, 2, 2, 3])):
         code += edge(scope, axes) if dice.chance(0.2) else []
         code += sweep(scope, axes, in_place=False)
-    return [Block(header, code + (work(step) if dice.odd(2) else []))]
+    return [Block(header, code + rotation(kernel, names) * rotates + (work(step) if dice.odd(2) else []))]
 
 
 def product(scope: Scope) -> list[Code]:
