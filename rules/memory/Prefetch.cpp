@@ -203,7 +203,18 @@ Assumptions that an edit may need:
       F.Obstacle.reset();
     else // What a needless copy waits for goes with the copy.
       F.YieldsTo = "avoid-copy";
-    return F.Fixes.empty() && !F.Obstacle ? std::nullopt : std::optional(F);
+    if (F.Fixes.empty() && (!F.Obstacle || onlyRepeats(Local, Unit)))
+      return std::nullopt;
+    return F;
+  }
+
+  /// Whether most of its time is in a long loop, which speaks for itself.
+  static bool onlyRepeats(const Study &Outer, const UnitContext &Unit) {
+    return llvm::any_of(Unit.Sites, [&](const std::unique_ptr<Site> &Other) {
+      return Other->isLoop() && Outer.Does.reaches(*Other) &&
+             Other->Measured.Share > Outer.Hot.Measured.Share / 2 &&
+             Outer.Seen.tripsOf(Other->Node).value_or(FewTrips) >= FewTrips;
+    });
   }
 
   /// Other units may show that the arrays are apart, or what a callee does.

@@ -2,6 +2,7 @@
 
 #include "profiler/profile/ByteSize.h"
 #include "rules/advice/MissEvidence.h"
+#include "rules/analysis/effects/Syntax.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -191,6 +192,12 @@ Note MissedLines::noteAt(const Stmt *S) const {
 
 std::optional<double> MissedLines::tripsOf(const Stmt *Loop) const {
   const std::optional<TextSpan> Text = spanOf(Loop);
+  // With two ways in, it has no machine loop, and those within are not its own.
+  std::vector<TextSpan> Inner;
+  All.Code.forEach(analysis::bodyOf(Loop), [&](const Stmt *S) {
+    if (const auto Own = analysis::bodyOf(S) ? spanOf(S) : std::nullopt)
+      Inner.push_back(*Own);
+  });
   // Of the outermost machine loops that close within it, the one that runs
   // most.
   const MachineLoop *Busiest = nullptr;
@@ -198,7 +205,10 @@ std::optional<double> MissedLines::tripsOf(const Stmt *Loop) const {
     const auto IsWithin = [&](const MachineLoop &Each) {
       const auto Latch = M.Instructions.find(Each.Latch);
       return Text && Latch != M.Instructions.end() &&
-             Text->frameOf(Latch->second).Line != 0;
+             Text->frameOf(Latch->second).Line != 0 &&
+             llvm::none_of(Inner, [&](const TextSpan &T) {
+               return T.frameOf(Latch->second).Line != 0;
+             });
     };
     // The loop around it may close with this one's first test. Within a burst,
     // that one then hardly repeats.
