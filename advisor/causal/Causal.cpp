@@ -35,7 +35,7 @@ constexpr double AssumedDeviation = 0.015;
 constexpr double Slack = 1.5;
 
 /// Not round, lest they keep step with the program.
-constexpr Seconds LongestStep = 997us, ShortestStep = 101us;
+constexpr Seconds LongestStep = 997us, ShortestStep = 199us;
 constexpr double StepsPerHandover = 8;
 
 struct Candidate {

@@ -24,7 +24,7 @@ using namespace std::chrono_literals;
 namespace tma {
 namespace {
 
-constexpr Seconds ShortestTick = 200us;
+constexpr Seconds ShortestTick = 500us;
 
 Error cannotObserve(std::error_code Failure) {
   return failure("the threads cannot be observed: {0}",

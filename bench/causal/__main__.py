@@ -44,7 +44,7 @@ def estimates(folder: Path, shape: str, budget: str) -> tuple[str, dict[Edit, st
     words: list[str | Path] = [ADVISOR, *options, build(folder), shape]
     report = json.loads(subprocess.run(words, cwd=folder, stdout=subprocess.PIPE).stdout)
     ranked = report["causal"]["ranked"]
-    names = [re.sub(r".*::|\(long\)", "", code["function"]) for code in ranked]
+    names = [re.sub(r".*::|\(long\)", "", code.get("function", "")) for code in ranked]
     return names[0], {
         (name, int(gain["factor"])): "{:.0f} ({:.0f} to {:.0f})".format(
             *(100 * gain[key] for key in ("gain", "low", "high"))
