@@ -14,6 +14,8 @@ namespace tma::editor {
 namespace {
 
 constexpr double MinHintShare = 0.01;
+/// Too few samples stand behind the cause of a smaller share.
+constexpr double MinCauseShare = 0.05;
 
 /// Markdown, in which the user's names and code stay text; or else plain text.
 class Page {
@@ -194,11 +196,14 @@ std::optional<json::Value> Presenter::workspaceEdit(const Fix &F) const {
     const StringRef Hidden = StringRef(Change.Before).drop_back(Shown.size());
     StringRef After = Change.After;
     After.consume_front(Hidden);
-    const auto Edits = textEdits(Shown, After, Editor.Units);
+    auto Edits = textEdits(Shown, After, Editor.Units);
     if (!Edits)
       return std::nullopt;
     const std::string Uri = Files.uriOf(Change.Path).uri().str();
     const Document *Open = Files.documentOf(Change.Path);
+    if (!Open && Files.hidesCarriageReturns())
+      for (lsp::TextEdit &Each : *Edits)
+        std::erase(Each.newText, '\r');
     Plain.changes[Uri] = *Edits;
     Versioned.push_back(
         json::Object{{"textDocument",
@@ -269,10 +274,10 @@ json::Array Presenter::hints(const Recording &From, const Document &In,
     std::string Label = percent(Share) + (From.Overview.Time.sharesAreTime()
                                               ? " of the time"
                                               : " of the samples");
-    if (Most.Share > Share / 2 && !Most.Callee.empty())
-      Label += ", mostly in " + shortName(Most.Callee);
-    else if (const std::string Cause = Marker().cause(Most.Tree);
-             Most.Share > Share / 2 && !Cause.empty())
+    const std::string Cause = Most.Callee.empty()
+                                  ? Marker().cause(Most.Tree)
+                                  : "mostly in " + shortName(Most.Callee);
+    if (Most.Share > std::max(Share / 2, MinCauseShare) && !Cause.empty())
       Label += ", " + Cause;
     Hints.push_back(json::Object{
         {"position", Positions.positionOf(Positions.line(Now).End)},

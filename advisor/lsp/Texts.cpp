@@ -70,6 +70,13 @@ StringRef Texts::asShown(const std::string &Path) {
   return Text;
 }
 
+bool Texts::hidesCarriageReturns() {
+  return any_of(Open, [&](const Document &D) {
+    return StringRef(onDisk(D.Path)).contains("\r\n") &&
+           !StringRef(D.Text).contains('\r');
+  });
+}
+
 FileContents Texts::unsaved() {
   FileContents Buffers;
   for (const Document &D : Open)

@@ -38,6 +38,8 @@ public:
   const std::string &onDisk(const std::string &Path);
   /// What positions refer to. An editor hides a file's byte order mark.
   llvm::StringRef asShown(const std::string &Path);
+  /// Whether the editor was seen to hide the CR of CRLF, as Emacs does.
+  bool hidesCarriageReturns();
   /// The buffers that differ from their files.
   FileContents unsaved();
   /// Counts the changes of any text that was asked for.

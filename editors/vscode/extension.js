@@ -9,7 +9,11 @@ async function start() {
   const server = { command: settings.get("path"), args: ["lsp", ...settings.get("arguments")] };
   const documentSelector = ["c", "cpp"].map((language) => ({ scheme: "file", language }));
   client = new LanguageClient("tma-advise", server, { documentSelector });
-  await client.start();
+  await client.start().catch(() => {
+    vscode.window.showErrorMessage(
+      `Cannot run "${server.command} lsp". Check the settings tma-advise.path and tma-advise.arguments.`,
+    );
+  });
 }
 
 async function stop() {

@@ -220,6 +220,14 @@ class AcrossFiles(Session):
         editor.save()
         self.assert_still_works()
 
+    def test_an_editor_that_hides_carriage_returns_is_sent_none(self) -> None:
+        for path in self.root.glob("*.[ch]"):
+            rewrite(path, b"\n", b"\r\n")
+        self.record()
+        editor = self.start()
+        editor.open(self.sum, self.sum.read_text())
+        self.assertNotIn("\\r", json.dumps(editor.fixes(self.sum)[0]))
+
     def test_bytes_that_json_cannot_hold_are_not_lost(self) -> None:
         rewrite(self.root / "item.h", "€".encode(), b"\xa4")
         rewrite(self.root / "item.h", b"kind;", b"kind; /* caf\xe9 */")
