@@ -163,6 +163,15 @@ public:
         proposeRegisters();
       return !Fixes.empty();
     }
+    if (!IsPacked && !IsUnderstood) {
+      propose(best(Recipe::Bounded, Code.Mix.Calls ? Version::AsBuilt : versions().front()));
+      if (!Fixes.empty() && Code.Mix.Calls == 0) {
+        proposeVersions(Recipe::Bounded);
+        propose(best(Recipe::Bounded, Version::AsBuilt));
+      }
+      if (!Fixes.empty())
+        return true;
+    }
     if (!IsPacked)
       Obstacle = IsUnderstood ? hindrance() : unknownPart();
     if (IsSerial) {
@@ -314,7 +323,7 @@ private:
                        C.Reach);
     };
     for (const LoopNest &Nest : Nests) {
-      if (Depth == Recipe::Split && &Nest != &Own)
+      if (llvm::is_contained({Recipe::Split, Recipe::Bounded}, Depth) && &Nest != &Own)
         break;
       Cure Made;
       llvm::handleAllErrors(

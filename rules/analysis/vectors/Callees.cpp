@@ -3,6 +3,7 @@
 #include "rules/analysis/effects/Syntax.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
 
@@ -25,6 +26,11 @@ bool isOpenBook(const FunctionDecl &Callee) {
 }
 
 } // namespace
+
+bool callsLambda(const Stmt *S) {
+  const auto *Call = dyn_cast<CallExpr>(S);
+  return Call && isLambdaCallOperator(Call->getDirectCallee());
+}
 
 bool staysACall(const Stmt *S) {
   const auto *Call = dyn_cast<CallExpr>(S);

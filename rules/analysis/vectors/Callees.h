@@ -15,6 +15,8 @@ struct Inlinable {
 
 Inlinable inlinableInto(const clang::Stmt *Code);
 
+bool callsLambda(const clang::Stmt *S);
+
 /// Whether it is one of the library's pure functions that compilers neither
 /// vectorise nor move: strlen, or mathematics that may set errno.
 bool staysACall(const clang::Stmt *S);

@@ -2,6 +2,7 @@
 
 #include "rules/advice/Locations.h"
 #include "rules/analysis/rewrite/Headers.h"
+#include "rules/analysis/vectors/Bounds.h"
 #include "rules/analysis/vectors/Callees.h"
 #include "rules/analysis/vectors/Fission.h"
 #include "rules/analysis/vectors/Kernel.h"
@@ -62,7 +63,7 @@ public:
         Text(Edit.Text), Top(Nest.Where, Text) {}
 
   llvm::Expected<Cure> run() {
-    if (Error Refused = Chosen.Depth == Recipe::AsWritten ? keep() : rewrite())
+    if (Error Refused = Chosen.Depth == Recipe::AsWritten ? keep() : Chosen.Depth == Recipe::Bounded ? bound() : rewrite())
       return Refused;
     if (Error Refused = write())
       return Refused;
@@ -106,6 +107,21 @@ private:
     return Refused;
   }
 
+  Error bound() {
+    if (Error Refused = Edit.checkText())
+      return Refused;
+    const std::optional<HoistedBound> Found = hoistBound(Nest, Text);
+    if (!Found)
+      return refuse("nothing in this loop can move out of it");
+    Locals = {Found->Value};
+    Code = Text.code(Edit.Whole, Found->Changes);
+    Result.Causes = {noteAt(Found->Call->getSourceRange(),
+                            "this is computed again in each iteration, since for all the "
+                            "compiler knows a store changes it",
+                            Nest.AST)};
+    return Error::success();
+  }
+
   /// Whether it stays where it is, and no proof rests on its value.
   bool isMereData(const Access &A) const {
     const auto Mentions = [&](const Polynomial &Value) {
@@ -122,8 +138,8 @@ private:
       if (N.Loop && llvm::any_of(N.Loop->Bounds, Mentions))
         return false;
     }
-    return A.Where.varies() && !A.Where.type()->isPointerType() &&
-           !staysACall(A.Source);
+    return (A.Where.varies() || callsLambda(A.Source)) &&
+           !A.Where.type()->isPointerType() && !staysACall(A.Source);
   }
 
   Error separate() {
@@ -170,6 +186,7 @@ private:
     Trial.Whole = Edit.Whole;
     Trial.Needs = Edit.Needs;
     Hoisted.emplace(Edit, IsApart && Hoisting(Trial, IsApart).restricts());
+    Locals = Hoisted->Locals;
     size_t Aliases = 0;
     for (const auto &[Seen, IsAlias] : Hoisted->Causes)
       if (isWithinLoop(Seen)) {
@@ -334,10 +351,10 @@ private:
       return Error::success();
 
     Result.Rewrites = &Nest.Where;
-    Kernel Own(Nest.Where, Nest.Vars, Text, Code,
-               Hoisted ? llvm::ArrayRef(Hoisted->Locals)
-                       : llvm::ArrayRef<Local>());
+    Kernel Own(Nest.Where, Nest.Vars, Text, Code, Locals);
+    bool NeedsScope = !Locals.empty();
     if (MarksFunction || !(HasVersion || Restricts)) {
+      NeedsScope |= Loop == &Edit.Root;
       if (Error Refused = Own.inPlace().moveInto(Code))
         return Refused;
     } else if (isCxx()) {
@@ -348,6 +365,7 @@ private:
       if (Error Refused = Own.asFunction(Runner).moveInto(New))
         return Refused;
       Code = New.Call;
+      NeedsScope = false;
       const unsigned At = *Top.top();
       Edits.push_back(
           Text.replace({At, At}, Text.placed(New.Definition + "\n\n", At)));
@@ -357,9 +375,7 @@ private:
 
     if (Test && !Test->isEmpty())
       Code = Test->around(Code, Edit.HasFallback ? Text.code(Edit.Whole) : "");
-    else if (Hoisted &&
-             (isCxx() || !(Restricts || (HasVersion && !MarksFunction))) &&
-             (!Hoisted->Locals.empty() || Loop == &Edit.Root))
+    else if (NeedsScope)
       Code = Text.block("", Code);
     if (Nest.Where.isLoop())
       Edit.replaceNest(Code, /*IsOneStatement=*/true);
@@ -387,7 +403,7 @@ private:
   void describe() {
     Fix &Made = Edit.Result;
     std::vector<std::string> Steps;
-    if (Hoisted && llvm::any_of(Hoisted->Locals, [](const Local &Each) {
+    if (llvm::any_of(Locals, [](const Local &Each) {
           return !Each.IsRestrict && Each.Name != Each.Init;
         }))
       Steps.emplace_back("keep what it reuses in locals");
@@ -422,7 +438,7 @@ private:
                             "than before; -ffp-contract=off rules that out";
     } else if (Made.Level == Safety::Proven) {
       Made.Justification =
-          Hoisted ? "no store reaches what has moved, and each result is "
+          Chosen.Depth != Recipe::AsWritten ? "no store reaches what has moved, and each result is "
                     "computed as before"
                   : "the code is the same, and no version fuses operations";
     }
@@ -435,6 +451,7 @@ private:
   SourceText &Text;
   Preamble Top;
   std::optional<Hoisting> Hoisted;
+  std::vector<Local> Locals;
   /// The new text of the root; empty if it is not touched.
   std::string Code;
   std::vector<std::string> Deeds;

@@ -10,6 +10,8 @@ struct Recipe {
   enum DepthKind {
     /// The text of the loops stays, so they need not be understood.
     AsWritten,
+    /// Likewise, but for the bound in the root's test.
+    Bounded,
     /// What the compiler loads or computes again moves out.
     Hoisted,
     /// The compiler is also told that the arrays are apart.

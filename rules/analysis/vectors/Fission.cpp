@@ -5,7 +5,6 @@
 #include "rules/analysis/rewrite/Headers.h"
 #include "rules/analysis/vectors/Callees.h"
 #include "rules/analysis/vectors/Lanes.h"
-#include "rules/analysis/vectors/Pieces.h"
 
 #include "clang/Basic/TargetInfo.h"
 
@@ -50,6 +49,8 @@ public:
                           std::vector<std::string> Lines,
                           llvm::ArrayRef<std::string> Last) {
       for (const Node *N : Statements) {
+        if (Hoisted.Dropped.contains(N->Source))
+          continue;
         const Span Own = *Text.statement(N->Source);
         const unsigned End =
             std::min(Text.commentAfter(Own.End).End, Edit.Whole.End);
@@ -232,7 +233,8 @@ private:
       }
     }
     for (const Node *N : front())
-      llvm::append_range(Declared, declaredBy(N->Source));
+      if (!Hoisted.Dropped.contains(N->Source))
+        llvm::append_range(Declared, declaredBy(N->Source));
     for (const VarDecl *Var : Declared) {
       if (Var && !IsInBack(Var))
         continue;

@@ -99,6 +99,10 @@ bool hasOneSignature(const FunctionDecl &Callee) {
 
 } // namespace
 
+void Hoisting::noteWrapping(const Expr *E) {
+  addCause(E, "this index might wrap around, so the compiler cannot take the elements to be neighbours");
+}
+
 bool Hoisting::mayWrap(const Place &Element) const {
   return !Element.Steps.empty() &&
          Element.Steps.back().Index.anySymbol([&](const Symbol &S) {
@@ -153,8 +157,7 @@ bool Hoisting::hoistSubscript(const ArraySubscriptExpr &E) {
       offsetFrom(Base.target(), Element.target(), Element.Of->When);
   if (!Offset)
     return false;
-  addCause(E.getIdx(), "this index might wrap around, so the compiler cannot "
-                       "take the elements to be neighbours");
+  noteWrapping(E.getIdx());
   Changes[*Index] = *Offset;
   visit(E.getBase());
   return true;
@@ -189,8 +192,7 @@ bool Hoisting::hoistContainer(const CallExpr &Call) {
           ? offsetFrom(First, Element.target(), Element.Of->When)
           : std::nullopt;
   if (Offset)
-    addCause(Index, "this index might wrap around, so the compiler cannot take "
-                    "the elements to be neighbours");
+    noteWrapping(Index);
   if (!Checks && !Offset && !isReloaded(Object, /*ThroughPointer=*/true) &&
       !AllApart)
     return false;
@@ -264,18 +266,22 @@ std::optional<Local> Hoisting::firstElementOf(const CallExpr &Call) {
       .Target = Target};
 }
 
-std::optional<Local> Hoisting::dataFor(const Place &Element, bool Writes,
-                                       const Occasion &When) {
+std::optional<Local> Hoisting::dataFor(const Place &Element, QualType Type, const Occasion &When) {
   Speller Spell(Nest, Text);
-  const std::string Init =
-      Spell.dataOf(Element.prefix(Element.Steps.size() - 1), Writes);
+  const Place Holder = Element.prefix(Element.Steps.size() - 1);
+  const std::string Init = Spell.dataOf(Holder, !Type.isConstQualified());
+  // A pointer that was cast gives other elements than its own type does.
+  if (const QualType Held = Holder.type();
+      Held.isNull() || (Held->isPointerType() && plain(Held->getPointeeType()) != Element.type()))
+    return std::nullopt;
   if (Spell.hasFailed() || !Edit.Needs.requireReached(When))
     return std::nullopt;
   return Local{.Role = Local::Pointer,
                .Init = Init,
-               .Type = Nest.AST.getPointerType(
-                   Writes ? Element.type() : Element.type().withConst()),
-               .Target = arrayOf(Element)};
+               .Type = Nest.AST.getPointerType(Type),
+               .Target = arrayOf(Element),
+               .Copies = Holder.Steps.empty() ? static_cast<const DeclaratorDecl *>(Holder.Declared)
+                                              : Holder.Steps.back().Member};
 }
 
 bool Hoisting::hoistAccessor(const CallExpr &Call) {
@@ -299,84 +305,92 @@ bool Hoisting::hoistAccessor(const CallExpr &Call) {
       llvm::any_of(Found.Made.drop_back(Sets), std::mem_fn(&Access::Writes)) ||
       (Sets && !spanOf(Arguments.back())))
     return false;
-  // The arguments go, and a variable that only they use would be left unused.
   const auto Indices = Arguments.drop_back(Sets);
-  const auto MustStay = [&](const Expr *Part) {
-    bool Changes = false;
-    forEachStmt(Part, [&](const Stmt *S) {
-      const auto *Use = dyn_cast<DeclRefExpr>(S);
-      Changes |=
-          assignmentTarget(S) ||
-          (isa<CallExpr>(S) && !isSteady(cast<Expr>(S))) ||
-          (Use && Nest.isDeclaredInside(Use->getDecl()) &&
-           llvm::none_of(Found.Of->When.Loops, [&](const CountedLoop *Loop) {
-             return Loop->Variable == Use->getDecl();
-           }));
-    });
-    return Changes;
-  };
+  const auto MustStay = [&](const Expr *Part) { return !canDrop(Part); };
   if (llvm::any_of(Indices, MustStay) || (Object && MustStay(Object)) ||
-      llvm::any_of(Indices, [](const Expr *A) { return A->isGLValue(); }))
+      llvm::any_of(Indices, std::mem_fn(&Expr::isGLValue)))
     return false;
-
-  const size_t EarlierCauses = Causes.size();
-  const Preconditions Before = Edit.Needs;
-  if (mayWrap(Element))
-    addCause(&Call, "the index behind this might wrap around, so the compiler "
-                    "cannot take the elements to be neighbours");
-  else if (const Access *Store = storeOver(Nest.AST.VoidPtrTy))
-    addCause(&Call,
-             "this loads its pointer again in each iteration, since for "
-             "all the compiler knows the store to " +
-                 quoted(*Store, Nest) + " changes it",
-             /*IsAlias=*/true);
-  else if (llvm::none_of(Found.Made,
-                         [&](const Access &A) {
-                           return !A.Where.varies() &&
-                                  !isRegister(A.Where, Nest.Vars) &&
-                                  storeOver(A.Where.type());
-                         }) &&
-           !AllApart)
+  const bool IsPointer = Leads && !Call.isGLValue();
+  const QualType Type = IsPointer ? Call.getType()->getPointeeType()
+                        : Leads   ? Call.getType()
+                        : Sets    ? Element.type()
+                                  : Element.type().withConst();
+  const bool IsOwn = !Object || !spanOf(Object) ||
+                     isa<CXXThisExpr>(Object->IgnoreImpCasts());
+  const std::optional<std::string> New = throughPointer(
+      Call, Element, Type,
+      IsOwn ? Callee->getNameAsString() : Text[*spanOf(Object)].str());
+  if (!New)
     return false;
-
-  const bool NeedsMutable =
-      Sets || (Leads && !(Call.isGLValue() ? Call.getType()
-                                           : Call.getType()->getPointeeType())
-                             .isConstQualified());
-  const auto Through = [&](const std::optional<Local> &Base) {
-    const std::optional<std::string> Offset =
-        Base ? offsetFrom(Base->Target, Element, Found.Of->When) : std::nullopt;
-    if (!Offset)
-      return false;
-    const std::optional<Span> Named = Object ? spanOf(Object) : std::nullopt;
-    const bool IsOwn = !Named || isa<CXXThisExpr>(Object->IgnoreImpCasts());
-    const std::string Own =
-        add(*Base, IsOwn ? Callee->getNameAsString() : Text[*Named].str()) +
-        "[" + *Offset + "]";
-    if (!Sets) {
-      Changes[*Whole] = Call.getType()->isPointerType() && !Call.isGLValue()
-                            ? "(&" + Own + ")"
-                            : Own;
-      return true;
-    }
-    const Span Stored = *spanOf(Arguments.back());
-    Changes[{Whole->Begin, Stored.Begin}] = Own + " = ";
-    Changes[{Stored.End, Whole->End}] = "";
-    visit(Arguments.back());
+  if (!Sets) {
+    Changes[*Whole] = IsPointer ? "(&" + *New + ")" : *New;
     return true;
+  }
+  const Span Stored = *spanOf(Arguments.back());
+  Changes[{Whole->Begin, Stored.Begin}] = *New + " = ";
+  Changes[{Stored.End, Whole->End}] = "";
+  visit(Arguments.back());
+  return true;
+}
+
+bool Hoisting::hoistMacro(const Expr &E) {
+  const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E.IgnoreParens());
+  if (!Subscript || !spanOf(&E) || !seen(&E) || !isElement(seen(&E).target()) ||
+      !seen(&E).target().varies() || E.getType()->isArrayType() ||
+      !Subscript->getRBracketLoc().isMacroID() ||
+      Text.spanOf(Subscript->getIdx()->getSourceRange()) || !canDrop(&E))
+    return false;
+  const std::optional<std::string> New =
+      throughPointer(E, seen(&E).target(), E.getType(), "");
+  if (New)
+    Changes[*spanOf(&E)] = *New;
+  return New.has_value();
+}
+
+bool Hoisting::canDrop(const Expr *E) {
+  bool Can = true;
+  forEachStmt(E, [&](const Stmt *S) {
+    Can &= !assignmentTarget(S) && !(isa<CallExpr>(S) && !isSteady(cast<Expr>(S)));
+  });
+  return Can;
+}
+
+std::optional<std::string> Hoisting::throughPointer(const Expr &E,
+                                                    const Place &Element,
+                                                    QualType Type,
+                                                    StringRef NamedAfter) {
+  const Seen Found = seen(&E);
+  const Access *Store = storeOver(Nest.AST.VoidPtrTy);
+  for (const Access &A : Found.Made)
+    if (!Store && !A.Where.varies() && !isRegister(A.Where, Nest.Vars))
+      Store = storeOver(A.Where.type());
+  if (!Store && !mayWrap(Element) && !AllApart)
+    return std::nullopt;
+
+  const Preconditions Before = Edit.Needs;
+  std::optional<std::string> New;
+  const auto Try = [&](const std::optional<Local> &Base) {
+    if (const auto Offset = Base ? offsetFrom(Base->Target, Element, Found.Of->When)
+                                 : std::nullopt)
+      New = add(*Base, NamedAfter.empty() ? Base->Init : NamedAfter) + "[" +
+            *Offset + "]";
   };
   for (const Local &Old : std::vector(Locals))
-    if (Old.Role == Local::Pointer && isElement(Old.Target) &&
+    if (!New && Old.Role == Local::Pointer && isElement(Old.Target) &&
         arrayOf(Old.Target) == arrayOf(Element) &&
-        !(NeedsMutable && Old.Type->getPointeeType().isConstQualified()) &&
-        Through(Old))
-      return true;
-  if (Through(dataFor(Element, NeedsMutable, Found.Of->When)) ||
-      (Leads && Through(firstElementOf(Call))))
-    return true;
-  Causes.resize(EarlierCauses);
-  Edit.Needs = Before;
-  return false;
+        (Type.isConstQualified() || !Old.Type->getPointeeType().isConstQualified()))
+      Try(Old);
+  if (!New)
+    Try(dataFor(Element, Type, Found.Of->When));
+  if (!New && isa<CallExpr>(E) && (E.isGLValue() || E.getType()->isPointerType()))
+    Try(firstElementOf(cast<CallExpr>(E)));
+  if (!New)
+    Edit.Needs = Before;
+  else if (mayWrap(Element))
+    noteWrapping(&E);
+  else if (Store)
+    noteReload(&E, *Store);
+  return New;
 }
 
 bool Hoisting::restricts(const Place &Where) const {

@@ -51,29 +51,6 @@ bool isBeside(const Place &A, const Place &B) {
 
 } // namespace
 
-std::string unusedName(StringRef Stem, const Site &In, SourceText &Text) {
-  const ASTContext &AST = In.Function->getASTContext();
-  const SourceManager &SM = AST.getSourceManager();
-  const Span File{0, SM.getFileIDSize(SM.getFileID(
-                         SM.getExpansionLoc(In.Node->getBeginLoc())))};
-  bool IsTaken = llvm::any_of(Text.identifiersIn(File),
-                              [&](Span Used) { return Text[Used] == Stem; });
-  if (const auto Known = AST.Idents.find(Stem); Known != AST.Idents.end()) {
-    IsTaken |= Known->getValue()->getTokenID() != tok::identifier;
-    for (const DeclContext *Scope = In.Function; Scope;
-         Scope = Scope->getParent())
-      IsTaken |=
-          Scope->isLookupContext() && !Scope->lookup(Known->getValue()).empty();
-    // A macro may name more than the file shows.
-    forEachStmt(In.Node, [&](const Stmt *S) {
-      const auto *E = dyn_cast<Expr>(S);
-      const DeclaratorDecl *Named = E ? declarationOf(E) : nullptr;
-      IsTaken |= Named && Named->getIdentifier() == Known->getValue();
-    });
-  }
-  return Text.freshName(IsTaken ? ("local_" + Stem).str() : Stem.str(), File);
-}
-
 Hoisting::Hoisting(NestEdit &Edit, bool AllApart)
     : Edit(Edit), Nest(Edit.Nest), Text(Edit.Text), AllApart(AllApart),
       Accesses(accessesIn(Nest, Nest.root())),
@@ -82,6 +59,7 @@ Hoisting::Hoisting(NestEdit &Edit, bool AllApart)
     if (A->Writes && !A->Where.varies() && !isRegister(A->Where, Nest.Vars))
       promote(*A);
   visit(Nest.root().Source);
+  dropUnused();
   if (AllApart)
     markRestrict();
 }
@@ -153,7 +131,7 @@ bool Hoisting::isSteady(const Expr *E) {
   const auto Varies = [&](const Stmt *S) {
     const auto *Use = dyn_cast<DeclRefExpr>(S);
     if (!Use)
-      return assignmentTarget(S) && isWithin(S->getBeginLoc(), E, SM);
+      return callsLambda(S) || (assignmentTarget(S) && isWithin(S->getBeginLoc(), E, SM));
     const bool IsItself = Use == E->IgnoreParens();
     return Nest.isDeclaredInside(Use->getDecl()) ||
            (!IsItself && llvm::is_contained(Assigned, variableOf(Use)));
@@ -233,6 +211,10 @@ void Hoisting::addCause(const Expr *E, const llvm::Twine &Message,
       {noteAt(E->getSourceRange(), Message.str(), Nest.AST), IsAlias});
 }
 
+void Hoisting::noteReload(const Expr *E, const Access &Store) {
+  addCause(E, "this is loaded again in each iteration, since for all the compiler knows the store to " + quoted(Store, Nest) + " changes it", /*IsAlias=*/true);
+}
+
 bool Hoisting::isReloaded(const Expr *E, bool ThroughPointer) {
   const Seen Found = seen(E);
   const std::optional<Polynomial> &Number = Found.Of->Gives.Integer;
@@ -247,11 +229,7 @@ bool Hoisting::isReloaded(const Expr *E, bool ThroughPointer) {
   if (!Store && E->isGLValue() && !Found.target().varies())
     Store = storeOver(E->getType());
   if (Store)
-    addCause(E,
-             "this is loaded again in each iteration, since for all the "
-             "compiler knows the store to " +
-                 quoted(*Store, Nest) + " changes it",
-             /*IsAlias=*/true);
+    noteReload(E, *Store);
   return Store;
 }
 
@@ -333,7 +311,7 @@ void Hoisting::visit(const Stmt *S) {
   const auto *E = dyn_cast<Expr>(S);
   const std::optional<Span> Old =
       E ? Text.spanOf(E->getSourceRange()) : std::nullopt;
-  if ((Old && Changes.contains(*Old)) || (E && E->isPRValue() && hoistValue(E)))
+  if ((Old && Changes.contains(*Old)) || (E && (E->isPRValue() ? hoistValue(E) : hoistMacro(*E))))
     return;
   if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(S);
       Subscript && hoistSubscript(*Subscript))
@@ -346,6 +324,32 @@ void Hoisting::visit(const Stmt *S) {
     if (!Call || !selectionOf(*Call) || Child == Call->getCallee() ||
         !hoistValue(cast<Expr>(Child)))
       visit(Child);
+}
+
+void Hoisting::dropUnused() {
+  const SourceManager &SM = Nest.AST.getSourceManager();
+  const std::vector<const DeclRefExpr *> Uses = usesIn(Nest.root().Source);
+  const auto IsUnused = [&](const Decl *D) {
+    const auto *Var = dyn_cast<VarDecl>(D);
+    return Var && countUses(Var, Nest.root().Source) != 0 &&
+           !(Var->hasInit() && Var->getInit()->HasSideEffects(Nest.AST)) &&
+           llvm::none_of(Uses, [&](const DeclRefExpr *Use) {
+             return Use->getDecl() == Var &&
+                    !isReplaced(SM.getFileOffset(SM.getFileLoc(Use->getLocation())));
+           });
+  };
+  for (const Node &N : llvm::reverse(Nest.nodes()))
+    if (const auto *Declaration = dyn_cast<DeclStmt>(N.Source);
+        Declaration && llvm::all_of(Declaration->decls(), IsUnused))
+      for (const tma::Edit &Cut : Text.remove(*Declaration, IsUnused)) {
+        replace(Changes, Cut);
+        Dropped.insert(Declaration);
+      }
+  const llvm::StringSet<> Names =
+      namesIn(Text.code(Edit.Whole, Changes), Nest.AST.getLangOpts());
+  std::erase_if(Locals, [&](const Local &Each) {
+    return Each.Name != Each.Init && !Names.contains(Each.Name);
+  });
 }
 
 bool Hoisting::hasOtherRoute(const Place &Where) const {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "rules/analysis/rewrite/NestEdit.h"
+#include "rules/analysis/vectors/NewText.h"
 
 #include "clang/AST/ExprCXX.h"
 
@@ -27,9 +28,6 @@ struct Local {
   bool IsRestrict = false;
 };
 
-/// A name for a new variable in the function that hides nothing.
-std::string unusedName(llvm::StringRef Stem, const Site &In, SourceText &Text);
-
 class Hoisting {
 public:
   /// With \p AllApart, no two arrays overlap, so pointers can be `restrict`.
@@ -38,6 +36,8 @@ public:
 
   std::vector<Local> Locals;
   Touchups Changes;
+  /// Declarations that the changes leave without a use, and remove.
+  llvm::SmallPtrSet<const clang::Stmt *, 4> Dropped;
   /// What stood in the compiler's way.
   struct Cause {
     Note Seen;
@@ -76,11 +76,14 @@ private:
   bool isReloaded(const clang::Expr *E, bool ThroughPointer = false);
   void addCause(const clang::Expr *E, const llvm::Twine &Message,
                 bool IsAlias = false);
+  void noteReload(const clang::Expr *E, const Access &Store);
+  void noteWrapping(const clang::Expr *E);
   /// The name of the local, which may be there already.
   std::string add(Local New, llvm::StringRef NamedAfter);
 
   void visit(const clang::Stmt *S);
   bool hoistValue(const clang::Expr *E);
+  void dropUnused();
   void promote(const Access &Write);
   /// Whether the new text may still get at it by another way than its local.
   bool hasOtherRoute(const Place &Where) const;
@@ -89,10 +92,14 @@ private:
   bool hoistSubscript(const clang::ArraySubscriptExpr &E);
   bool hoistContainer(const clang::CallExpr &Call);
   bool hoistAccessor(const clang::CallExpr &Call);
+  bool hoistMacro(const clang::Expr &E);
+  bool canDrop(const clang::Expr *E);
+  /// The element that \p E gets at, as a subscript of a local pointer.
+  std::optional<std::string> throughPointer(const clang::Expr &E, const Place &Element, clang::QualType Type, llvm::StringRef NamedAfter);
   std::optional<std::string> offsetFrom(const Place &Base, const Place &Element,
                                         const Occasion &When);
   std::optional<Local> firstElementOf(const clang::CallExpr &Call);
-  std::optional<Local> dataFor(const Place &Element, bool Writes,
+  std::optional<Local> dataFor(const Place &Element, clang::QualType Type,
                                const Occasion &When);
   bool mayWrap(const Place &Element) const;
   void markRestrict();

@@ -8,7 +8,6 @@
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Lex/Lexer.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace clang;
 using llvm::Expected;
@@ -29,20 +28,6 @@ std::string listOf(llvm::ArrayRef<std::string> Items, const SourceText &Text) {
              : "\n" + Text.indented(Text.indented(llvm::join(Items, ",\n")));
 }
 
-/// Those that are not members.
-llvm::StringSet<> namesIn(const std::string &Code,
-                          const LangOptions &Language) {
-  Lexer Raw({}, Language, Code.data(), Code.data(), Code.data() + Code.size());
-  llvm::StringSet<> Names;
-  bool IsMember = false;
-  for (Token Next; Raw.LexFromRawLexer(Next), Next.isNot(tok::eof);) {
-    if (Next.is(tok::raw_identifier) && !IsMember)
-      Names.insert(Next.getRawIdentifier());
-    IsMember = Next.isOneOf(tok::period, tok::arrow);
-  }
-  return Names;
-}
-
 /// Whether the code needs an array as more than a pointer, as sizeof does.
 bool isMeasured(const VarDecl *Array, const Stmt *Code) {
   size_t Decays = 0;
@@ -52,6 +37,16 @@ bool isMeasured(const VarDecl *Array, const Stmt *Code) {
               variableOf(Cast) == Array;
   });
   return Decays != countUses(Array, Code);
+}
+
+/// Whether a copy of such a lambda does just what the original does.
+bool isPlainClosure(QualType Type) {
+  const CXXRecordDecl *Closure = Type->getAsCXXRecordDecl();
+  return Closure && Closure->isLambda() && !Closure->field_empty() &&
+         Closure->getLambdaCallOperator()->isConst() &&
+         llvm::all_of(Closure->fields(), [](const FieldDecl *Field) {
+           return Field->getType()->isScalarType() || Field->getType()->isReferenceType();
+         });
 }
 
 bool dependsOnItsFunction(const Stmt *S) {
@@ -253,6 +248,8 @@ Expected<std::string> Kernel::asLambda(StringRef Runner) {
   bool IsMutable = false;
   for (const VarDecl *Var : freeVariables(Body)) {
     const std::string Name = Var->getNameAsString();
+    if (Vars.isLocal(Var) && isPlainClosure(Var->getType()))
+      Captures.push_back(Name);
     if (!Vars.isLocal(Var) || !Vars.isUnaliased(Var) ||
         Var->isUsableInConstantExpressions(AST))
       continue;

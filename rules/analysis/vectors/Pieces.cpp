@@ -26,14 +26,6 @@ bool hasJump(const Stmt *Root) {
 
 } // namespace
 
-void replace(Touchups &Changes, const Edit &New) {
-  const Span Old{New.Offset, New.Offset + New.Length};
-  std::erase_if(Changes, [&](const auto &Each) {
-    return Old.Begin <= Each.first.Begin && Each.first.End <= Old.End;
-  });
-  Changes[Old] = New.Text;
-}
-
 const Expr *Pieces::unswitch() {
   const auto IsFixed = [&](const Expr *Test) {
     return Text.spanOf(Test->getSourceRange()) && Hoisted.isFixed(Test) &&

@@ -6,9 +6,6 @@
 
 namespace tma::analysis {
 
-/// Adds a change in place of those that lie within it.
-void replace(Touchups &Changes, const Edit &New);
-
 class Pieces {
 public:
   Pieces(NestEdit &Edit, const Node &Loop, Hoisting &Hoisted)

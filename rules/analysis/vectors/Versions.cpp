@@ -103,10 +103,10 @@ constexpr Helper ForC[] = {{"VECTORIZED_BY_GCC", R"(#ifndef VECTORIZED_BY_GCC
     defined(__FMA__)
 #define CLONED_FOR_AVX512
 #elif defined(__clang__) && __clang_major__ >= 18
-#define CLONED_FOR_AVX512 __attribute__((target_clones("avx512f", "avx2", "default")))
+#define CLONED_FOR_AVX512 __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #elif defined(__GNUC__) && __GNUC__ >= 12
 #define CLONED_FOR_AVX512 \
-  __attribute__((target_clones("avx512f", "avx2", "default"), optimize("O3", "fp-contract=off")))
+  __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), optimize("O3", "fp-contract=off")))
 #else
 #define CLONED_FOR_AVX512
 #endif
