@@ -12,7 +12,7 @@
 #include "rules/advice/Rule.h"
 #include "rules/analysis/vectors/Callees.h"
 #include "rules/analysis/vectors/Cure.h"
-#include "rules/analysis/vectors/Lanes.h"
+#include "rules/analysis/vectors/Prospect.h"
 
 #include "clang/Basic/TargetInfo.h"
 
@@ -31,7 +31,8 @@ constexpr double FewTrips = 6;
 constexpr double LongTrips = 10000;
 // Vectors would have to be filled one lane at a time.
 constexpr int64_t WideStride = 32;
-constexpr unsigned MaxBranches = 4;
+// Shares of the time of a loop.
+constexpr double Troubling = 0.25, Dominant = 0.5;
 constexpr size_t MaxRoots = 4;
 constexpr size_t MaxFixes = 4;
 constexpr size_t MaxEvidence = 4;
@@ -133,67 +134,79 @@ public:
   std::vector<Fix> Fixes;
   std::optional<Note> Obstacle;
 
-  /// False if there is nothing to say.
-  bool examine() {
-    if (!Built.isOptimized())
-      return false;
+  /// Finds the fixes, or else an obstacle if that is worth a mention.
+  void examine() {
     const bool IsPacked = Code.isVectorized();
-    if (IsPacked && (!hasWiderVectors() || Code.Mix.VectorBits > 128))
-      return false;
-    Message = IsPacked
-                  ? llvm::formatv("the loop uses 128-bit vectors, and this "
-                                  "CPU has {0}-bit ones",
-                                  widest())
-                        .str()
-                  : "the loop computes one element at a time, where it "
-                    "could use vectors";
+    // Wider lanes do not shorten a wait for memory.
+    if (!Built.isOptimized() ||
+        shareOf(Bucket::DramLatency) + shareOf(Bucket::DataTlb) > Dominant ||
+        (IsPacked && (!hasWiderVectors() || Code.Mix.VectorBits > 128)))
+      return;
     for (const Site *Outer = Loop.Parent;
          Outer && Nests.size() < MaxRoots && Loop.isLoop() &&
          Loop.Measured.Trips.value_or(0) < LongTrips &&
          !inlinableInto(Outer->Node).Opaque;
          Outer = Outer->Parent)
       Nests.emplace_back(*Outer, Vars, Unit);
-
-    const bool IsUnderstood =
-        Own.root().Loop && llvm::all_of(Own.nodes(), [](const Node &N) {
-          return N.Does.Obstacles.empty();
-        });
-    if (!IsPacked && jumps(Loop)) {
-      if (IsUnderstood)
-        proposeRegisters();
-      return !Fixes.empty();
-    }
-    if (!IsPacked && !IsUnderstood) {
-      propose(best(Recipe::Bounded, Code.Mix.Calls ? Version::AsBuilt : versions().front()));
-      if (!Fixes.empty() && Code.Mix.Calls == 0) {
-        proposeVersions(Recipe::Bounded);
-        propose(best(Recipe::Bounded, Version::AsBuilt));
-      }
-      if (!Fixes.empty())
-        return true;
-    }
     if (!IsPacked)
-      Obstacle = IsUnderstood ? hindrance() : unknownPart();
-    if (IsSerial) {
-      proposeVersions(Recipe::Split);
-      proposeRegisters();
-    }
-    if (Obstacle || IsSerial)
-      return !Fixes.empty() || (Obstacle && isWorthAdvice());
-    if (IsUnderstood)
-      proposeCures(IsPacked);
-    else if (IsPacked || (isHeldBack() && looksParallel()))
+      return examineScalar();
+    Message = llvm::formatv(
+        "the loop uses 128-bit vectors, and this CPU has {0}-bit ones",
+        widest());
+    if (isUnderstood(Own))
+      proposeCures();
+    else
       proposeVersions(Recipe::AsWritten);
-    if (!IsPacked && isHeldBack() && Causes.empty())
+  }
+
+private:
+  void examineScalar() {
+    Message =
+        "the loop computes one element at a time, where it could use vectors";
+    Outlook = prospectOf(Own, Code.Mix, Built.IsGcc);
+    // Branches go only if the whole loop surely comes to run in vectors.
+    const bool IsSure =
+        Outlook.Is == Prospect::Parallel
+            ? !Outlook.Gathers &&
+                  (!Outlook.NeedsMasks || versions().front() == Version::Avx512)
+            : Outlook.Is == Prospect::Likely && !Loop.isLoop();
+    if (shareOf(Bucket::BadSpeculation) > Troubling && !IsSure)
+      return;
+    if (jumps(Loop))
+      return proposeRegisters();
+
+    if (!isUnderstood(Own)) {
+      if (Outlook.Is == Prospect::Likely)
+        proposeVersions(Recipe::Bounded);
+      if (Outlook.Is == Prospect::Likely || Code.Mix.Calls != 0)
+        propose(best(Recipe::Bounded, Version::AsBuilt));
+    }
+    if (Outlook.Is == Prospect::Parallel)
+      proposeCures();
+    if (Outlook.Is == Prospect::Likely && Fixes.empty() && isHeldBack())
+      proposeVersions(Recipe::AsWritten);
+    if (Outlook.Is == Prospect::Serial)
+      proposeVersions(Recipe::Split);
+    if (Outlook.Is == Prospect::Serial || Outlook.Is == Prospect::Hopeless)
+      proposeRegisters();
+
+    if (Fixes.empty())
+      Obstacle =
+          Outlook.Is == Prospect::Parallel && !Outlook.Gathers && isHeldBack()
+              ? Refused
+              : Outlook.Why;
+    if (Outlook.Is <= Prospect::Likely && isHeldBack() && Causes.empty())
       Causes.push_back(noteAt(
           Loop.Node->getBeginLoc(),
           "below -O3, GCC vectorises only a loop that needs no run-time test "
           "and leaves no iterations over",
           Unit.AST));
-    return !Fixes.empty() || (Obstacle && !IsPacked && !Causes.empty());
   }
 
-private:
+  double shareOf(Bucket Cause) const {
+    const TimeSplit &Time = Loop.Measured.Time;
+    return Time.empty() ? 0 : timeIn(Time, Cause) / totalOf(Time);
+  }
   unsigned widest() const {
     // An imported profile does not say, and the edit asks the CPU in any case.
     return Unit.Host.VectorBits ? Unit.Host.VectorBits : 256;
@@ -202,7 +215,6 @@ private:
     return !HasVersions && Unit.AST.getTargetInfo().getTriple().isX86_64() &&
            Built.VectorBits == 128 && widest() > 128;
   }
-
   bool isHeldBack() const { return Built.isStingy() && !HasVersions; }
 
   /// The most promising first.
@@ -211,108 +223,9 @@ private:
       return {isHeldBack() ? Version::Optimized : Version::AsBuilt};
     if (widest() == 256 || Unit.AST.getTargetInfo().hasFeature("fma"))
       return {Version::Avx2};
+    if (Outlook.NeedsMasks)
+      return {Version::Avx512, Version::Avx2};
     return {Version::Avx2, Version::Avx512};
-  }
-
-  Note about(const Stmt *At, const llvm::Twine &Why) const {
-    return noteAt(At->getSourceRange(), Why.str(), Unit.AST);
-  }
-
-  std::optional<Note> unknownPart() const {
-    const Stmt *Call = inlinableInto(Loop.Node).Opaque;
-    if (!Call ||
-        !isWithin(Call->getBeginLoc(), Loop.Node, Unit.AST.getSourceManager()))
-      return std::nullopt;
-    return about(Call, "the compiler cannot see into this call, and so cannot "
-                       "make it for several elements at once");
-  }
-
-  /// What no edit of this rule can remove from a loop that is understood.
-  std::optional<Note> hindrance() {
-    const Node &Root = Own.root();
-    if (Root.Loop->Breaks)
-      return about(Loop.Node, "this loop can end early, so no iteration may "
-                              "start before the last one is done");
-    for (const Node &N : Own.nodes())
-      for (const auto &[E, Seen] : N.Does.Evaluated)
-        if (const auto *Call = dyn_cast<CallExpr>(E);
-            Call && varyingLibraryCall(*Call) &&
-            (!Blocking || Unit.AST.getSourceManager().isBeforeInTranslationUnit(
-                              Call->getBeginLoc(), Blocking->getBeginLoc())))
-          Blocking = Call;
-    if (Blocking)
-      return about(
-          Blocking,
-          StringRef(Blocking->getDirectCallee()->getNameAsString())
-                  .contains("sqrt")
-              ? "this may have to set errno, which no vector instruction does; "
-                "build with -fno-math-errno if the program does not read it"
-              : "the library computes this for one number at a time, and its "
-                "vector versions round differently");
-    Preconditions Needs(Own);
-    const Lanes Side = lanesOf(Own, Root, Needs);
-    IsSerial = Side.Follows || Side.Rounds;
-    MayMark = !IsSerial && !Side.RewritesMemory;
-    if (Side.Follows && Side.Follows->Where.varies())
-      return about(Side.Follows->Source,
-                   "this may be the element that an earlier iteration wrote, "
-                   "so the iterations must run in turn");
-    return std::nullopt;
-  }
-
-  bool varyingLibraryCall(const CallExpr &Call) const {
-    const std::vector<const VarDecl *> Assigned = assignedIn(Loop.Node);
-    const FunctionDecl *Callee = Call.getDirectCallee();
-    return Callee &&
-           (staysACall(&Call) ||
-            (Callee->hasBody() &&
-             llvm::any_of(inlinableInto(Callee->getBody()).Parts,
-                          staysACall))) &&
-           llvm::any_of(usesIn(&Call), [&](const DeclRefExpr *Use) {
-             return Own.isDeclaredInside(Use->getDecl()) ||
-                    llvm::is_contained(Assigned, variableOf(Use));
-           });
-  }
-
-  /// Most loops cannot use vectors, and nobody expects them to. One that fills
-  /// an array of numbers with the results of arithmetic looks as if it should.
-  bool isWorthAdvice() const {
-    const CountedLoop *Counted = Own.root().Loop;
-    return Counted &&
-           llvm::any_of(accessesIn(Own, Own.root()), [&](const Access *A) {
-             return A->Writes && !A->When.IsConditional &&
-                    !A->Where.Steps.empty() &&
-                    A->Where.type()->isArithmeticType() &&
-                    A->Where.Steps.back().Index.coefficientOf(
-                        {Counted->Counter}) != 0;
-           });
-  }
-
-  /// For a loop that is not understood, by its machine code.
-  bool looksParallel() const {
-    const InstructionMix &Mix = Code.Mix;
-    bool LeavesEarly = false;
-    forEachStmt(Loop.Node, [&](const Stmt *S) {
-      LeavesEarly |= isa<BreakStmt, ReturnStmt>(S) && Loop.isLoop();
-      // The test of `while (*p)` depends on the data.
-      const auto *Unary = dyn_cast<UnaryOperator>(S);
-      LeavesEarly |= Loop.isLoop() && !isa<CXXForRangeStmt>(Loop.Node) &&
-                     (isa<ArraySubscriptExpr>(S) ||
-                      (Unary && Unary->getOpcode() == UO_Deref)) &&
-                     !isWithin(S->getBeginLoc(), bodyOf(Loop.Node),
-                               Unit.AST.getSourceManager());
-    });
-    const auto IsInOrder = [](const TracedAccess &A) {
-      return A.Pattern.Kind == AccessPattern::Shape::Sequential;
-    };
-    return !LeavesEarly && Mix.Calls == 0 && Mix.FloatChain == 0 &&
-           Mix.IntegerDivisions == 0 && Mix.Branches <= MaxBranches &&
-           (Loop.Measured.Accesses.empty()
-                ? Mix.Stores != 0
-                : llvm::any_of(Loop.Measured.Accesses, IsInOrder)) &&
-           llvm::none_of(Loop.Measured.Accesses, [](const TracedAccess &A) {
-             return A.Pattern.Kind == AccessPattern::Shape::Scattered;
-           });
   }
 
   /// Starts at the loop around it that cures most, or else at the outermost.
@@ -323,11 +236,12 @@ private:
                        C.Reach);
     };
     for (const LoopNest &Nest : Nests) {
-      if (llvm::is_contained({Recipe::Split, Recipe::Bounded}, Depth) && &Nest != &Own)
+      if (llvm::is_contained({Recipe::Split, Recipe::Bounded}, Depth) &&
+          &Nest != &Own)
         break;
       Cure Made;
       llvm::handleAllErrors(
-          cure(Nest, *Loop.Node, {Depth, For, MayMark, Built.IsOldGcc})
+          cure(Nest, *Loop.Node, {Depth, For, Outlook.MayMark, Built.IsOldGcc})
               .moveInto(Made),
           [&](const Refusal &Why) { Refused = Refused.value_or(Why.Reason); });
       if (!Made.Made.Edits.empty() && (!Best || Merit(Made) >= Merit(*Best)))
@@ -356,41 +270,40 @@ private:
         propose(best(Depth, For));
   }
 
-  void proposeCures(bool IsPacked) {
+  void proposeCures() {
     // Where a version cannot be written, the rest still can.
-    Version For = versions().front();
-    std::optional<Cure> Apart = best(Recipe::Apart, For);
-    if (!Apart && For != Version::AsBuilt)
-      Apart = best(Recipe::Apart, For = Version::AsBuilt);
-    std::optional<Cure> Hoisted = best(Recipe::Hoisted, For);
+    std::vector<Version> Choices = versions();
+    Choices.push_back(Version::AsBuilt);
+    std::optional<Cure> Apart, Hoisted;
+    Version For = Version::AsBuilt;
+    for (size_t Next = 0; Next < Choices.size() && !Apart; ++Next)
+      Apart = best(Recipe::Apart, For = Choices[Next]);
+    Hoisted = best(Recipe::Hoisted, Apart ? For : Choices.front());
     const bool HasCause = (Apart && !Apart->Causes.empty()) ||
                           (Hoisted && !Hoisted->Causes.empty());
-    if (!HasCause && versions().front() == Version::AsBuilt &&
-        (HasVersions || !Apart))
+    if (!HasCause && (Outlook.Gathers || HasVersions))
       return;
     // With no cause in the source, the smallest edit may well do.
-    if (!HasCause && (IsPacked || isHeldBack()))
+    if (!HasCause && (Code.isVectorized() || isHeldBack()))
       proposeVersions(Recipe::AsWritten);
     propose(Apart);
     if (HasCause && For != Version::AsBuilt)
       proposeVersions(Recipe::Apart);
     // The arrays may overlap after all, as when a filter works in place.
-    if (!Apart || Apart->Made.Level != Safety::Proven)
+    if (!Apart || Apart->Made.Level != Safety::Proven) {
       propose(Hoisted);
-    if (!Apart || Apart->Made.Level != Safety::Proven)
       proposeVersions(Recipe::AsWritten);
-    if (HasCause && !IsPacked && !isHeldBack())
+    }
+    if (HasCause && !Code.isVectorized() && !isHeldBack())
       propose(best(Recipe::Hoisted, Version::AsBuilt));
     std::ranges::stable_partition(
         Fixes, [](const Fix &F) { return F.Level != Safety::Assumed; });
-    if (Fixes.empty())
-      Obstacle = Refused;
   }
 
-  /// Even a loop that stays scalar need not go through memory.
+  /// Even a loop that stays scalar need not go through memory or repeat a call.
   void proposeRegisters() {
     const std::optional<Cure> Hoisted = best(Recipe::Hoisted, Version::AsBuilt);
-    if (!Hoisted || Hoisted->Causes.empty())
+    if (!Hoisted || !Hoisted->HelpsScalarCode)
       return;
     if (Fixes.empty())
       Message = "the loop repeats work that it could keep in registers";
@@ -405,9 +318,7 @@ private:
   /// Of the loop, and then of those around it.
   std::deque<LoopNest> Nests;
   const LoopNest &Own;
-  const CallExpr *Blocking = nullptr;
-  bool IsSerial = false;
-  bool MayMark = false;
+  Prospect Outlook;
   std::optional<Note> Refused;
 };
 
@@ -468,7 +379,8 @@ Assumptions that an edit may need:
       return std::nullopt;
 
     Case Examined(*Loop, Code, Vars, Unit);
-    if (!Examined.examine())
+    Examined.examine();
+    if (Examined.Fixes.empty() && !Examined.Obstacle)
       return std::nullopt;
     Finding F = findingAt(*Examined.Edited, Examined.Message);
     for (const Note &Cause : Examined.Causes)
@@ -480,8 +392,7 @@ Assumptions that an edit may need:
     if (jumps(*Loop))
       F.YieldsTo = "loop-interchange";
     F.Fixes = std::move(Examined.Fixes);
-    if (F.Fixes.empty())
-      F.Obstacle = Examined.Obstacle;
+    F.Obstacle = Examined.Obstacle;
     return F;
   }
 };

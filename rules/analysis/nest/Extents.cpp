@@ -17,6 +17,14 @@ std::optional<Place> objectAround(const Place &Where) {
   return Object;
 }
 
+/// A test such as `stride <= 1` would pass for no real array.
+bool capsASize(const Polynomial &Condition) {
+  constexpr Coefficient Small = 16;
+  const Polynomial Folded = Condition.folded();
+  return (Folded.constantTerm() - Folded).asSymbol() &&
+         Folded.constantTerm() < Small;
+}
+
 } // namespace
 
 std::vector<const Access *>
@@ -68,6 +76,9 @@ Separations::highest(llvm::ArrayRef<const Access *> Group,
                                          std::get<0>(Each)->When.Domain);
         });
     if (Covers &&
+        llvm::none_of(
+            llvm::drop_begin(Needs.conditions(), Before.conditions().size()),
+            capsASize) &&
         (!Best || Needs.conditions().size() < Best->second.conditions().size()))
       Best = {Top, Needs};
     Needs = Before;

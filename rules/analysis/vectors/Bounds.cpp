@@ -1,6 +1,5 @@
 #include "rules/analysis/vectors/Bounds.h"
 
-
 #include "rules/analysis/vectors/Callees.h"
 
 #include "clang/AST/Attr.h"
@@ -32,7 +31,8 @@ bool mayResize(const Stmt *S) {
   // An atomic could hand the container to another thread for a while.
   if (isa<AtomicExpr, AsmStmt>(S) ||
       (Call && Call->getBuiltinCallee() &&
-       StringRef(Call->getDirectCallee()->getNameAsString()).starts_with("__sync")))
+       StringRef(Call->getDirectCallee()->getNameAsString())
+           .starts_with("__sync")))
     return true;
   return Method && !Method->isConst() &&
          llvm::is_contained({"vector", "basic_string"},
@@ -54,12 +54,13 @@ bool isContainerBound(const Expr *E, const LoopNest &Nest) {
   const auto StoresByte = [](const Stmt *S) {
     const Expr *Target = assignmentTarget(S);
     return Target && !variableOf(Target) &&
-           (Target->getType()->isCharType() || Target->getType()->isStdByteType());
+           (Target->getType()->isCharType() ||
+            Target->getType()->isStdByteType());
   };
   return llvm::is_contained({"vector", "basic_string"},
-                            containerName(Object->getType())) && llvm::any_of(All.Parts, StoresByte) &&
-         isFixedObject(Object, Nest) && !All.Opaque &&
-         llvm::none_of(All.Parts, mayResize);
+                            containerName(Object->getType())) &&
+         llvm::any_of(All.Parts, StoresByte) && isFixedObject(Object, Nest) &&
+         !All.Opaque && llvm::none_of(All.Parts, mayResize);
 }
 
 /// Whether it is `for (i = 0; i < strlen(s); ...)`, where only `s[i]` and the
@@ -82,18 +83,23 @@ bool measuresWhatItWrites(const ForStmt &For, const CallExpr &Measure,
       Nest.AST.isPromotableIntegerType(Counter->getType()) ||
       !Start->isIntegerConstantExpr(Nest.AST) ||
       !Start->EvaluateKnownConstInt(Nest.AST).isZero() ||
-      (isa<DeclStmt>(For.getInit()) && !cast<DeclStmt>(For.getInit())->isSingleDecl()) ||
-      llvm::is_contained(Assigned, Counter) || llvm::is_contained(Assigned, String))
+      (isa<DeclStmt>(For.getInit()) &&
+       !cast<DeclStmt>(For.getInit())->isSingleDecl()) ||
+      llvm::is_contained(Assigned, Counter) ||
+      llvm::is_contained(Assigned, String))
     return false;
   bool Fits = true;
   forEachStmt(For.getBody(), [&](const Stmt *S) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       const FunctionDecl *Callee = Call->getDirectCallee();
-      Fits &= Callee && (Callee->hasAttr<ConstAttr>() || Callee->hasAttr<PureAttr>() ||
-                         llvm::is_contained({Builtin::BItoupper, Builtin::BItolower},
-                                            Callee->getBuiltinID()));
+      Fits &= Callee &&
+              (Callee->hasAttr<ConstAttr>() || Callee->hasAttr<PureAttr>() ||
+               llvm::is_contained({Builtin::BItoupper, Builtin::BItolower},
+                                  Callee->getBuiltinID()));
     }
-    Fits &= !isa<CXXConstructExpr, AtomicExpr, AsmStmt, CXXNewExpr, CXXDeleteExpr>(S);
+    Fits &=
+        !isa<CXXConstructExpr, AtomicExpr, AsmStmt, CXXNewExpr, CXXDeleteExpr>(
+            S);
     const Expr *Target = assignmentTarget(S);
     const auto *Element =
         Target ? dyn_cast<ArraySubscriptExpr>(Target->IgnoreParens()) : nullptr;
@@ -123,26 +129,30 @@ std::optional<HoistedBound> hoistBound(const LoopNest &Nest, SourceText &Text) {
            Binary && Binary->isComparisonOp())
     Limit = Binary->getRHS();
   const auto *Call =
-      Limit ? dyn_cast<CallExpr>(Limit->IgnoreImplicit()->IgnoreParenCasts()) : nullptr;
+      Limit ? dyn_cast<CallExpr>(Limit->IgnoreImplicit()->IgnoreParenCasts())
+            : nullptr;
   const std::optional<Span> Old =
       Call ? Text.spanOf(Call->getSourceRange()) : std::nullopt;
-  const bool Measures = Old && For && Call->getBuiltinCallee() == Builtin::BIstrlen;
+  const bool Measures =
+      Old && For && Call->getBuiltinCallee() == Builtin::BIstrlen;
   if (!Old || !(Measures ? measuresWhatItWrites(*For, *Call, Nest)
                          : isContainerBound(Call, Nest)))
     return std::nullopt;
 
   const bool IsEnd = !Call->getType()->isIntegerType();
-  HoistedBound Found{{.Init = Text.code(*Old),
-                      .Type = Call->getType(),
-                      .Name = unusedName(IsEnd ? "last" : "length", Nest.Where, Text)},
-                     {},
-                     Call};
+  HoistedBound Found{
+      {.Init = Text.code(*Old),
+       .Type = Call->getType(),
+       .Name = unusedName(IsEnd ? "last" : "length", Nest.Where, Text)},
+      {},
+      Call};
   Found.Changes[*Old] = Found.Value.Name;
   if (Measures) {
     const unsigned End = Text.spanOf(For->getCond()->getSourceRange())->End;
-    Found.Changes[{End, End}] = llvm::formatv(
-        " && ({0} == 0 || {1}[{0} - 1] != '\\0')", counterOf(*For).first->getName(),
-        Speller(Nest, Text).operand(Call->getArg(0)));
+    Found.Changes[{End, End}] =
+        llvm::formatv(" && ({0} == 0 || {1}[{0} - 1] != '\\0')",
+                      counterOf(*For).first->getName(),
+                      Speller(Nest, Text).operand(Call->getArg(0)));
   }
   return Found;
 }

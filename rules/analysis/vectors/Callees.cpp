@@ -41,7 +41,7 @@ bool staysACall(const Stmt *S) {
   const ASTContext &AST = Callee->getASTContext();
   return Id == Builtin::BIstrlen ||
          (AST.BuiltinInfo.isConstWithoutErrnoAndExceptions(Id) &&
-          AST.getLangOpts().MathErrno);
+          (AST.getLangOpts().MathErrno || !Callee->getName().contains("sqrt")));
 }
 
 Inlinable inlinableInto(const Stmt *Code) {

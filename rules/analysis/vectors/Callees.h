@@ -18,7 +18,8 @@ Inlinable inlinableInto(const clang::Stmt *Code);
 bool callsLambda(const clang::Stmt *S);
 
 /// Whether it is one of the library's pure functions that compilers neither
-/// vectorise nor move: strlen, or mathematics that may set errno.
+/// vectorise nor move: strlen, or mathematics that is no instruction or may set
+/// errno.
 bool staysACall(const clang::Stmt *S);
 
 } // namespace tma::analysis

@@ -25,8 +25,9 @@ constexpr size_t MaxAccesses = 200;
 bool takesAttribute(const FunctionDecl &Function) {
   const SourceManager &SM = Function.getASTContext().getSourceManager();
   bool Can = !Function.isMain() && !Function.isInlined() &&
-             !Function.isVariadic() && !Function.isWeak() &&
-             !Function.hasAttr<AlwaysInlineAttr>();
+             !Function.isVariadic() &&
+             // Clang takes clones with hardly any other attribute.
+             llvm::all_of(Function.attrs(), std::mem_fn(&Attr::isImplicit));
   forEachStmt(*Function.getTranslationUnitDecl(), [&](const Stmt *S) {
     const auto *Use = dyn_cast<DeclRefExpr>(S);
     Can &= !(Use && declaresSameEntity(Use->getDecl(), &Function) &&
@@ -63,7 +64,9 @@ public:
         Text(Edit.Text), Top(Nest.Where, Text) {}
 
   llvm::Expected<Cure> run() {
-    if (Error Refused = Chosen.Depth == Recipe::AsWritten ? keep() : Chosen.Depth == Recipe::Bounded ? bound() : rewrite())
+    if (Error Refused = Chosen.Depth == Recipe::AsWritten ? keep()
+                        : Chosen.Depth == Recipe::Bounded ? bound()
+                                                          : rewrite())
       return Refused;
     if (Error Refused = write())
       return Refused;
@@ -72,7 +75,8 @@ public:
     std::vector<tma::Edit> &Edits = Edit.Result.Edits;
     std::ranges::stable_sort(Edits, {}, &tma::Edit::Offset);
     for (size_t At = Edits.size() - 1; At > 0; --At)
-      if (Edits[At - 1].Offset == Edits[At].Offset && Edits[At - 1].Length == 0) {
+      if (Edits[At - 1].Offset == Edits[At].Offset &&
+          Edits[At - 1].Length == 0) {
         Edits[At].Text.insert(0, Edits[At - 1].Text);
         Edits.erase(Edits.begin() + static_cast<ptrdiff_t>(At - 1));
       }
@@ -115,22 +119,25 @@ private:
       return refuse("nothing in this loop can move out of it");
     Locals = {Found->Value};
     Code = Text.code(Edit.Whole, Found->Changes);
-    Result.Causes = {noteAt(Found->Call->getSourceRange(),
-                            "this is computed again in each iteration, since for all the "
-                            "compiler knows a store changes it",
-                            Nest.AST)};
+    Result.Causes = {
+        noteAt(Found->Call->getSourceRange(),
+               "this is computed again in each iteration, since for all the "
+               "compiler knows a store changes it",
+               Nest.AST)};
     return Error::success();
   }
 
   /// Whether it stays where it is, and no proof rests on its value.
   bool isMereData(const Access &A) const {
     const auto Mentions = [&](const Polynomial &Value) {
-      return Value.anySymbol([&](const Symbol &S) { return S.Where == A.Where; });
+      return Value.anySymbol(
+          [&](const Symbol &S) { return S.Where == A.Where; });
     };
     for (const Node &N : Nest.nodes()) {
       for (const Access &Each : N.Does.Accesses)
-        if (llvm::any_of(llvm::map_range(Each.Where.Steps, std::mem_fn(&Step::Index)),
-                         Mentions))
+        if (llvm::any_of(
+                llvm::map_range(Each.Where.Steps, std::mem_fn(&Step::Index)),
+                Mentions))
           return false;
       for (const Failure &F : N.Does.Failures)
         if (llvm::any_of(F.When.Domain, Mentions))
@@ -163,7 +170,8 @@ private:
             (Between.Kind == Relation::SameRows
                  ? Edit.Apart->separateRows(Write.Where, Other.Where)
                  : Between.Kind != Relation::MayOverlap ||
-                       (Chosen.Depth == Recipe::Hoisted && isMereData(Write) && isMereData(Other)) ||
+                       (Chosen.Depth == Recipe::Hoisted && isMereData(Write) &&
+                        isMereData(Other)) ||
                        Edit.Apart->separate(Between.First, Between.Second)))
           continue;
         Edit.Agreed.Untestable = {&Write, &Other};
@@ -188,10 +196,12 @@ private:
     Hoisted.emplace(Edit, IsApart && Hoisting(Trial, IsApart).restricts());
     Locals = Hoisted->Locals;
     size_t Aliases = 0;
-    for (const auto &[Seen, IsAlias] : Hoisted->Causes)
+    for (const auto &[Seen, Kind] : Hoisted->Causes)
       if (isWithinLoop(Seen)) {
         Result.Causes.push_back(Seen);
-        ++(IsAlias ? Aliases : Result.Reach.first);
+        ++(Kind <= Hoisting::Accumulation ? Aliases : Result.Reach.first);
+        Result.HelpsScalarCode |=
+            Kind == Hoisting::Accumulation || Kind == Hoisting::RepeatedCall;
       }
     if (Chosen.Depth == Recipe::Split) {
       llvm::Expected<Fission> Halves = splitAroundSerialPart(Edit, *Hoisted);
@@ -336,7 +346,8 @@ private:
         Text.spanOf(SM.getExpansionLoc(function().getBeginLoc()));
     if ((HasVersion || Restricts) && (!Top.top() || !Head))
       return refuse("the function starts in another file");
-    const Stmt *Recompiled = MarksFunction ? function().getBody() : Edit.Root.Source;
+    const Stmt *Recompiled =
+        MarksFunction ? function().getBody() : Edit.Root.Source;
     if ((HasVersion && sumsInAnyOrder(Recompiled, Nest.AST)) ||
         (Chosen.For == Version::Avx512 &&
          !Top.forbidFusing(Recompiled, Chosen.ByOldGcc)))
@@ -438,9 +449,10 @@ private:
                             "than before; -ffp-contract=off rules that out";
     } else if (Made.Level == Safety::Proven) {
       Made.Justification =
-          Chosen.Depth != Recipe::AsWritten ? "no store reaches what has moved, and each result is "
-                    "computed as before"
-                  : "the code is the same, and no version fuses operations";
+          Chosen.Depth != Recipe::AsWritten
+              ? "no store reaches what has moved, and each result is "
+                "computed as before"
+              : "the code is the same, and no version fuses operations";
     }
   }
 

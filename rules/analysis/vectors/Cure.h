@@ -33,6 +33,8 @@ struct Cure {
   const Site *Rewrites = nullptr;
   /// What stood in the compiler's way, and no longer does.
   std::vector<Note> Causes;
+  /// It takes a call or an accumulator out, which pays without vectors too.
+  bool HelpsScalarCode = false;
   /// Compares cures of one loop that start at different loops around it.
   std::pair<size_t, size_t> Reach;
 };

@@ -100,7 +100,9 @@ bool hasOneSignature(const FunctionDecl &Callee) {
 } // namespace
 
 void Hoisting::noteWrapping(const Expr *E) {
-  addCause(E, "this index might wrap around, so the compiler cannot take the elements to be neighbours");
+  addCause(E, UnclearIndex,
+           "this index might wrap around, so the compiler cannot take the "
+           "elements to be neighbours");
 }
 
 bool Hoisting::mayWrap(const Place &Element) const {
@@ -184,7 +186,7 @@ bool Hoisting::hoistContainer(const CallExpr &Call) {
     return false;
   const bool Checks = isa<CXXMemberCallExpr>(Call);
   if (Checks)
-    addCause(&Call, "this checks its index in each iteration");
+    addCause(&Call, UnclearIndex, "this checks its index in each iteration");
   const Place First = arrayOf(Element.target());
   const std::optional<std::string> Offset =
       mayWrap(Element.target()) && !Index->HasSideEffects(Nest.AST) &&
@@ -266,13 +268,15 @@ std::optional<Local> Hoisting::firstElementOf(const CallExpr &Call) {
       .Target = Target};
 }
 
-std::optional<Local> Hoisting::dataFor(const Place &Element, QualType Type, const Occasion &When) {
+std::optional<Local> Hoisting::dataFor(const Place &Element, QualType Type,
+                                       const Occasion &When) {
   Speller Spell(Nest, Text);
   const Place Holder = Element.prefix(Element.Steps.size() - 1);
   const std::string Init = Spell.dataOf(Holder, !Type.isConstQualified());
   // A pointer that was cast gives other elements than its own type does.
   if (const QualType Held = Holder.type();
-      Held.isNull() || (Held->isPointerType() && plain(Held->getPointeeType()) != Element.type()))
+      Held.isNull() || (Held->isPointerType() &&
+                        plain(Held->getPointeeType()) != Element.type()))
     return std::nullopt;
   if (Spell.hasFailed() || !Edit.Needs.requireReached(When))
     return std::nullopt;
@@ -280,8 +284,10 @@ std::optional<Local> Hoisting::dataFor(const Place &Element, QualType Type, cons
                .Init = Init,
                .Type = Nest.AST.getPointerType(Type),
                .Target = arrayOf(Element),
-               .Copies = Holder.Steps.empty() ? static_cast<const DeclaratorDecl *>(Holder.Declared)
-                                              : Holder.Steps.back().Member};
+               .Copies =
+                   Holder.Steps.empty()
+                       ? static_cast<const DeclaratorDecl *>(Holder.Declared)
+                       : Holder.Steps.back().Member};
 }
 
 bool Hoisting::hoistAccessor(const CallExpr &Call) {
@@ -315,8 +321,8 @@ bool Hoisting::hoistAccessor(const CallExpr &Call) {
                         : Leads   ? Call.getType()
                         : Sets    ? Element.type()
                                   : Element.type().withConst();
-  const bool IsOwn = !Object || !spanOf(Object) ||
-                     isa<CXXThisExpr>(Object->IgnoreImpCasts());
+  const bool IsOwn =
+      !Object || !spanOf(Object) || isa<CXXThisExpr>(Object->IgnoreImpCasts());
   const std::optional<std::string> New = throughPointer(
       Call, Element, Type,
       IsOwn ? Callee->getNameAsString() : Text[*spanOf(Object)].str());
@@ -350,7 +356,8 @@ bool Hoisting::hoistMacro(const Expr &E) {
 bool Hoisting::canDrop(const Expr *E) {
   bool Can = true;
   forEachStmt(E, [&](const Stmt *S) {
-    Can &= !assignmentTarget(S) && !(isa<CallExpr>(S) && !isSteady(cast<Expr>(S)));
+    Can &=
+        !assignmentTarget(S) && !(isa<CallExpr>(S) && !isSteady(cast<Expr>(S)));
   });
   return Can;
 }
@@ -370,19 +377,22 @@ std::optional<std::string> Hoisting::throughPointer(const Expr &E,
   const Preconditions Before = Edit.Needs;
   std::optional<std::string> New;
   const auto Try = [&](const std::optional<Local> &Base) {
-    if (const auto Offset = Base ? offsetFrom(Base->Target, Element, Found.Of->When)
-                                 : std::nullopt)
+    if (const auto Offset =
+            Base ? offsetFrom(Base->Target, Element, Found.Of->When)
+                 : std::nullopt)
       New = add(*Base, NamedAfter.empty() ? Base->Init : NamedAfter) + "[" +
             *Offset + "]";
   };
   for (const Local &Old : std::vector(Locals))
     if (!New && Old.Role == Local::Pointer && isElement(Old.Target) &&
         arrayOf(Old.Target) == arrayOf(Element) &&
-        (Type.isConstQualified() || !Old.Type->getPointeeType().isConstQualified()))
+        (Type.isConstQualified() ||
+         !Old.Type->getPointeeType().isConstQualified()))
       Try(Old);
   if (!New)
     Try(dataFor(Element, Type, Found.Of->When));
-  if (!New && isa<CallExpr>(E) && (E.isGLValue() || E.getType()->isPointerType()))
+  if (!New && isa<CallExpr>(E) &&
+      (E.isGLValue() || E.getType()->isPointerType()))
     Try(firstElementOf(cast<CallExpr>(E)));
   if (!New)
     Edit.Needs = Before;

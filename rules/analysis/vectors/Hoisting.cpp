@@ -36,7 +36,8 @@ std::string stemOf(StringRef Code) {
 
 /// The variable or member that it names, or that it is an element of.
 const DeclaratorDecl *declarationOf(const Expr *E) {
-  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E->IgnoreParenImpCasts()))
+  if (const auto *Element =
+          dyn_cast<ArraySubscriptExpr>(E->IgnoreParenImpCasts()))
     return declarationOf(Element->getBase());
   if (const auto *Unary = dyn_cast<UnaryOperator>(E->IgnoreParenImpCasts()))
     return declarationOf(Unary->getSubExpr());
@@ -131,7 +132,8 @@ bool Hoisting::isSteady(const Expr *E) {
   const auto Varies = [&](const Stmt *S) {
     const auto *Use = dyn_cast<DeclRefExpr>(S);
     if (!Use)
-      return callsLambda(S) || (assignmentTarget(S) && isWithin(S->getBeginLoc(), E, SM));
+      return callsLambda(S) ||
+             (assignmentTarget(S) && isWithin(S->getBeginLoc(), E, SM));
     const bool IsItself = Use == E->IgnoreParens();
     return Nest.isDeclaredInside(Use->getDecl()) ||
            (!IsItself && llvm::is_contained(Assigned, variableOf(Use)));
@@ -205,14 +207,17 @@ const Access *Hoisting::storeOver(QualType Type) const {
   return Found == Accesses.end() ? nullptr : *Found;
 }
 
-void Hoisting::addCause(const Expr *E, const llvm::Twine &Message,
-                        bool IsAlias) {
+void Hoisting::addCause(const Expr *E, CauseKind Kind,
+                        const llvm::Twine &Message) {
   Causes.push_back(
-      {noteAt(E->getSourceRange(), Message.str(), Nest.AST), IsAlias});
+      {noteAt(E->getSourceRange(), Message.str(), Nest.AST), Kind});
 }
 
 void Hoisting::noteReload(const Expr *E, const Access &Store) {
-  addCause(E, "this is loaded again in each iteration, since for all the compiler knows the store to " + quoted(Store, Nest) + " changes it", /*IsAlias=*/true);
+  addCause(E, Reload,
+           "this is loaded again in each iteration, since for all the compiler "
+           "knows the store to " +
+               quoted(Store, Nest) + " changes it");
 }
 
 bool Hoisting::isReloaded(const Expr *E, bool ThroughPointer) {
@@ -280,8 +285,9 @@ bool Hoisting::hoistValue(const Expr *E) {
   const size_t EarlierCauses = Causes.size();
   const bool Calls = llvm::any_of(inlinableInto(E).Parts, staysACall);
   if (Calls)
-    addCause(E, "this is computed again in each iteration, though its result "
-                "stays the same");
+    addCause(E, RepeatedCall,
+             "this is computed again in each iteration, though its result "
+             "stays the same");
   if ((!Calls && !isReloaded(E) && !AllApart) || !makeComputable(E)) {
     Causes.resize(EarlierCauses);
     return false;
@@ -311,7 +317,8 @@ void Hoisting::visit(const Stmt *S) {
   const auto *E = dyn_cast<Expr>(S);
   const std::optional<Span> Old =
       E ? Text.spanOf(E->getSourceRange()) : std::nullopt;
-  if ((Old && Changes.contains(*Old)) || (E && (E->isPRValue() ? hoistValue(E) : hoistMacro(*E))))
+  if ((Old && Changes.contains(*Old)) ||
+      (E && (E->isPRValue() ? hoistValue(E) : hoistMacro(*E))))
     return;
   if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(S);
       Subscript && hoistSubscript(*Subscript))
@@ -335,7 +342,8 @@ void Hoisting::dropUnused() {
            !(Var->hasInit() && Var->getInit()->HasSideEffects(Nest.AST)) &&
            llvm::none_of(Uses, [&](const DeclRefExpr *Use) {
              return Use->getDecl() == Var &&
-                    !isReplaced(SM.getFileOffset(SM.getFileLoc(Use->getLocation())));
+                    !isReplaced(
+                        SM.getFileOffset(SM.getFileLoc(Use->getLocation())));
            });
   };
   for (const Node &N : llvm::reverse(Nest.nodes()))
@@ -481,10 +489,9 @@ void Hoisting::promote(const Access &Write) {
            mayShareMemory(A->Where.type(), Where.type());
   };
   if (!Sure || llvm::any_of(Accesses, Disturbs))
-    addCause(Uses.front(),
+    addCause(Uses.front(), Accumulation,
              "this goes through memory in each iteration, where "
-             "a local would stay in a register",
-             /*IsAlias=*/true);
+             "a local would stay in a register");
 }
 
 } // namespace tma::analysis

@@ -38,11 +38,12 @@ public:
   Touchups Changes;
   /// Declarations that the changes leave without a use, and remove.
   llvm::SmallPtrSet<const clang::Stmt *, 4> Dropped;
-  /// What stood in the compiler's way.
+  /// What stood in the compiler's way. With `restrict` or a pragma, it would
+  /// see to the first two by itself.
+  enum CauseKind { Reload, Accumulation, RepeatedCall, UnclearIndex };
   struct Cause {
     Note Seen;
-    /// With `restrict` or a pragma, it would see to this by itself.
-    bool IsAlias;
+    CauseKind Kind;
   };
   std::vector<Cause> Causes;
 
@@ -74,8 +75,8 @@ private:
   /// A store of the nest that, for all the compiler knows, changes such a type.
   const Access *storeOver(clang::QualType Type) const;
   bool isReloaded(const clang::Expr *E, bool ThroughPointer = false);
-  void addCause(const clang::Expr *E, const llvm::Twine &Message,
-                bool IsAlias = false);
+  void addCause(const clang::Expr *E, CauseKind Kind,
+                const llvm::Twine &Message);
   void noteReload(const clang::Expr *E, const Access &Store);
   void noteWrapping(const clang::Expr *E);
   /// The name of the local, which may be there already.
@@ -95,7 +96,10 @@ private:
   bool hoistMacro(const clang::Expr &E);
   bool canDrop(const clang::Expr *E);
   /// The element that \p E gets at, as a subscript of a local pointer.
-  std::optional<std::string> throughPointer(const clang::Expr &E, const Place &Element, clang::QualType Type, llvm::StringRef NamedAfter);
+  std::optional<std::string> throughPointer(const clang::Expr &E,
+                                            const Place &Element,
+                                            clang::QualType Type,
+                                            llvm::StringRef NamedAfter);
   std::optional<std::string> offsetFrom(const Place &Base, const Place &Element,
                                         const Occasion &When);
   std::optional<Local> firstElementOf(const clang::CallExpr &Call);

@@ -45,7 +45,8 @@ bool isPlainClosure(QualType Type) {
   return Closure && Closure->isLambda() && !Closure->field_empty() &&
          Closure->getLambdaCallOperator()->isConst() &&
          llvm::all_of(Closure->fields(), [](const FieldDecl *Field) {
-           return Field->getType()->isScalarType() || Field->getType()->isReferenceType();
+           return Field->getType()->isScalarType() ||
+                  Field->getType()->isReferenceType();
          });
 }
 

@@ -26,7 +26,9 @@ std::string unusedName(StringRef Stem, const Site &In, SourceText &Text) {
     forEachStmt(In.Node, [&](const Stmt *S) {
       const auto *Use = dyn_cast<DeclRefExpr>(S);
       const auto *Member = dyn_cast<MemberExpr>(S);
-      const ValueDecl *Named = Use ? Use->getDecl() : Member ? Member->getMemberDecl() : nullptr;
+      const ValueDecl *Named = Use      ? Use->getDecl()
+                               : Member ? Member->getMemberDecl()
+                                        : nullptr;
       IsTaken |= Named && Named->getIdentifier() == Known->getValue();
     });
   }

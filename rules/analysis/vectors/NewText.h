@@ -12,7 +12,8 @@ namespace tma::analysis {
 std::string unusedName(llvm::StringRef Stem, const Site &In, SourceText &Text);
 
 /// Those that are not members.
-llvm::StringSet<> namesIn(const std::string &Code, const clang::LangOptions &Language);
+llvm::StringSet<> namesIn(const std::string &Code,
+                          const clang::LangOptions &Language);
 
 /// Adds a change in place of those that lie within it.
 void replace(Touchups &Changes, const Edit &New);

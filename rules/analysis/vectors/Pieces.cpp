@@ -145,8 +145,8 @@ std::string Pieces::loops(const Touchups &Changes) const {
     return Head + Text.code({Test.End, Whole.End}, Changes);
   };
   return Text.code(Init, Changes) + "\n" +
-         (Before.empty() ? "" : Pragma + Piece(Before) + "\n") +
-         Piece(At) + "\n" + Pragma + Piece("");
+         (Before.empty() ? "" : Pragma + Piece(Before) + "\n") + Piece(At) +
+         "\n" + Pragma + Piece("");
 }
 
 std::string Pieces::loopsWith(llvm::ArrayRef<const Stmt *> Arm) const {

@@ -151,7 +151,8 @@ Preamble::Preamble(const Site &In, const SourceText &Text)
   const SourceLocation Site = SM.getExpansionLoc(In.Node->getBeginLoc());
   const auto DeclarationAround = [&](SourceLocation Loc) -> SourceLocation {
     for (const Decl *D : AST.getTranslationUnitDecl()->decls())
-      if (const CharSourceRange Range = SM.getExpansionRange(D->getSourceRange());
+      if (const CharSourceRange Range =
+              SM.getExpansionRange(D->getSourceRange());
           Range.isValid() &&
           SM.isPointWithin(Loc, Range.getBegin(), Range.getEnd()))
         return Range.getBegin();
@@ -165,13 +166,16 @@ Preamble::Preamble(const Site &In, const SourceText &Text)
   const unsigned After = Text.insertAfterIncludes("", *Top).Offset;
   IsAfterIncludes =
       After < *Top &&
-      DeclarationAround(SM.getComposedLoc(SM.getFileID(Site), After)).isInvalid();
+      DeclarationAround(
+          SM.getComposedLoc(SM.getFileID(Site), std::max(After, 1U) - 1))
+          .isInvalid();
 }
 
 Edit Preamble::insertion(StringRef Lines) const {
   return IsAfterIncludes
              ? Text.insertAfterIncludes(Lines, *Top)
-             : Text.replace({*Top, *Top}, Text.placed((Lines + "\n\n").str(), *Top));
+             : Text.replace({*Top, *Top},
+                            Text.placed((Lines + "\n\n").str(), *Top));
 }
 
 void Preamble::addOnce(StringRef Mark, StringRef Code) {
@@ -295,7 +299,8 @@ bool hasVersions(const Site &Loop) {
     const StringRef Ahead = Text[{0, Name->Begin}];
     const StringRef Head = Ahead.substr(Ahead.find_last_of(";}#") + 1);
     if (Ahead.contains("#pragma GCC target") || Head.contains("((optimize(") ||
-        llvm::any_of(ForC, [&](const Helper &H) { return Head.contains(H.Name); }))
+        llvm::any_of(ForC,
+                     [&](const Helper &H) { return Head.contains(H.Name); }))
       return true;
   }
   bool IsRun = false;

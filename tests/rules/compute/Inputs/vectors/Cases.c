@@ -46,6 +46,7 @@ static size_t measured(char *To, const char *From) {
 
 // This one may shorten the string that it measures.
 static void shortened(char *Word) {
+  // CHECK: [[#@LINE+1]]: proven: keep what it reuses in locals
   for (size_t I = 0; I < strlen(Word); I++) // code: scalar calls // hot
     Word[I] = (char)(Word[I] == 'q' ? 0 : Word[I] - 1);
 }
@@ -62,6 +63,16 @@ static void wraps(REAL *Out, const REAL *In, unsigned From, unsigned N) {
   // CHECK: [[#@LINE+1]]: guarded: {{.*}}'restrict'
   for (unsigned I = 2; I < N; I++) // hot
     Out[From + I] = In[I] * 3 + 1;
+}
+
+#define AT(Line, Index) ((Line)->Bytes[(Index) * 2])
+
+__attribute__((noinline)) static void macro(struct Text *Line) {
+  // CHECK: [[#@LINE+1]]: guarded: keep what it reuses in locals
+  for (int I = 0; I < Line->Length / 2; I++) { // hot
+    const int Back = Line->Length / 2 - 1 - I;
+    AT(Line, Back) += 2;
+  }
 }
 
 static void show(const void *First, size_t Bytes) {
@@ -95,8 +106,9 @@ int main(int Argc, char **Argv) {
   long Spaces = 0;
   struct Text Line = {Copy, 40};
   members(&Line, &Spaces);
-  printf("%zu %ld %d\n", measured(Word, Word + 2), Spaces, Odd);
+  printf("%zu %ld %d\n", measured(Word + 50, Word + 50), Spaces, Odd);
   shortened(Word);
+  macro(&Line);
   show(Path, sizeof Path);
   show(Grid, sizeof Grid);
   show(Row, sizeof Row);

@@ -31,7 +31,6 @@ struct Tone {
   int clipped() const { return Clipped; }
   // A callee reads the member, so a local cannot stand in for it.
   void seenByCallee(int *Out) {
-    // CHECK: [[#@LINE+1]]: guarded: keep what it reuses in locals
     for (int I = 0; I < Length; ++I) { // hot
       Clipped += I;
       Out[I] = clipped();
@@ -129,6 +128,18 @@ long wider(const std::vector<int> &All, int Least) {
   return Sum + std::count(All.begin(), All.end(), Least); // code: packed 128 // hot
 }
 
+void iterators(Bytes &All) {
+  // CHECK: [[#@LINE+1]]: proven: keep what it reuses in locals and give
+  for (auto It = All.begin(); It != All.end(); ++It) // hot
+    *It += 3;
+  // This one's end moves.
+  for (auto It = All.begin(); It < All.end(); ++It) { // hot
+    *It += 1;
+    if (*It == 9)
+      All.pop_back();
+  }
+}
+
 // These get no version, and so no finding.
 constexpr int atCompileTime(const int *All, int N) {
   int Sum = 0;
@@ -210,7 +221,8 @@ int main() {
   serialPart(F, F.data(), 2);
   std::printf("%ld %d %d %d\n", wider(Whole, 74), leaves(Whole.data(), 9),
               handled(Short, 99), atCompileTime(Whole.data(), 9));
-  show(A.data(), 200);
+  iterators(A);
+  show(A.data(), A.size());
   show(B.data(), 200);
   show(Whole.data(), 150);
   show(F.data(), 150);
