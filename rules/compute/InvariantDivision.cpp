@@ -68,8 +68,9 @@ std::vector<Division> hotDivisions(const Site &Hot, const Site &Scope,
                                    const UnitContext &Unit) {
   const std::vector<Division> All = divisionsIn(Hot, Scope);
   std::vector<Division> Slow, Result;
-  llvm::copy_if(All, std::back_inserter(Slow),
-                [&](const Division &D) { return Hot.Measured.Time.empty() || isBlamed(D, Unit); });
+  llvm::copy_if(All, std::back_inserter(Slow), [&](const Division &D) {
+    return Hot.Measured.Time.empty() || isBlamed(D, Unit);
+  });
   llvm::copy_if(All, std::back_inserter(Result), [&](const Division &D) {
     return llvm::any_of(Slow, [&](const Division &Other) {
       return D.Op == Other.Op ||
@@ -157,7 +158,9 @@ Assumptions that an edit may need:
                                         "only wraps a position around");
     F.Share = Hot.Measured.Share;
     for (const Division &D : llvm::ArrayRef(All).take_front(MaxEvidence))
-      F.Evidence.push_back(noteAt(D.Op->getSourceRange(), F.Evidence.empty() ? Seen : "this divides too", Unit.AST));
+      F.Evidence.push_back(
+          noteAt(D.Op->getSourceRange(),
+                 F.Evidence.empty() ? Seen : "this divides too", Unit.AST));
     std::optional<HotLoop> Loop;
     if (Hot.isLoop())
       Loop.emplace(*Scope, Unit);

@@ -109,8 +109,7 @@ Assumptions that an edit may need:
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
     const std::string Seen = evidenceOf(Hot, Unit);
-    if (Seen.empty() ||
-        Hot.Measured.LibraryShare > Hot.Measured.Share / 2 ||
+    if (Seen.empty() || Hot.Measured.LibraryShare > Hot.Measured.Share / 2 ||
         Hot.Measured.Trips.value_or(MinTrips) < MinTrips)
       return std::nullopt;
 
@@ -128,11 +127,15 @@ Assumptions that an edit may need:
     Finding F = findingAt(Hot, "each iteration waits for the result of the one "
                                "before, while the core could work on several");
     F.Evidence = {noteAt(All.front().Target->getSourceRange(), Seen, Unit.AST)};
-    // Of several unrolled sums, Clang makes vectors across them, not along each.
-    const bool IsByClang = llvm::any_of(compiledLoops(Hot, Unit), [](const CompiledLoop &Code) {
-      return Code.Built && llvm::StringRef(Code.Built->Producer).contains("clang");
-    });
-    if (IsByClang && All.size() > 1 && llvm::all_of(All, std::mem_fn(&Accumulator::isFloating)))
+    // Of several unrolled sums, Clang makes vectors across them, not along
+    // each.
+    const bool IsByClang =
+        llvm::any_of(compiledLoops(Hot, Unit), [](const CompiledLoop &Code) {
+          return Code.Built &&
+                 llvm::StringRef(Code.Built->Producer).contains("clang");
+        });
+    if (IsByClang && All.size() > 1 &&
+        llvm::all_of(All, std::mem_fn(&Accumulator::isFloating)))
       offer(F, splitIntoLanes(*Loop, All, MaxLanes, /*Unrolls=*/false));
     for (const unsigned Lanes : laneCounts(All, Hot, Unit.AST))
       offer(F, Loop ? splitIntoLanes(*Loop, All, Lanes, /*Unrolls=*/true)

@@ -44,7 +44,8 @@ struct Traffic {
   }
 
   bool leavesCache(const Machine &Host) const {
-    const double Waiting = timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBandwidth);
+    const double Waiting =
+        timeIn(Time, Bucket::L3Bound) + timeIn(Time, Bucket::DramBandwidth);
     return Bytes > Host.L2Bytes ||
            (Bytes > 0 && Waiting > MinWaiting * totalOf(Time));
   }
@@ -153,7 +154,8 @@ Assumptions that an edit may need:
       Finding F =
           findingAt(Run, "these loops pass over the same data, which is "
                          "too large to stay in the cache between them");
-      F.Share = streamingShare(llvm::ArrayRef(Run.Children).take_front(Count), Unit.Host);
+      F.Share = streamingShare(llvm::ArrayRef(Run.Children).take_front(Count),
+                               Unit.Host);
       F.EndLine =
           endOf(Last->Node->getEndLoc(), Unit.AST.getSourceManager()).Line;
       F.Evidence = {noteAt(Last->Node->getSourceRange(),

@@ -40,11 +40,25 @@ public:
                                          !E->getType()->isSignedIntegerType())
                  ? of(Cast->getSubExpr())
                  : std::nullopt;
+    if (const auto *Choice = dyn_cast<ConditionalOperator>(E)) {
+      const auto Adds = [&](const Expr *Arm) {
+        const std::optional<Factor> By = of(Arm);
+        return By && !By->Named && By->Number == 1;
+      };
+      return mentionsOf(Of.Target, Choice->getCond(), AST).empty() &&
+                     Of.isFloating() && Adds(Choice->getTrueExpr()) &&
+                     Adds(Choice->getFalseExpr())
+                 ? std::optional(Factor{1})
+                 : std::nullopt;
+    }
     if (const auto *Call = dyn_cast<CallExpr>(E);
-        Call && Call->getNumArgs() == 3 && Call->getDirectCallee() && !ownCallee(E) &&
-        llvm::is_contained({"fma", "fmaf"}, Call->getDirectCallee()->getNameAsString()) &&
+        Call && Call->getNumArgs() == 3 && Call->getDirectCallee() &&
+        !ownCallee(E) &&
+        llvm::is_contained({"fma", "fmaf"},
+                           Call->getDirectCallee()->getNameAsString()) &&
         keepsBits(E->getType()) && mentionsOf(Of.Target, E, AST).size() == 1)
-      return areSame(Call->getArg(2), Of.Target, AST) ? of(Call->getArg(2)) : std::nullopt;
+      return areSame(Call->getArg(2), Of.Target, AST) ? of(Call->getArg(2))
+                                                      : std::nullopt;
     const auto *Binary = dyn_cast<BinaryOperator>(E);
     return Binary ? of(Binary->getOpcode(), Binary->getLHS(), Binary->getRHS(),
                        E->getType())

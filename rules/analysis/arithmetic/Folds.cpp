@@ -55,7 +55,9 @@ std::optional<Accumulator> foldBy(const FunctionDecl &Operation, QualType Type,
       Uses, [&](const DeclRefExpr *Each) { return variableOf(Each) == Old; });
   size_t Returns = 0;
   forEachStmt(Body, [&](const Stmt *S) { Returns += isa<ReturnStmt>(S); });
-  if (Use == Uses.end() || Returns != 1 || plain((*Use)->getType()) != Type ||
+  if (Use == Uses.end() || Returns != 1 ||
+      Old->getType()->isRValueReferenceType() ||
+      plain((*Use)->getType()) != Type ||
       countUses(Old, Body) != countUses(Old, Return))
     return std::nullopt;
   std::optional<Accumulator> Found =

@@ -75,7 +75,7 @@ SourceLocation startOfOutermost(const FunctionDecl &Function) {
 } // namespace
 
 std::string provide(StringRef Stem, StringRef Pattern, const FunctionDecl &User,
-                    std::vector<Edit> &Edits) {
+                    std::vector<Edit> &Edits, StringRef Needs) {
   const ASTContext &AST = User.getASTContext();
   const SourceManager &SM = AST.getSourceManager();
   const SourceText Text(AST, *User.getBody());
@@ -99,9 +99,10 @@ std::string provide(StringRef Stem, StringRef Pattern, const FunctionDecl &User,
     if (StringRef(essence(Text[{0, Before}])).contains(essence(Code)))
       return Name;
     Edit Added = Text.insertAfterIncludes(Code, Before);
-    // The top of a header is outside its include guard.
-    if (InHeader && Text.startOfLine(Added.Offset) == 0 &&
-        Text[{0, Added.Offset}].find('#') == StringRef::npos) {
+    // The top of a header is outside its include guard, and a helper from an
+    // earlier edit lies below the includes.
+    if ((InHeader && !Text[{0, Added.Offset}].contains('#')) ||
+        (!Needs.empty() && AST.Idents.find(Needs) != AST.Idents.end())) {
       const unsigned At = commentsAbove(Text, Before).Begin;
       Added = Text.replace({At, At}, Text.placed(Code + "\n\n", At));
     }

@@ -1,6 +1,7 @@
 #include "rules/analysis/arithmetic/HotLoop.h"
 
 #include "rules/advice/Locations.h"
+#include "rules/analysis/nest/Names.h"
 
 using namespace clang;
 using llvm::StringRef;
@@ -26,10 +27,12 @@ bool onlyIterates(const Stmt *Header) {
   forEachStmt(Header, [&](const Stmt *S) {
     const auto *Operator = dyn_cast<CXXOperatorCallExpr>(S);
     const auto *Built = dyn_cast<CXXConstructExpr>(S);
-    Only &= !isa<CallExpr, CXXConstructExpr, StmtExpr>(S) ||
-            containerBehind(S) || (Built && isFlatIterator(Built->getType())) ||
-            (Operator && !ownCallee(S) &&
-             isFlatIterator(Operator->getArg(0)->getType()));
+    Only &=
+        !isa<CallExpr, CXXConstructExpr, CXXNewExpr, CXXDeleteExpr, StmtExpr>(
+            S) ||
+        containerBehind(S) || (Built && isFlatIterator(Built->getType())) ||
+        (Operator && !ownCallee(S) &&
+         isFlatIterator(Operator->getArg(0)->getType()));
   });
   return Only;
 }
@@ -229,6 +232,20 @@ void HotLoop::replace(NestEdit &Change, StringRef Code,
     const std::optional<Span> At = Text.spanOf(S->getBeginLoc());
     NeedsScope |= (bodyOf(S) || isa<LabelStmt, SwitchCase>(S)) &&
                   (!At || At->Begin >= Change.Whole.End);
+  });
+  // A macro may name a variable from outside, and a destructor must run in
+  // time.
+  forEachStmt(Where.Function->getBody(), [&](const Stmt *S) {
+    const auto *Use = dyn_cast<DeclRefExpr>(S);
+    NeedsScope |=
+        isWithin(S->getBeginLoc(), Where.Node, AST.getSourceManager())
+            ? isa<CXXBindTemporaryExpr>(S) ||
+                  llvm::any_of(declaredBy(S),
+                               [&](const VarDecl *Var) {
+                                 return Var && Var->needsDestruction(AST);
+                               })
+            : Use &&
+                  llvm::is_contained(Names, Use->getDecl()->getNameAsString());
   });
   for (const Span Word : Text.identifiersIn(Function.value_or(Span{})))
     NeedsScope |= llvm::is_contained(Names, Text[Word]) &&

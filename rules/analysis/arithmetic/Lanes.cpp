@@ -40,7 +40,8 @@ class Splitter {
 public:
   Splitter(const HotLoop &Loop, unsigned Lanes, bool Unrolls)
       : Loop(Loop), Nest(Loop.Nest), AST(Loop.AST), Source(Loop.Where.Node),
-        Change(Nest), Text(Change.Text), Spell(Nest, Text), Lanes(Lanes), Unrolls(Unrolls) {}
+        Change(Nest), Text(Change.Text), Spell(Nest, Text), Lanes(Lanes),
+        Unrolls(Unrolls) {}
 
   llvm::Expected<Fix> run(llvm::ArrayRef<Accumulator> All) {
     if (Error Refused = checkForm())
@@ -296,7 +297,8 @@ private:
         "{0} {1} = {2};", AST.getLangOpts().CPlusPlus11 ? "auto" : "long",
         Blocks, Counted.Blocks);
     const std::string Block =
-        Before + (Unrolls ? formatv("#pragma GCC unroll {0}\n", Lanes).str() : "") +
+        Before +
+        (Unrolls ? formatv("#pragma GCC unroll {0}\n", Lanes).str() : "") +
         Text.block(formatv("for (int {0} = 0; {0} < {1}; ++{0}, {2})", Lane,
                            Lanes, Counted.Step)
                        .str(),
@@ -385,7 +387,8 @@ private:
 
 llvm::Expected<Fix> splitIntoLanes(const HotLoop &Loop,
                                    llvm::ArrayRef<Accumulator> All,
-                                   unsigned Lanes, bool Unrolls) { return Splitter(Loop, Lanes, Unrolls).run(All);
+                                   unsigned Lanes, bool Unrolls) {
+  return Splitter(Loop, Lanes, Unrolls).run(All);
 }
 
 } // namespace tma::arithmetic

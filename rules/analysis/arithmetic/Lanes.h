@@ -8,7 +8,8 @@ namespace tma::arithmetic {
 
 /// Without \p Unrolls, the loop over the lanes is left to the vectoriser.
 llvm::Expected<Fix> splitIntoLanes(const HotLoop &Loop,
-                                   llvm::ArrayRef<Accumulator> All, unsigned Lanes, bool Unrolls);
+                                   llvm::ArrayRef<Accumulator> All,
+                                   unsigned Lanes, bool Unrolls);
 
 /// What std::accumulate or std::inner_product computes, if it is such a call.
 std::optional<Accumulator> foldIn(const clang::Stmt &Call,

@@ -43,7 +43,8 @@ return $({0})(below + (below < 0));)"};
 const Method UnsignedByShift{
     {{"int", "shift", "value > 1 ? 32 - __builtin_clz(value - 1) : 0"},
      {"unsigned", "inverse",
-      "$(unsigned)((((1ULL << shift) - value) << 32) / (value ? value : 1) + 1)"}},
+      "$(unsigned)((((1ULL << shift) - value) << 32) / (value ? value : 1) + "
+      "1)"}},
     R"(const unsigned long long wide = x;
 return $({0})(((wide * d.inverse >> 32) + wide) >> d.shift);)"};
 
@@ -79,12 +80,12 @@ const unsigned {0} sum = $(unsigned {0})(high + x);
 const unsigned {0} below = $(unsigned {0})($({0})(sum) >> d.shift);
 return $({0})(below + (x < 0)) * d.sign;)"};
 
-// Most signed 64-bit operands are positive, and then 63 bits of x leave room for
-// all of the inverse.
+// Most signed 64-bit operands are positive, and then 63 bits of x leave room
+// for all of the inverse.
 const Method LongIfPositive{
     {{"unsigned {0}", "limit", "value > 1 ? 1ULL << 63 : 0"},
      {"unsigned {0}", "size", "value > 1 ? $(unsigned {0})(value) : 2"},
-{"int", "shift", "63 - __builtin_clzll(size - 1)"},
+     {"int", "shift", "63 - __builtin_clzll(size - 1)"},
      {"unsigned {0}", "inverse",
       "$(unsigned {0})(($(__uint128_t)(1) << (64 + shift)) / size + 1)"}},
     R"(const unsigned {0} bits = $(unsigned {0})(x);
@@ -179,7 +180,7 @@ std::string provide(const Operation &Helper, const Division &D, bool IsInCallee,
   }
   Code += formatv("\n{0} {1} @{2}\n  {3}\n}", Helper.Inline, Type, Head,
                   Helper.Body);
-  return provide(Stem, Code, *D.In, Edits);
+  return provide(Stem, Code, *D.In, Edits, Helper.Needs);
 }
 
 Reciprocal::Reciprocal(QualType Type, Goal For, const FunctionDecl &User,
@@ -212,8 +213,10 @@ Reciprocal::Reciprocal(QualType Type, Goal For, const FunctionDecl &User,
     Names += ", " + Field.str();
   }
   // The name tells the methods apart, since two units may be linked together.
-  const std::string Stem =
-      (!HasChoice || IsWide == Straight ? "" : IsWide ? "positive_" : "simd_") + wordFor(Type) + "_divisor";
+  const std::string Stem = (!HasChoice || IsWide == Straight ? ""
+                            : IsWide                         ? "positive_"
+                                                             : "simd_") +
+                           wordFor(Type) + "_divisor";
   Name = provide(IsCxx ? llvm::convertToCamelFromSnakeCase(Stem, true) : Stem,
                  formatv(false, (IsCxx ? InCxx : InC).data(), Operand, Purpose,
                          Members, Values, Fill(How.Quotient),

@@ -32,6 +32,8 @@ private:
 /// Helpers.h.
 struct Operation {
   std::string Stem, Purpose, Body;
+  /// The reciprocal that it names, if any.
+  std::string Needs;
   llvm::StringRef Inline = "INLINE";
 };
 

@@ -183,13 +183,18 @@ private:
         "Gives x % d, without dividing if x is less than 2 * d.";
     // Whether a step passes the end is easy to predict; for a sum it is not.
     if (D.stepsAround())
-      return call(W, {"step_around", Purpose.str(),
-                      std::string(IsSigned ? "if (x < 0 || d < 0)\n    return x % d;\n  " : "") +
-                          "return x < d ? x : x - d < d ? x - d : x % d;"});
-    return call(W, {"wrap_around", Purpose.str(),
-                    IsSigned ? "if (x >= d && d > 0)\n    x -= d;\n"
-                               "  return 0 <= x && x < d ? x : x % d;"
-                             : "if (x >= d)\n    x -= d;\n  return x < d ? x : x % d;"});
+      return call(
+          W,
+          {"step_around", Purpose.str(),
+           std::string(IsSigned ? "if (x < 0 || d < 0)\n    return x % d;\n  "
+                                : "") +
+               "return x < d ? x : x - d < d ? x - d : x % d;"});
+    return call(
+        W,
+        {"wrap_around", Purpose.str(),
+         IsSigned ? "if (x >= d && d > 0)\n    x -= d;\n"
+                    "  return 0 <= x && x < d ? x : x % d;"
+                  : "if (x >= d)\n    x -= d;\n  return x < d ? x : x % d;"});
   }
 
   /// The divisor as it can be computed ahead of the loop; empty if it cannot.
@@ -223,8 +228,7 @@ private:
     Reasons.insert("the integer reciprocal gives the exact result for all "
                    "operands");
     const std::string Early = early(W), Stem = nameFor(D.divisor(), "divisor");
-    const Reciprocal By(D.type(), How.For, *D.In,
-                        Result.Edits);
+    const Reciprocal By(D.type(), How.For, *D.In, Result.Edits);
     if (W.IsOwn && CanDeclare) {
       const std::string Type = IsCxx ? "auto" : By.type();
       const std::string Kept =
@@ -238,12 +242,14 @@ private:
     }
     const std::string Verb = D.isRemainder() ? "modulo" : "divide";
     // A lambda counts as constexpr if it can, whether or not it has to.
-const bool IsConstexpr = D.In->isConstexpr() && (Loop || !isLambdaCallOperator(D.In));
-if (!How.Remembers || IsConstexpr || handlesSignals(AST))
+    const bool IsConstexpr =
+        D.In->isConstexpr() && (Loop || !isLambdaCallOperator(D.In));
+    if (!How.Remembers || IsConstexpr || handlesSignals(AST))
       return call(
           W, {"fast_" + Verb,
               "Once this is inlined, a loop computes the reciprocal only once.",
-              "return " + By.divide("x", By.of("d"), D.isRemainder()) + ";"});
+              "return " + By.divide("x", By.of("d"), D.isRemainder()) + ";",
+              By.type()});
     return call(
         W,
         {Verb + (D.isRemainder() ? "_" : "_by_") + Stem,
@@ -253,7 +259,7 @@ if (!How.Remembers || IsConstexpr || handlesSignals(AST))
                  IsCxx ? "(0)" : "",
                  By.divide("x", By.of("d", "last"), D.isRemainder()))
              .str(),
-         IsCxx ? "inline" : "INLINE"});
+         By.type(), IsCxx ? "inline" : "INLINE"});
   }
 
   std::string inverted(const Written &W) {

@@ -86,7 +86,7 @@ static double folds(const std::vector<float> &v, const std::vector<Item> &items)
   const double a = std::accumulate(v.begin(), v.end(), 0.5);
   // CHECK: [[@LINE+1]]: assumed: split the sum into 16 parts
   const float b = std::inner_product(v.begin(), v.end(), v.rbegin(), 0.0f);
-  const auto weigh = [](double sum, const auto &item) { return sum + item.weight; };
+  const auto weigh = [](double sum, const auto &item) { return item.count ? sum + item.weight : sum; };
   // CHECK: [[@LINE+1]]: assumed: split the sum
   const double c = std::accumulate(items.begin(), items.end(), 0.0, weigh);
   const auto larger = [](float most, float x) { return std::max(most, x); };
