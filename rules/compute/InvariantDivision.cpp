@@ -5,7 +5,6 @@
 // After:   const auto by_size = UlongDivisor(size);
 //          for (i...) bucket[i] = hash[i] % by_size;
 #include "rules/advice/Locations.h"
-#include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
 #include "rules/advice/TextSpan.h"
 #include "rules/analysis/arithmetic/Undivide.h"
@@ -44,21 +43,24 @@ bool isBlamed(const Division &D, const UnitContext &Unit) {
   });
 }
 
+/// By the model, as a fraction of the site's time.
+double dividingIn(const Site &Hot) {
+  const double Total = totalOf(Hot.Measured.Time);
+  return Total > 0 ? timeIn(Hot.Measured.Time, Bucket::Divider) / Total : 0;
+}
+
 /// What shows that a site waits for the divider; empty if nothing does.
 std::string evidenceOf(const Site &Hot, const UnitContext &Unit) {
-  const double Total = totalOf(Hot.Measured.Time);
-  const double Dividing = timeIn(Hot.Measured.Time, Bucket::Divider);
-  if (Dividing > MinDividing * Total)
+  if (dividingIn(Hot) > MinDividing)
     return llvm::formatv(
         "about {0:P0} of the loop's time goes to the divider (modelled)",
-        Dividing / Total);
-  // Without a model, there is still the machine code.
-  for (const CompiledLoop &Code : compiledLoops(Hot, Unit))
+        dividingIn(Hot));
+  // There may be no model, or it may blame what waits for the quotient.
+  for (const CompiledLoop &Code : coreBoundLoops(Hot, Unit))
     if (const unsigned Count =
             Code.Mix.IntegerDivisions + Code.Mix.FloatDivisions;
-        Total == 0 && Code.Share > Hot.Measured.Share / 2 &&
         Code.Mix.Instructions < InstructionsPerDivision * Count)
-      return llvm::formatv("{0} of the loop's {1} instructions divide", Count,
+      return llvm::formatv("the loop divides {0} in {1} instructions", Count == 1 ? "once" : llvm::utostr(Count) + " times",
                            Code.Mix.Instructions);
   return "";
 }
@@ -69,7 +71,7 @@ std::vector<Division> hotDivisions(const Site &Hot, const Site &Scope,
   const std::vector<Division> All = divisionsIn(Hot, Scope);
   std::vector<Division> Slow, Result;
   llvm::copy_if(All, std::back_inserter(Slow), [&](const Division &D) {
-    return Hot.Measured.Time.empty() || isBlamed(D, Unit);
+    return dividingIn(Hot) <= MinDividing || isBlamed(D, Unit);
   });
   llvm::copy_if(All, std::back_inserter(Result), [&](const Division &D) {
     return llvm::any_of(Slow, [&](const Division &Other) {

@@ -6,7 +6,6 @@
 //          for (lane...) sum += sum_parts[lane];
 //          for (the last few i...) sum += a[i];
 #include "rules/advice/Locations.h"
-#include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
 #include "rules/analysis/arithmetic/Lanes.h"
 #include "rules/analysis/rewrite/Offer.h"
@@ -38,12 +37,8 @@ std::string evidenceOf(const Site &Hot, const UnitContext &Unit) {
                          "chains of operations (modelled)",
                          Waiting / Total);
   // A chain that the other work just hides still keeps a loop from vectors.
-  if (timeIn(Time, Bucket::MemoryBound) + timeIn(Time, Bucket::BadSpeculation) +
-          Dividing >
-      Total / 2)
-    return "";
-  for (const CompiledLoop &Code : compiledLoops(Hot, Unit))
-    if (Code.Share > Hot.Measured.Share / 2 && Code.Mix.Calls == 0 &&
+  for (const CompiledLoop &Code : coreBoundLoops(Hot, Unit))
+    if (Code.Mix.Calls == 0 && Dividing <= Total / 2 &&
         Code.Mix.Instructions < InstructionsPerStep * Code.Mix.FloatChain)
       return llvm::formatv("the loop's {0} instructions carry a floating-point "
                            "result from one iteration to the next",

@@ -1,6 +1,7 @@
 #include "rules/analysis/arithmetic/HotLoop.h"
 
 #include "rules/advice/Locations.h"
+#include "rules/analysis/latency/memory/Storage.h"
 #include "rules/analysis/nest/Names.h"
 
 using namespace clang;
@@ -44,11 +45,18 @@ bool isHarmless(const Effects &Done) {
 
 } // namespace
 
+std::vector<CompiledLoop> coreBoundLoops(const Site &Hot, const UnitContext &Unit) {
+  const TimeSplit &Time = Hot.Measured.Time;
+  const double Elsewhere = timeIn(Time, Bucket::MemoryBound) + timeIn(Time, Bucket::BadSpeculation);
+  std::vector<CompiledLoop> Found = compiledLoops(Hot, Unit);
+  std::erase_if(Found, [&](const CompiledLoop &Code) {
+    return Code.Share <= Hot.Measured.Share / 2 || Elsewhere > totalOf(Time) / 2;
+  });
+  return Found;
+}
+
 bool isFlatIterator(QualType Type) {
-  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-  return Type->isPointerType() ||
-         (Class && llvm::is_contained({"__normal_iterator", "__wrap_iter"},
-                                      Class->getName()));
+  return Type->isPointerType() || latency::isContiguousIterator(Type);
 }
 
 const FunctionDecl *ownCallee(const Stmt *S) {

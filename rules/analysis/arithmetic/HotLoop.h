@@ -4,6 +4,7 @@
 // that the evaluator cannot follow.
 #pragma once
 
+#include "rules/advice/LoopCode.h"
 #include "rules/analysis/rewrite/NestEdit.h"
 
 #include "clang/AST/ParentMap.h"
@@ -11,6 +12,10 @@
 namespace tma::arithmetic {
 
 using namespace analysis;
+
+/// The machine loop that has most of a site's time, unless the model puts that
+/// down to memory or mispredictions.
+std::vector<CompiledLoop> coreBoundLoops(const Site &Hot, const UnitContext &Unit);
 
 /// A pointer, or an iterator of a vector, a string or a span.
 bool isFlatIterator(clang::QualType Type);
