@@ -60,7 +60,8 @@ std::string evidenceOf(const Site &Hot, const UnitContext &Unit) {
     if (const unsigned Count =
             Code.Mix.IntegerDivisions + Code.Mix.FloatDivisions;
         Code.Mix.Instructions < InstructionsPerDivision * Count)
-      return llvm::formatv("the loop divides {0} in {1} instructions", Count == 1 ? "once" : llvm::utostr(Count) + " times",
+      return llvm::formatv("the loop divides {0} in {1} instructions",
+                           Count == 1 ? "once" : llvm::utostr(Count) + " times",
                            Code.Mix.Instructions);
   return "";
 }

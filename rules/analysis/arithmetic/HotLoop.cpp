@@ -45,12 +45,15 @@ bool isHarmless(const Effects &Done) {
 
 } // namespace
 
-std::vector<CompiledLoop> coreBoundLoops(const Site &Hot, const UnitContext &Unit) {
+std::vector<CompiledLoop> coreBoundLoops(const Site &Hot,
+                                         const UnitContext &Unit) {
   const TimeSplit &Time = Hot.Measured.Time;
-  const double Elsewhere = timeIn(Time, Bucket::MemoryBound) + timeIn(Time, Bucket::BadSpeculation);
+  const double Elsewhere =
+      timeIn(Time, Bucket::MemoryBound) + timeIn(Time, Bucket::BadSpeculation);
   std::vector<CompiledLoop> Found = compiledLoops(Hot, Unit);
   std::erase_if(Found, [&](const CompiledLoop &Code) {
-    return Code.Share <= Hot.Measured.Share / 2 || Elsewhere > totalOf(Time) / 2;
+    return Code.Share <= Hot.Measured.Share / 2 ||
+           Elsewhere > totalOf(Time) / 2;
   });
   return Found;
 }

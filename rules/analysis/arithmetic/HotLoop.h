@@ -15,7 +15,8 @@ using namespace analysis;
 
 /// The machine loop that has most of a site's time, unless the model puts that
 /// down to memory or mispredictions.
-std::vector<CompiledLoop> coreBoundLoops(const Site &Hot, const UnitContext &Unit);
+std::vector<CompiledLoop> coreBoundLoops(const Site &Hot,
+                                         const UnitContext &Unit);
 
 /// A pointer, or an iterator of a vector, a string or a span.
 bool isFlatIterator(clang::QualType Type);
