@@ -61,10 +61,73 @@ public:
       consider(/*Writes=*/false);
       considerDefinitions();
     }
+    for (Register &Each : Found) {
+      Each.Level = &Level;
+      Each.Name = nameFor(Each);
+      Each.Type = elementType(Each);
+    }
     return Found;
   }
 
 private:
+  std::string nameFor(const Register &Kept) const {
+    const Span Written = *Edit.Text.spanOf(Kept.Value->getSourceRange());
+    const std::vector<Span> Words = Edit.Text.identifiersIn(Written);
+    llvm::StringRef Array = Edit.Text[Words.front()];
+    if (Array == "this")
+      Array =
+          Edit.Text[Written].contains("this->") ? Edit.Text[Words[1]] : "own";
+    return Edit.Text.freshName(Array.trim('_').str() +
+                                   (Kept.Points.empty() ? "_now" : "_tile"),
+                               Edit.Whole);
+  }
+
+  /// In the user's words where it can be, so that it follows a change of a
+  /// typedef, of a macro or of a template's argument.
+  std::string elementType(const Register &Kept) const {
+    const Expr *Base = Kept.Value->IgnoreParenImpCasts();
+    while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
+      Base = Subscript->getBase()->IgnoreParenImpCasts();
+    const QualType Type = Kept.Value->getType();
+    if (const VarDecl *Var = variableOf(Base);
+        Var && Nest.Vars.isLocal(Var) && Var->getTypeSourceInfo()) {
+      TypeLoc Element = Var->getTypeSourceInfo()->getTypeLoc();
+      while (!Element.getType()->isArithmeticType() && Element.getNextTypeLoc())
+        Element = Element.getNextTypeLoc();
+      const std::optional<Span> Where =
+          Edit.Text.spanOf(Element.getSourceRange());
+      if (Where && plain(Element.getType()) == plain(Type) &&
+          !Element.getType()->getContainedAutoType() &&
+          !Element.getUnqualifiedLoc().getType().isConstQualified() &&
+          !Edit.Text[*Where].contains(' '))
+        return Edit.Text[*Where].str();
+    }
+    const PrintingPolicy &Policy = Nest.AST.getPrintingPolicy();
+    if (!Nest.AST.getLangOpts().CPlusPlus)
+      return Type.getUnqualifiedType().getAsString(Policy);
+    Touchups AtFirst;
+    bool IsNameable = Nest.AST.getLangOpts().CPlusPlus11 &&
+                      !Nest.AST.isPromotableIntegerType(Type) &&
+                      Nest.Where.Function->isTemplateInstantiation();
+    for (const DeclRefExpr *Use : usesIn(Kept.Value)) {
+      const auto Point = llvm::find_if(Kept.Points, [&](const Scheduled *Loop) {
+        return Loop->Of->Loop->Variable == variableOf(Use);
+      });
+      const std::optional<Span> Where = Edit.Text.spanOf(Use->getSourceRange());
+      if (Point != Kept.Points.end() && Where &&
+          !Edit.hasNewIndex(*(*Point)->Of))
+        AtFirst[*Where] = "0";
+      else
+        IsNameable &= !Nest.isDeclaredInside(variableOf(Use));
+    }
+    return IsNameable ? "decltype(+" +
+                            Edit.Text.code(
+                                *Edit.Text.spanOf(Kept.Value->getSourceRange()),
+                                AtFirst) +
+                            ")"
+                      : plain(Type).getAsString(Policy);
+  }
+
   /// The access of an expression comes after those of its parts.
   void consider(bool Writes) {
     for (const auto &[In, What] : llvm::reverse(Edit.Accesses)) {

@@ -17,6 +17,9 @@ struct Register {
   const Scheduled *Across = nullptr;
   /// The points within that loop that each have their own.
   std::vector<const Scheduled *> Points;
+  /// The loop whose body uses it.
+  const Node *Level = nullptr;
+  std::string Name, Type;
 };
 
 /// For the statements within \p Loops, the last of which run over points.

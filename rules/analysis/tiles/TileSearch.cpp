@@ -4,11 +4,10 @@
 // independent sums, which overlap and may share a vector.
 #include "rules/analysis/tiles/TileSearch.h"
 
-#include "rules/analysis/nest/Names.h"
+#include "rules/analysis/tiles/Traits.h"
 
 #include <cmath>
 
-using namespace clang;
 using llvm::formatv;
 
 namespace tma::analysis {
@@ -18,12 +17,8 @@ namespace {
 constexpr unsigned Side = 4;
 // One vector of AVX, or two of SSE.
 constexpr double VectorBytes = 32;
-// A loop this short is unrolled by the compiler, and belongs to the body.
-constexpr double ShortTrips = 16;
 // The part of a cache that a tile may count on.
 constexpr double UsableCache = 0.5;
-// The modelled share of a loop's time from which a chain is worth breaking.
-constexpr double ChainShare = 0.3;
 
 /// A power of two, no more than \p Value if that is in the range.
 unsigned sizeFor(double Value, unsigned Least, unsigned Most) {
@@ -31,24 +26,16 @@ unsigned sizeFor(double Value, unsigned Least, unsigned Most) {
       static_cast<unsigned>(std::clamp(Value, double(Least), double(Most))));
 }
 
-/// An element of an array, and no part of the way to one.
-bool isData(const Place &Where) {
-  return Where.varies() &&
-         (Where.type()->isArithmeticType() ||
-          (Where.type()->isRecordType() &&
-           llvm::is_contained({"", "complex"}, containerName(Where.type()))));
-}
-
 std::string nameOf(const Node &Loop) {
   return "'" + Loop.Loop->Counter->Name + "'";
 }
 
-class TileSearch {
+class TileSearch : Traits {
 public:
   TileSearch(const LoopNest &Nest, const Site &Where, const Node &Hot,
              const Rotation &Turns, const Machine &Host)
-      : Nest(Nest), Root(Nest.root()), Hot(Hot), Measured(Where.Measured),
-        Turns(Turns), Host(Host), Model(Nest) {}
+      : Traits(Nest, Where.Measured.Time), Root(Nest.root()), Hot(Hot),
+        Measured(Where.Measured), Turns(Turns), Host(Host) {}
 
   std::vector<Proposal> run() {
     // A root that is short, or that takes long steps, is part of a tiling.
@@ -73,119 +60,8 @@ public:
   }
 
 private:
-  bool isLong(const Node &N) const {
-    return N.Loop && Model.trips(*N.Loop) > ShortTrips;
-  }
-  bool isLeaf(const Node &N) const {
-    return isLong(N) && llvm::none_of(Nest.nodes(), [&](const Node &Inner) {
-             return &Inner != &N && Inner.isWithin(N) && isLong(Inner);
-           });
-  }
-
-  /// Whether the test holds for an access to an array within \p Part.
-  bool anyIn(const Node &Part,
-             llvm::function_ref<bool(const Access &)> Test) const {
-    return llvm::any_of(Nest.nodes(), [&](const Node &N) {
-      return N.isWithin(Part) &&
-             llvm::any_of(N.Does.Accesses, [&](const Access &A) {
-               return isData(A.Where) && Test(A);
-             });
-    });
-  }
-  double stride(const Access &A, const Node &Loop) const {
-    return Model.stride(A.Where, *Loop.Loop);
-  }
-  bool jumps(const Access &A, const Node &Loop) const {
-    return stride(A, Loop) >= CacheLineBytes;
-  }
-  bool moves(const Node &Leaf, const Node &Loop) const {
-    return anyIn(Leaf,
-                 [&](const Access &A) {
-                   return stride(A, Loop) > 0 && stride(A, Leaf) > 0;
-                 }) ||
-           (Leaf.Parent != &Loop && anyIn(Leaf, [&](const Access &A) {
-              return stride(A, Loop) > 0 && stride(A, *Leaf.Parent) > 0;
-            }));
-  }
   bool isSweep(const Node &Loop) const {
     return isLong(Loop) && Loop.Parent == &Root;
-  }
-
-  /// Whether the leaf has a variable from the iteration before.
-  bool carries(const Node &Leaf, bool OnlyFloats) const {
-    return llvm::any_of(sharedBy(Leaf), [&](const VarDecl *Var) {
-      return Nest.Known.Changed.contains({Leaf.Source, Var}) &&
-             (Var->getType()->isFloatingType() ||
-              Var->getType()->isRecordType() ||
-              (!OnlyFloats && Var->getType()->isIntegerType()));
-    });
-  }
-  /// Whether the iterations of \p Loop add up to one result.
-  bool reduces(const Node &Leaf, const Node &Loop) const {
-    return (&Loop == &Leaf && carries(Leaf, false)) ||
-           anyIn(Leaf, [&](const Access &A) {
-             return A.Writes && stride(A, Loop) == 0;
-           });
-  }
-  /// As in `a[j] = f(a[j - 1])`, if j is the counter of \p Along.
-  bool recurs(const Node &Leaf, const Node &Along) const {
-    const CountedLoop &Loop = *Along.Loop;
-    return anyIn(Leaf, [&](const Access &Write) {
-      Place Last = Write.Where;
-      for (Step &S : Last.Steps)
-        S.Index = S.Index.substitute(
-            Loop.Counter, Polynomial::of(Loop.Counter) - Loop.Increment);
-      return Write.Writes && Last != Write.Where &&
-             anyIn(Leaf, [&](const Access &A) { return A.Where == Last; });
-    });
-  }
-  /// Compilers reorder an integer sum by themselves.
-  bool waits(const Node &Leaf) const {
-    const bool IsSeen = timeIn(Measured.Time, Bucket::DependencyChain) >
-                        ChainShare * totalOf(Measured.Time);
-    return recurs(Leaf, Leaf) || carries(Leaf, !IsSeen) ||
-           anyIn(Leaf, [&](const Access &A) {
-             return A.Writes && stride(A, Leaf) == 0 &&
-                    (IsSeen || A.Where.type()->isFloatingType());
-           });
-  }
-  bool makesVectors(const Node &Leaf, const Node &Runner) const {
-    return !anyIn(Leaf, [&](const Access &A) { return jumps(A, Runner); }) &&
-           !(&Runner == &Leaf && (reduces(Leaf, Leaf) || recurs(Leaf, Leaf)));
-  }
-
-  unsigned elementBytes() const {
-    int64_t Bytes = 1;
-    anyIn(Hot, [&](const Access &A) {
-      Bytes = std::max(
-          Bytes, Nest.AST.getTypeSizeInChars(A.Where.type()).getQuantity());
-      return false;
-    });
-    return Bytes;
-  }
-
-  /// For each array, the first access for which the test holds.
-  std::vector<const Access *>
-  arraysIn(const Node &Part,
-           llvm::function_ref<bool(const Access &)> Test) const {
-    std::vector<const Access *> Arrays;
-    anyIn(Part, [&](const Access &A) {
-      if (Test(A) && llvm::none_of(Arrays, [&](const Access *Old) {
-            return Old->Where.isLike(A.Where);
-          }))
-        Arrays.push_back(&A);
-      return false;
-    });
-    return Arrays;
-  }
-
-  /// What one iteration of \p Loop touches anew, in all its arrays together.
-  double rowBytes(const Node &Part, const Node &Loop) const {
-    double Bytes = 0;
-    for (const Access *A : arraysIn(
-             Part, [&](const Access &Each) { return stride(Each, Loop) > 0; }))
-      Bytes += stride(*A, Loop);
-    return Bytes;
   }
 
   std::string titleOf(const Tiling &Plan) const {
@@ -230,7 +106,7 @@ private:
     if (!Waits && !reduces(Hot, Root))
       return;
     // If the points are neighbours in memory, a tile should use whole lines.
-    const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(), 8, 16);
+    const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(Hot), 8, 16);
     const bool AreNeighbours =
         !anyIn(Hot, [&](const Access &A) { return jumps(A, Root); });
     // Each row that a point walks along takes a register and a prefetcher.
@@ -266,7 +142,7 @@ private:
   void addTransposes() {
     const unsigned Large =
         sizeFor(std::sqrt(UsableCache * double(Host.L1DataBytes) /
-                          (2 * elementBytes())),
+                          (2 * elementBytes(Hot))),
                 16, 64);
     if (Model.trips(*Root.Loop) <= Large)
       return;
@@ -371,7 +247,7 @@ private:
         llvm::none_of(Loops,
                       [&](const Node *Loop) { return reduces(Hot, *Loop); }))
       return;
-    const unsigned Width = sizeFor(VectorBytes / elementBytes(), Side, 16);
+    const unsigned Width = sizeFor(VectorBytes / elementBytes(Hot), Side, 16);
     addVectors(Width, /*InBlocks=*/false);
     addVectors(0, /*InBlocks=*/false);
     if (!reduces(Hot, Root))
@@ -417,13 +293,11 @@ private:
     }
   }
 
-  const LoopNest &Nest;
   const Node &Root;
   const Node &Hot;
   const Evidence &Measured;
   const Rotation &Turns;
   const Machine &Host;
-  const Locality Model;
   std::vector<Tiling> Tried;
   std::vector<Proposal> Found;
 };

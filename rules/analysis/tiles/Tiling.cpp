@@ -50,6 +50,9 @@ public:
       return Refused;
     if (Error Refused = Locals.analyse(Accesses))
       return Refused;
+    for (const Node &Loop : Nest.nodes())
+      if (Error Refused = checkCarried(Loop))
+        return Refused;
     std::vector<const Node *> Dropped = Locals.Definitions;
     for (const Expansion &Each : Locals.Expansions) {
       Dropped.push_back(Each.FinalStore);
@@ -85,6 +88,34 @@ private:
     Touchups Changes;
   };
 
+  /// The proof sees only memory. But if the iterations of a loop now overlap, a
+  /// local that one hands to the next must stay within one part of its body.
+  Error checkCarried(const Node &Loop) const {
+    if (!(Plan.Sizes.contains(&Loop) || Plan.Sunk.contains(&Loop)) ||
+        Plan.isInnermost(Loop))
+      return Error::success();
+    for (const Expansion &Each : Locals.Expansions) {
+      if (Each.Level == &Loop || !Loop.isWithin(*Each.Level) ||
+          !Nest.Known.Changed.contains({Loop.Source, Each.Var}) ||
+          llvm::is_contained(Loop.Temporaries, Each.Var))
+        continue;
+      std::set<unsigned> Parts;
+      unsigned Part = 0;
+      for (const Node *Child : Loop.Children) {
+        const unsigned Next = Part + Plan.Crossed.contains(Child);
+        if (namedIn(Child->Source).contains(Each.Var))
+          Parts.insert({Part, Next});
+        Part = Next;
+      }
+      if (Parts.size() > 1 || !Nest.Vars.isUnaliased(Each.Var))
+        return Nest.refuse(
+            Loop.Source, "'" + Each.Var->getName() +
+                             "' is carried from one iteration of this loop to "
+                             "the next, and they would overlap");
+    }
+    return Error::success();
+  }
+
   Error expand() {
     for (const Node &Level : Nest.nodes()) {
       if (!Order.Points.contains(&Level))
@@ -108,9 +139,35 @@ private:
 
   bool isInnermost(const Scheduled &Piece) const {
     return holdsStatements(Piece) &&
-           llvm::none_of(
-               Piece.Children.front().Of->Parent->Children,
-               [&](const Node *Child) { return Plan.Crossed.contains(Child); });
+           Plan.isInnermost(*Piece.Children.front().Of->Parent);
+  }
+
+  /// Notes the loop around the points if no iteration of it needs another.
+  void noteFreeRunner(const Path &Loops, const Node &Level) {
+    size_t Runner = Loops.size() - 1;
+    while (Unrolled.contains(Loops[Runner]))
+      --Runner;
+    const Scheduled &Loop = *Loops[Runner];
+    if (Plan.Sizes.size() < 2 || tileLoopOf(Loop).Role != TileLoop::Bulk ||
+        llvm::any_of(Locals.Expansions, [&](const Expansion &Each) {
+          return !Each.FinalStore &&
+                 Nest.Known.Changed.contains({Level.Source, Each.Var});
+        }))
+      return;
+    const Polynomial Ahead = Nest.symbols().primed(Loop.clock()) - Loop.clock();
+    Dependences Pairs(Nest, Needs);
+    for (const auto &[InFirst, First] : Accesses)
+      for (const auto &[InSecond, Second] : Accesses) {
+        if (!InFirst->isWithin(Level) || !InSecond->isWithin(Level) ||
+            !(First.Writes || Second.Writes))
+          continue;
+        const Relation Between = Nest.Aliases.relate(First.Where, Second.Where);
+        if (Between.isOneArray() &&
+            Pairs.mayMeetWithin(First, Second, Between.SharedSteps, Loops,
+                                Runner, {Ahead - 1}))
+          return;
+      }
+    Free.insert(&Loop);
   }
 
   void chooseRegisters() {
@@ -128,64 +185,14 @@ private:
       if (Plan.Lag)
         return;
       const Node &Level = *Each.Children.front().Of->Parent;
+      noteFreeRunner(Loops, Level);
       for (const Register &Found : registersFor(Loops, Locals, *this)) {
-        const Span Written = *Text.spanOf(Found.Value->getSourceRange());
-        const std::vector<Span> Words = Text.identifiersIn(Written);
-        const StringRef Array =
-            Text[Words[Words.size() > 1 && Text[Words.front()] == "this"]];
-        const std::string Name = Text.freshName(
-            Array.trim('_').str() + (Found.Points.empty() ? "_now" : "_tile"),
-            Whole);
         for (const Span Use : Found.Uses)
           Bodies[&Level].Changes[Use] =
-              Name + inBrackets(shapeOf(Found.Points).Indices);
-        Registers[Found.Across].push_back({Found, Name, &Level});
+              Found.Name + inBrackets(shapeOf(Found.Points).Indices);
+        Registers[Found.Across].push_back(Found);
       }
     });
-  }
-
-  /// In the user's words where it can be, so that it follows a change of a
-  /// typedef, of a macro or of a template's argument.
-  std::string elementType(const Register &Kept) const {
-    const Expr *Base = Kept.Value->IgnoreParenImpCasts();
-    while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
-      Base = Subscript->getBase()->IgnoreParenImpCasts();
-    const QualType Type = Kept.Value->getType();
-    if (const VarDecl *Var = variableOf(Base);
-        Var && Nest.Vars.isLocal(Var) && Var->getTypeSourceInfo()) {
-      TypeLoc Element = Var->getTypeSourceInfo()->getTypeLoc();
-      while (!Element.getType()->isArithmeticType() && Element.getNextTypeLoc())
-        Element = Element.getNextTypeLoc();
-      const std::optional<Span> Where = Text.spanOf(Element.getSourceRange());
-      if (Where && plain(Element.getType()) == plain(Type) &&
-          !Element.getType()->getContainedAutoType() &&
-          !Element.getUnqualifiedLoc().getType().isConstQualified() &&
-          !Text[*Where].contains(' '))
-        return Text[*Where].str();
-    }
-    const PrintingPolicy &Policy = Nest.AST.getPrintingPolicy();
-    if (!Nest.AST.getLangOpts().CPlusPlus)
-      return Type.getUnqualifiedType().getAsString(Policy);
-    Touchups AtFirst;
-    bool IsNameable = Nest.AST.getLangOpts().CPlusPlus11 &&
-                      !Nest.AST.isPromotableIntegerType(Type) &&
-                      Nest.Where.Function->isTemplateInstantiation();
-    for (const DeclRefExpr *Use : usesIn(Kept.Value)) {
-      const auto Point = llvm::find_if(Kept.Points, [&](const Scheduled *Loop) {
-        return Loop->Of->Loop->Variable == variableOf(Use);
-      });
-      const std::optional<Span> Where = Text.spanOf(Use->getSourceRange());
-      if (Point != Kept.Points.end() && Where && !hasNewIndex(*(*Point)->Of))
-        AtFirst[*Where] = "0";
-      else
-        IsNameable &= !Nest.isDeclaredInside(variableOf(Use));
-    }
-    return IsNameable
-               ? "decltype(+" +
-                     Text.code(*Text.spanOf(Kept.Value->getSourceRange()),
-                               AtFirst) +
-                     ")"
-               : plain(Type).getAsString(Policy);
   }
 
   /// The variables that code still names once it is changed.
@@ -320,18 +327,17 @@ private:
     const TileLoop &Own = tileLoopOf(Loop);
     if (Code->empty() && Own.Role != TileLoop::Tiles)
       return "";
-    return around(Own, *Code, Unrolled.contains(&Loop));
+    // Clang tests for overlap by itself. GCC gives up after ten pairs.
+    return (Free.contains(&Loop)
+                ? "#ifndef __clang__\n#pragma GCC ivdep\n#endif\n"
+                : "") +
+           around(Own, *Code, Unrolled.contains(&Loop));
   }
 
-  struct Variable : Register {
-    std::string Name;
-    const Node *Level;
-  };
-
   /// The code that fills some variables, or that writes them back.
-  Expected<Lines> transfer(llvm::ArrayRef<Variable> All, bool Stores) {
-    std::map<Path, std::vector<const Variable *>> ByPoints;
-    for (const Variable &Each : All)
+  Expected<Lines> transfer(llvm::ArrayRef<Register> All, bool Stores) {
+    std::map<Path, std::vector<const Register *>> ByPoints;
+    for (const Register &Each : All)
       if (!Stores || Each.IsWritten)
         ByPoints[Each.Points].push_back(&Each);
     Lines Result;
@@ -339,11 +345,11 @@ private:
       const Expander::Shape Shape = shapeOf(Points);
       Lines Code;
       VarSet Wanted;
-      for (const Variable *Each : Group) {
+      for (const Register *Each : Group) {
         const std::string Own = Each->Name + inBrackets(Shape.Indices);
         const std::string Element =
             Text.code(*Text.spanOf(Each->Value->getSourceRange()));
-        const std::string Type = elementType(*Each) + " ";
+        const std::string Type = Each->Type + " ";
         Wanted.insert_range(namedIn(Each->Value));
         if (!Stores && !Points.empty())
           Result.push_back(Type + Each->Name + inBrackets(Shape.Lengths) + ";");
@@ -363,7 +369,7 @@ private:
   }
 
   Error addWithRegisters(const Scheduled &Loop, Lines &Code) {
-    const std::vector<Variable> &Kept = Registers[&Loop];
+    const std::vector<Register> &Kept = Registers[&Loop];
     const llvm::SaveAndRestore OwnScope(InScope);
     Lines Loads;
     Lines Stores;
@@ -393,8 +399,8 @@ private:
   TileOrder Order;
   std::map<const Node *, Body> Bodies;
   /// By the loop that they are kept across.
-  std::map<const Scheduled *, std::vector<Variable>> Registers;
-  llvm::SmallPtrSet<const Scheduled *, 4> Unrolled;
+  std::map<const Scheduled *, std::vector<Register>> Registers;
+  llvm::SmallPtrSet<const Scheduled *, 4> Unrolled, Free;
   /// The definitions that were written around the code that now is.
   std::vector<const Node *> InScope;
   /// Of a loop that is being written, until its statements are.

@@ -27,6 +27,12 @@ struct Tiling {
   /// The points of these loops are the outermost and the innermost, if any.
   LoopSet First, Last;
 
+  /// Whether the points get no further than the body of this loop.
+  bool isInnermost(const Node &Loop) const {
+    return llvm::none_of(Loop.Children, [&](const Node *Child) {
+      return Crossed.contains(Child);
+    });
+  }
   bool operator==(const Tiling &) const = default;
 };
 

@@ -52,8 +52,9 @@ public:
 
     Scheduled Step{.Of = &Root, .Runs = &Steps};
     std::vector<std::string> Body{
-        formatv("const long {0} = {1} - {2} * {3};", Row->Name, Front->Name,
-                LagOfStep, Spell.cast("long", "(" + Steps.Offset + ")"))};
+        formatv("const long {0} = {1} - {2}{3};", Row->Name, Front->Name,
+                LagOfStep > 1 ? llvm::utostr(LagOfStep) + " * " : "",
+                Spell.cast("long", "(" + Steps.Offset + ")"))};
     unsigned Behind = 0;
     for (const Node *Child : Root.Children) {
       if (runsInEachTurn(*Child)) {

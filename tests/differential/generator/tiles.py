@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from .dice import Dice
-from .headers import Ranges, counted_loop, counter_type
-from .kernel import SMALL, Axis, Kernel, Source, Type
+from .headers import Ranges, counted_loop, counter_type, range_loop
+from .kernel import SMALL, Axis, Form, Kernel, Source, Type
 from .layout import Block, Code
 from .nest import choose_axes, loop
 from .scope import Counter, Scope
-from .statements import definition, update, work
+from .statements import accumulator, definition, store_of, update, work
 from .storage import Array
 
 
@@ -98,6 +98,9 @@ def stencil(scope: Scope) -> list[Code]:
     axes = [kernel.add_axis(None) for _ in range(2 if is_recurrence else dice.pick([1, 2, 2]))]
     kind = kernel.element_type()
     rotates = dice.chance(0.4) and not is_recurrence
+    # A __restrict pointer cannot be swapped, and only plain functions get those.
+    if rotates and kernel.is_cxx and kernel.form is Form.FUNCTION:
+        kernel.form = Form.TEMPLATE
     way = dice.pick(["flat", "row_table"] + ["vector", "vector_of_vectors"] * kernel.is_cxx)
     for _ in range(dice.pick([2, 3, 3])):
         if rotates:
@@ -107,7 +110,7 @@ def stencil(scope: Scope) -> list[Code]:
     names = [re.split(r"[^\w>-]", view.element(["0", "0"]).lstrip("(*"))[0] for view in scope.arrays]
     if time is None:
         return sweep(scope, axes, in_place=True)
-    header, step = counted_loop(scope, "t", time, None)
+    header, step = counted_loop(scope, "tick", time, None)
     code: list[Code] = [definition(step)[0]] if dice.odd(2) else []
     for _ in range(dice.pick([1, 2, 2, 3])):
         code += edge(scope, axes) if dice.chance(0.2) else []
@@ -126,7 +129,13 @@ def product(scope: Scope) -> list[Code]:
     def level(outer: Scope, depth: int) -> list[Code]:
         if depth == len(axes):
             return [update(outer, outer.target())] + (work(outer) if dice.chance(0.15) else [])
-        header, inside = counted_loop(outer, "ijk"[depth], axes[depth], None)
+        if depth and dice.chance(0.3):
+            start, summing = accumulator(outer)
+            return [start, *level(summing, depth), store_of(summing, summing.accumulators[-1])]
+        if kernel.is_cxx and not kernel.counts_outside and dice.chance(0.15):
+            header, inside = range_loop(outer, axes[depth])
+        else:
+            header, inside = counted_loop(outer, "ijk"[depth], axes[depth], None)
         code = [Block(header, level(inside, depth + 1))]
         for _ in range(2 if depth else 0):
             code = dice.shuffled([code, work(outer)]) if dice.chance(0.25) else [code]

@@ -71,6 +71,18 @@ static void readsItsOwnSum(int n) {
       B[i][i] += B[i][j] / 64;
 }
 
+// One sum runs over both inner loops, whose order tiles of j would change.
+static void sumsOverTwoLoops(int n) {
+  // CHECK: [[@LINE+1]]: advice: 'sum' is carried from one iteration
+  for (int i = 0; i < n; i++) {
+    double sum = 0;
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++)
+        sum += A[i][k] * B[j][k];
+    Y[i] = sum;
+  }
+}
+
 static void mirrors(int steps, int n) {
   // CHECK: [[@LINE+1]]: advice: {{.*}} would change places
   for (int t = 0; t < steps; t++) {
@@ -106,6 +118,7 @@ int main(void) {
     emptyRows(n, 0, NULL);
     sharedElements(n, Sums);
     readsItsOwnSum(n);
+    sumsOverTwoLoops(n);
     mirrors(n, n);
     mirrorsAndSwaps(n, n, X, Y);
     printf("%d %a\n", counterIsSeen(n), Total);
