@@ -87,9 +87,9 @@ bool Aliasing::isExclusive(const Place &Behind, const Place &Other) const {
   if (IsUnique(Behind) && !MayBeAdopted &&
       (!isBehindPointer(Other) || IsUnique(Other) || IsFromCaller(Other)))
     return true;
-  if (Other.storageDepth() != 0)
-    return false;
   const VarDecl *Var = Other.Declared;
+  if (Other.storageDepth() != 0 || !Var)
+    return false;
   return Vars.isUnaliased(Var) ||
          (Var->getType().isConstant(AST) && !Var->getType()->isRecordType()) ||
          (Vars.isLocal(Var) && IsFromCaller(Behind));
