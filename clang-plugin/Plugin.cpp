@@ -1,5 +1,5 @@
-// clang -fplugin=libTmaPlugin.so: the findings as warnings of an ordinary build,
-// which otherwise goes on exactly as it would without them.
+// clang -fplugin=libTmaPlugin.so: the findings as warnings of an ordinary
+// build, which otherwise goes on exactly as it would without them.
 #include "clang-plugin/host/Consult.h"
 #include "clang-plugin/host/Places.h"
 

@@ -34,8 +34,9 @@ public:
       : ClangTidyCheck(Name, Context), Context(*Context),
         Shared("tma", Context->getOptions().CheckOptions, Context),
         Profile(Shared.get("Profile", "")) {
-    llvm::copy_if(AllNames, std::back_inserter(Enabled),
-                  [&](StringRef Each) { return Context->isCheckEnabled(Each); });
+    llvm::copy_if(AllNames, std::back_inserter(Enabled), [&](StringRef Each) {
+      return Context->isCheckEnabled(Each);
+    });
     Speaks = !Enabled.empty() && Enabled.front() == Name;
   }
 

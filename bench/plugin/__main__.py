@@ -23,7 +23,7 @@ COLD_FILES = [
 
 def record_many_stacks(folder: Path) -> Path:
     source, profile = Path(__file__).with_name("stacks.c"), folder / "stacks.profile"
-    subprocess.run(["gcc", "-O1", "-g", source, "-o", folder / "stacks"], check=True)
+    subprocess.run(["gcc", "-O0", "-g", source, "-o", folder / "stacks"], check=True)
     advisor = ROOT / "build/bin/tma-advise"
     wall_seconds([advisor, "record", "-o", profile, folder / "stacks"], folder)
     return profile

@@ -21,8 +21,9 @@ namespace {
 HotFiles hotFilesOf(const Profile &P, double MinShare) {
   const HotUnits Units = findHotUnits(P, MinShare, {}, "");
   HotFiles Hot;
-  copy_if(P.Files, std::back_inserter(Hot.Files),
-          [&](const SourceFile &File) { return Units.Paths.contains(File.Path); });
+  copy_if(P.Files, std::back_inserter(Hot.Files), [&](const SourceFile &File) {
+    return Units.Paths.contains(File.Path);
+  });
   return Hot;
 }
 
@@ -63,10 +64,10 @@ Warning warningOf(const Report &R, const Finding &F, Contribution Its,
     Its = {.Omission = "it changes another file"};
   W.FixIts = std::move(Its.Edits);
   if (!Its.Omission.empty())
-    W.Notes.push_back({F.Where, 0,
-                       formatv("no fix-it, since {0}; to check and apply it: {1}",
-                               Its.Omission,
-                               commandFor(R, "--fix", &F.Fixes.front()))});
+    W.Notes.push_back(
+        {F.Where, 0,
+         formatv("no fix-it, since {0}; to check and apply it: {1}",
+                 Its.Omission, commandFor(R, "--fix", &F.Fixes.front()))});
   return W;
 }
 

@@ -1,6 +1,6 @@
 // Most files of a build are cold, and must cost next to nothing, however large
-// the profile. So the first compile to read a profile leaves the list of its hot
-// files in the user's cache, and the others read only that.
+// the profile. So the first compile to read a profile leaves the list of its
+// hot files in the user's cache, and the others read only that.
 #include "clang-plugin/host/Consult.h"
 
 #include "advisor/store/Store.h"
@@ -93,7 +93,7 @@ Expected<const Engine *> loadEngine() {
   static const std::string Path = [] {
     Dl_info Self;
     SmallString<128> Real;
-    dladdr(&HotLists, &Self);
+    dladdr(HotLists, &Self);
     std::ignore = sys::fs::real_path(Self.dli_fname, Real);
     return (sys::path::parent_path(Real) + "/libTmaEngine.so").str();
   }();

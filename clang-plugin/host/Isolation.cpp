@@ -47,7 +47,8 @@ void disownHandlers() {
 Expected<std::string> inIsolation(function_ref<std::string()> Work,
                                   std::chrono::seconds Limit) {
   const auto NotStarted = [] {
-    return createStringError("could not start: " + errnoAsErrorCode().message());
+    return createStringError("could not start: " +
+                             errnoAsErrorCode().message());
   };
   std::array<int, 2> Pipe{};
   if (pipe2(Pipe.data(), O_CLOEXEC) != 0)

@@ -19,7 +19,8 @@ namespace {
 /// this process; empty if there is none.
 std::string enclosingBuild() {
   // The kernel keeps 15 characters of a name.
-  const Regex Tool("^(g?make|ninja.*|samu|scons|xargs|clang.*|run-clang-tidy.?)$");
+  const Regex Tool(
+      "^(g?make|ninja.*|samu|scons|xargs|clang.*|run-clang-tidy.?)$");
   const Regex GoBetween("^((ba|da)?sh|cmake|s?ccache|libtool)$");
   // In /proc/PID/stat, counted from the field after the name.
   constexpr size_t Parent = 1, StartTime = 19;

@@ -19,7 +19,8 @@ struct PlacedNote {
   std::string Message;
 };
 
-/// A note about a file outside the unit is put \p Otherwise, and names its place.
+/// A note about a file outside the unit is put \p Otherwise, and names its
+/// place.
 PlacedNote place(const Note &N, clang::SourceLocation Otherwise,
                  const clang::SourceManager &SM);
 

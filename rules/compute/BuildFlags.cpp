@@ -133,7 +133,8 @@ private:
   }
 
   bool walksInOrder() const {
-    return hasAccess(Sequential) && !hasAccess(Scattered) && !hasAccess(Strided);
+    return hasAccess(Sequential) && !hasAccess(Scattered) &&
+           !hasAccess(Strided);
   }
 
   /// Whether the source shows that its iterations must run in turn.

@@ -100,7 +100,8 @@ TEST(SarifReport, EscapesBracesAndNamesFilesOutsideTheRoot) {
   Report R = reportOf({{}});
   R.Findings[0] = {.Where = {"/q/a b:c.h", 7, 2}, .Message = "{0}"};
   const js::Json Result = firstResult(R);
-  EXPECT_THAT(Result["message"]["text"].get<std::string>(), testing::StartsWith("{{0}}"));
+  EXPECT_THAT(Result["message"]["text"].get<std::string>(),
+              testing::StartsWith("{{0}}"));
   EXPECT_EQ(Result["locations"][0]["physicalLocation"].dump(),
             R"({"artifactLocation":{"uri":"file:///q/a%20b%3Ac.h"},)"
             R"("region":{"startLine":7}})");

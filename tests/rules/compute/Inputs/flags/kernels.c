@@ -1,5 +1,5 @@
-/* Runs the kernel that the first argument names, as often as the second says, or
- * else for a fifth of a second. */
+/* Runs the kernel that the first argument names, as often as the second says,
+ * or else for a fifth of a second. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
