@@ -6,11 +6,11 @@
 #include "rules/advice/Locations.h"
 #include "rules/advice/LoopCode.h"
 #include "rules/advice/Rule.h"
-#include "rules/advice/TextSpan.h"
+#include "rules/advice/ShortCalls.h"
+#include "rules/analysis/effects/Syntax.h"
 #include "rules/analysis/vectors/Callees.h"
 #include "rules/analysis/vectors/Lanes.h"
 
-#include "clang/AST/Mangle.h"
 #include "clang/Basic/TargetInfo.h"
 
 using namespace clang;
@@ -24,9 +24,11 @@ namespace {
 constexpr double MaxStalled = 0.5;
 /// Fewer iterations do not make up for the set-up of a vector loop.
 constexpr double MinTrips = 12;
-/// The call is no large part of a longer function.
-constexpr uint64_t MaxBytesToInline = 192;
-/// Of a loop's time, what such functions must take.
+/// GCC unrolls a loop with up to so many completely.
+constexpr int64_t MaxFixedTrips = 16;
+/// So many operations for each that must stay in order make vectors pay.
+constexpr uint32_t MinWorkPerLink = 8;
+/// Of a loop's time, what short functions of other units must take.
 constexpr double MinInCallees = 0.3;
 
 /// One reason to ask for a flag.
@@ -38,16 +40,44 @@ struct Want {
   std::optional<Note> Evidence;
 };
 
+/// In `a[y * w + x]` with `unsigned`, the next element may be 4 GiB away.
+bool isNarrowUnsignedIndex(const Stmt *S, const ASTContext &AST) {
+  const Expr *Index = nullptr;
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(S))
+    Index = Element->getIdx();
+  else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S);
+           Call && Call->getOperator() == OO_Subscript &&
+           Call->getNumArgs() == 2)
+    Index = Call->getArg(1);
+  const auto *Sum =
+      Index ? dyn_cast<BinaryOperator>(Index->IgnoreParenImpCasts()) : nullptr;
+  return Sum && AST.hasSameType(Sum->getType(), AST.UnsignedIntTy);
+}
+
+bool hasFewFixedTrips(const Stmt *Loop, const ASTContext &AST) {
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  const auto *Test =
+      For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+  const Expr *First = Test ? counterOf(*For).second : nullptr;
+  Expr::EvalResult From, To;
+  return First && First->EvaluateAsInt(From, AST) &&
+         Test->getRHS()->EvaluateAsInt(To, AST) &&
+         std::abs(To.Val.getInt().getExtValue() -
+                  From.Val.getInt().getExtValue()) <= MaxFixedTrips;
+}
+
 class Inspector {
 public:
   Inspector(const Site &Hot, const UnitContext &Unit, const CompiledLoop &Code)
       : Hot(Hot), Unit(Unit), Mix(Code.Mix),
         IsGcc(Code.Built && Code.Built->Producer.starts_with("GNU")) {
-    for (const Stmt *Part : inlinableInto(Hot.Node).Parts)
+    for (const Stmt *Part : inlinableInto(Hot.Node).Parts) {
+      MayWrap |= isNarrowUnsignedIndex(Part, Unit.AST);
       if (const auto *Call = dyn_cast<CallExpr>(Part);
           Call && Call->getDirectCallee() &&
           !Unit.AST.getSourceManager().isInSystemHeader(Call->getExprLoc()))
         Calls.push_back(Call);
+    }
   }
 
   /// The one that costs portability comes last.
@@ -64,6 +94,10 @@ public:
       return {*Inlining};
     if (!Hot.Children.empty() && Mix.Packed == 0)
       return Wants;
+    if (IsGcc && vectorisesLittle() && Mix.Calls == 0 && Mix.Branches == 1 &&
+        Mix.Packed == 0 && hasFewFixedTrips(Hot.Node, Unit.AST))
+      return {{"-O3", "the loop counts through a few fixed iterations, which "
+                      "GCC unrolls only with -O3"}};
     const bool SetsErrno = Mix.SquareRoots > 0 && Mix.Calls > 0 &&
                            Unit.AST.getLangOpts().MathErrno;
     if (couldBeVectorised(SetsErrno ? Mix.SquareRoots : 0)) {
@@ -118,7 +152,7 @@ private:
     return Time > MaxStalled * totalOf(Hot.Measured.Time);
   }
 
-  /// It is only a bar that the user chose, if they named the vectoriser.
+  /// A user who names the vectoriser has thought about it.
   bool vectorisesLittle() const {
     return (llvm::is_contained({"-O", "-O1", "-Oz"}, level()) ||
             (IsGcc && llvm::is_contained({"-O2", "-Os"}, level()))) &&
@@ -137,22 +171,31 @@ private:
            !hasAccess(Strided);
   }
 
-  /// Whether the source shows that its iterations must run in turn.
+  /// GCC can compute the terms of a sum in vectors, and add them one by one.
+  bool maySumInOrder() const {
+    return IsGcc && Mix.FloatChain == 1 && Mix.ScalarFloat >= MinWorkPerLink;
+  }
+
+  /// Whether its iterations must run in turn, or do what is not understood.
   bool isSerial() const {
     const Variables Vars(*Hot.Function);
     const LoopNest Nest(Hot, Vars, Unit);
     if (!Nest.root().Loop)
       return isa<WhileStmt, DoStmt>(Hot.Node);
+    if (llvm::any_of(Nest.nodes(),
+                     [](const Node &N) { return !N.Does.Obstacles.empty(); }))
+      return true;
     Preconditions Needs(Nest);
     const Lanes Side = lanesOf(Nest, Nest.root(), Needs);
-    return Side.Follows || Side.Rounds;
+    return Side.Follows || (Side.Rounds && !maySumInOrder());
   }
 
   /// Once so many calls, each with the test before it, are gone. A loop that
   /// loads a member again and again fears an alias, and no flag cures that.
   bool couldBeVectorised(uint32_t Removed) const {
     return Mix.Packed == 0 && Mix.Calls <= Removed &&
-           Mix.Branches <= 1 + Removed && Mix.FloatChain == 0 &&
+           Mix.Branches <= 1 + Removed && !MayWrap &&
+           (Mix.FloatChain == 0 || maySumInOrder()) &&
            Mix.IntegerDivisions == 0 &&
            Hot.Measured.Trips.value_or(0) >= MinTrips && walksInOrder() &&
            (Removed != 0 || !hasAccess(Fixed)) &&
@@ -205,60 +248,15 @@ private:
     return Newer;
   }
 
-  /// The share of the time in each short function that the loop calls in
-  /// another unit of the same binary.
-  std::map<StringRef, double> shortCalleesElsewhere() const {
-    const Profile &P = Unit.Recorded;
-    const std::optional<TextSpan> Span =
-        TextSpans(Unit.AST.getSourceManager(), P)
-            .of(Hot.Node->getSourceRange());
-    struct Tally {
-      uint64_t Samples = 0, Lowest = UINT64_MAX, Highest = 0;
-    };
-    std::map<uint32_t, Tally> Callees;
-    for (const StackNode &Top : P.Stacks) {
-      if (!Span || Top.Caller == NoIndex ||
-          P.Stacks[Top.Caller].Code.Module != Top.Code.Module)
-        continue;
-      const Instruction *Code = P.instructionAt(Top.Code);
-      const Instruction *Call = P.instructionAt(P.Stacks[Top.Caller].Code);
-      if (!Code || !Call || Code->Frames.empty() || Code->Unit == NoIndex ||
-          Code->Unit == Call->Unit || Code->Loop != NoIndex ||
-          Span->frameOf(*Call).Line == 0)
-        continue;
-      Tally &Sum = Callees[Code->Frames.back().Function];
-      Sum = {Sum.Samples + Top.Samples, std::min(Sum.Lowest, Top.Code.Address),
-             std::max(Sum.Highest, Top.Code.Address)};
-    }
-    std::map<StringRef, double> Shares;
-    for (const auto &[Function, Sum] : Callees)
-      if (Function != NoIndex && Sum.Highest - Sum.Lowest <= MaxBytesToInline)
-        Shares[P.Functions[Function]] =
-            double(Sum.Samples) / double(P.totalSamples());
-    return Shares;
-  }
-
   std::optional<Want> inlining() const {
     if (Mix.Calls == 0 || !lastFlag("-flto").empty())
       return std::nullopt;
-    std::map<StringRef, double> Shares = shortCalleesElsewhere();
-    ASTNameGenerator Symbols(Unit.AST);
-    double Sum = 0, Most = 0;
-    const CallExpr *Busiest = nullptr;
-    for (const CallExpr *Call : Calls) {
-      const FunctionDecl *Callee = Call->getDirectCallee();
-      const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
-      if (Shares.empty() || Callee->hasBody() ||
-          Callee->hasAttr<NoInlineAttr>() || (Method && Method->isVirtual()))
-        continue;
-      const auto Entry = Shares.extract(Symbols.getName(Callee));
-      const double Share = Entry ? Entry.mapped() : 0;
-      Sum += Share;
-      if (Share > Most)
-        std::tie(Most, Busiest) = std::pair(Share, Call);
-    }
-    if (!Busiest || Sum < MinInCallees * Hot.Measured.Share)
+    const std::vector<ShortCall> Found = shortCallsElsewhere(Hot, Calls, Unit);
+    if (llvm::sum_of(llvm::map_range(Found, std::mem_fn(&ShortCall::Share)),
+                     0.0) <= MinInCallees * Hot.Measured.Share)
       return std::nullopt;
+    const auto [Busiest, Most] =
+        *std::ranges::max_element(Found, {}, &ShortCall::Share);
     return Want{
         IsGcc ? "-flto=auto" : "-flto=thin",
         "the loop calls short functions in other files, which only -flto lets "
@@ -274,6 +272,7 @@ private:
   const UnitContext &Unit;
   const InstructionMix Mix;
   const bool IsGcc;
+  bool MayWrap = false;
   /// Those that the user wrote in the loop, or in what may be inlined there.
   std::vector<const CallExpr *> Calls;
 };
@@ -288,7 +287,8 @@ line to add to your build. --verify rebuilds with it, checks and times it;
 
   -O2               The hot code was compiled without optimisation.
   -O3               A plain loop walks arrays one element at a time, and the
-                    level of optimisation leaves such loops scalar.
+                    level of optimisation leaves such loops scalar. Or GCC has
+                    not unrolled a loop of a few fixed iterations.
   -fno-math-errno   Such a loop takes square roots, each with a test and a call
                     that only serve to set errno.
   -march=x86-64-v3  The loop is busy with 128-bit vectors on a CPU that has 256,

@@ -32,6 +32,12 @@ static void calls(int count) {
     numbers[i] = clamp(numbers[i] + i);
 }
 
+static void rows(int count) {
+  for (int i = 0; i + 6 <= count; i += 6)
+    for (int j = 0; j < 5; ++j)
+      numbers[i] = (numbers[i] ^ numbers[i + j + 1]) + j;
+}
+
 /* No flag helps these. */
 
 static void hash(int count) {
@@ -59,7 +65,7 @@ int main(int argc, char **argv) {
     void (*run)(int);
   } kernels[] = {{"shape", shape}, {"roots", roots},   {"bits", bits},
                  {"calls", calls}, {"prefix", prefix}, {"hash", hash},
-                 {"sum", sum}};
+                 {"sum", sum},     {"rows", rows}};
   int chosen = 0;
   while (strcmp(kernels[chosen].name, argv[1]) != 0)
     ++chosen;
