@@ -201,7 +201,7 @@ private:
     std::ranges::stable_sort(Found.Ranked, std::greater(), &Leverage::worth);
     std::ranges::stable_sort(R.Findings, std::greater(), [&](const Finding &F) {
       const Leverage *L = Found.find(F);
-      return L ? L->worth() : -INFINITY;
+      return L ? L->worth() : -HUGE_VAL;
     });
     if (const size_t Untried = Candidates.size() - Found.Ranked.size())
       R.Warnings.push_back("the time ran out before --causal had tried " +

@@ -78,7 +78,9 @@ public:
     return Times;
   }
   /// Weights make a profile no surer, so only the runs that it lists count.
-  double runs() const { return std::max<double>(R.Each.size(), 1); }
+  double runs() const {
+    return std::max(static_cast<double>(R.Each.size()), 1.0);
+  }
 
   bool hasTimeSamples() const {
     return P.totalSamples() > 0 && Shown.Time.sharesAreTime();
