@@ -109,6 +109,7 @@ private:
     if (Opts.Preview) {
       Report Early = Result;
       Early.Findings = First.Findings;
+      settleBuildChanges(Early.Findings, Proj);
       Opts.Preview(std::move(Early));
     }
     // The focus may also be a header, of which any unit may speak.
