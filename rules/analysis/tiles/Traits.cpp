@@ -100,7 +100,7 @@ bool Traits::waits(const Node &Leaf) const {
 
 bool Traits::makesVectors(const Node &Leaf, const Node &Runner) const {
   return !anyIn(Leaf, [&](const Access &A) { return jumps(A, Runner); }) &&
-         !(&Runner == &Leaf && (reduces(Leaf, Leaf) || recurs(Leaf, Leaf)));
+         !reduces(Leaf, Runner) && !recurs(Leaf, Runner);
 }
 
 unsigned Traits::elementBytes(const Node &Part) const {

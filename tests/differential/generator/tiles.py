@@ -12,6 +12,9 @@ from .scope import Counter, Scope
 from .statements import accumulator, definition, store_of, update, work
 from .storage import Array
 
+# A stencil works on the first few arrays of its scope.
+GRIDS = 3
+
 
 class Sharing(Scope):
     """Subscripts come in any order, and what is written is often read elsewhere."""
@@ -51,20 +54,22 @@ def sweep(scope: Scope, axes: Sequence[Axis], in_place: bool) -> list[Code]:
     """Sets each inner element of one of the grids from neighbours."""
     dice = scope.kernel.dice
     if axes:
-        make = interior if dice.chance(0.9) else lambda *args: counted_loop(*args, None)
-        header, inside = make(scope, "ij"[len(scope.counters)], axes[0])
+        name = "ij"[len(scope.counters)]
+        header, inside = (interior(scope, name, axes[0]) if dice.chance(0.9)
+                          else counted_loop(scope, name, axes[0], None))
         return [Block(header, sweep(inside, axes[1:], in_place))]
-    grid, *others = dice.shuffled([view for view in scope.arrays[:3] if view.is_writable])
+    grid, *others = dice.shuffled([view for view in scope.arrays[:GRIDS] if view.is_writable])
 
     def near(offsets: str) -> list[str]:
-        return [c.name + dice.pick([f" {sign} {c.margin}" for sign in offsets] + [""]) * bool(c.margin)
+        return [c.name + dice.pick([f" {sign} {c.margin}" for sign in offsets if c.margin] + [""])
                 for c in scope.counters]
 
     terms = [dice.pick(others + [grid] * (in_place or dice.odd())).element(near("+-"))
              for _ in range(dice.pick([1, 2, 3]))]
     if in_place:
         *outer, last = scope.counters
-        terms.append(grid.element([*(c.name for c in outer), last.name + " - 1" * bool(last.margin)]))
+        left = last.name + " - 1" * bool(last.margin)
+        terms.append(grid.element([*(c.name for c in outer), left]))
     result = f"{grid.element(near('+-' * dice.odd()))} = ({' + '.join(terms)}) / 3;"
     return [result] + (work(scope) if dice.odd() else [])
 
@@ -74,7 +79,7 @@ def edge(scope: Scope, axes: Sequence[Axis]) -> list[Code]:
     dice, rows = scope.kernel.dice, axes[0]
     rows.least = max(rows.least, 2)
     header, inside = counted_loop(scope, "j", axes[1], None) if axes[1:] else ("", scope)
-    to, source = (dice.pick(scope.arrays[:3]) for _ in range(2))
+    to, source = (dice.pick(scope.arrays[:GRIDS]) for _ in range(2))
     row, other = dice.pick([("0", "1"), (f"{rows.size} - 1", f"{rows.size} - 2"), ("1", "0")])
     column = [counter.name for counter in inside.counters]
     statement = f"{to.element([row, *column])} = {source.element([other, *column])} + 1;"
@@ -102,12 +107,14 @@ def stencil(scope: Scope) -> list[Code]:
     if rotates and kernel.is_cxx and kernel.form is Form.FUNCTION:
         kernel.form = Form.TEMPLATE
     way = dice.pick(["flat", "row_table"] + ["vector", "vector_of_vectors"] * kernel.is_cxx)
-    for _ in range(dice.pick([2, 3, 3])):
+    for _ in range(GRIDS):
         if rotates:
-            scope.arrays.append(getattr(Array(kernel, kind, tuple(axes)), way if axes[1:] else "flat")())
+            array = Array(kernel, kind, tuple(axes))
+            scope.arrays.append(getattr(array, way if axes[1:] else "flat")())
         else:
             scope.add_array(kind, axes)
-    names = [re.split(r"[^\w>-]", view.element(["0", "0"]).lstrip("(*"))[0] for view in scope.arrays]
+    elements = (view.element(["0", "0"]).lstrip("(*") for view in scope.arrays)
+    names = [re.split(r"[^\w>-]", element)[0] for element in elements]
     if time is None:
         return sweep(scope, axes, in_place=True)
     header, step = counted_loop(scope, "tick", time, None)
@@ -115,7 +122,8 @@ def stencil(scope: Scope) -> list[Code]:
     for _ in range(dice.pick([1, 2, 2, 3])):
         code += edge(scope, axes) if dice.chance(0.2) else []
         code += sweep(scope, axes, in_place=False)
-    return [Block(header, code + rotation(kernel, names) * rotates + (work(step) if dice.odd(2) else []))]
+    code += rotation(kernel, names) if rotates else []
+    return [Block(header, code + (work(step) if dice.odd(2) else []))]
 
 
 def product(scope: Scope) -> list[Code]:
@@ -138,8 +146,8 @@ def product(scope: Scope) -> list[Code]:
             header, inside = counted_loop(outer, "ijk"[depth], axes[depth], None)
         code = [Block(header, level(inside, depth + 1))]
         for _ in range(2 if depth else 0):
-            code = dice.shuffled([code, work(outer)]) if dice.chance(0.25) else [code]
-            code = [part for piece in code for part in piece]
+            if dice.chance(0.25):
+                code = code + work(outer) if dice.chance(0.5) else work(outer) + code
         return code
 
     return level(scope, 0)
