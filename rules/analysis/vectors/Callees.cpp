@@ -62,6 +62,11 @@ Inlinable inlinableInto(const Stmt *Code) {
       Add(Default->getExpr());
     else if (const auto *Argument = dyn_cast<CXXDefaultArgExpr>(S))
       Add(Argument->getExpr());
+    // No statement shows the call of a destructor.
+    if (const auto *E = dyn_cast<Expr>(S);
+        !Found.Opaque && isa<CallExpr, CXXConstructExpr, InitListExpr>(S) &&
+        E->isPRValue() && E->getType().isDestructedType())
+      Found.Opaque = S;
     if (!isa<CallExpr, CXXConstructExpr, CXXNewExpr, CXXDeleteExpr>(S) ||
         (Callee &&
          (Callee->isTrivial() || Callee->isNoReturn() || isOpenBook(*Callee))))

@@ -2,6 +2,7 @@
 
 #include "rules/advice/Locations.h"
 #include "rules/analysis/rewrite/Headers.h"
+#include "rules/analysis/vectors/Apart.h"
 #include "rules/analysis/vectors/Bounds.h"
 #include "rules/analysis/vectors/Callees.h"
 #include "rules/analysis/vectors/Fission.h"
@@ -17,9 +18,6 @@ using llvm::StringRef;
 
 namespace tma::analysis {
 namespace {
-
-// The test of all pairs takes about a second at this size.
-constexpr size_t MaxAccesses = 200;
 
 /// Whether a C function can have clones, with no other change.
 bool takesAttribute(const FunctionDecl &Function) {
@@ -40,8 +38,13 @@ bool takesAttribute(const FunctionDecl &Function) {
 }
 
 /// A pragma would also vouch for memory that the iterations reuse, such as an
-/// array that the body or a callee declares.
+/// array that the body or a callee declares, or a variable in a closure.
 bool hasScratchMemory(const LoopNest &Nest, const Node &Loop) {
+  if (Nest.AST.getLangOpts().CPlusPlus &&
+      !llvm::all_of(assignedIn(Loop.Source), [&](const VarDecl *Var) {
+        return Nest.isDeclaredInside(Var);
+      }))
+    return true;
   for (const Node &N : Nest.nodes())
     for (const auto &[E, Seen] : N.Does.Evaluated)
       if (const Place &At = Seen.Gives.Target;
@@ -127,68 +130,15 @@ private:
     return Error::success();
   }
 
-  /// Whether it stays where it is, and no proof rests on its value.
-  bool isMereData(const Access &A) const {
-    const auto Mentions = [&](const Polynomial &Value) {
-      return Value.anySymbol(
-          [&](const Symbol &S) { return S.Where == A.Where; });
-    };
-    for (const Node &N : Nest.nodes()) {
-      for (const Access &Each : N.Does.Accesses)
-        if (llvm::any_of(
-                llvm::map_range(Each.Where.Steps, std::mem_fn(&Step::Index)),
-                Mentions))
-          return false;
-      for (const Failure &F : N.Does.Failures)
-        if (llvm::any_of(F.When.Domain, Mentions))
-          return false;
-      if (N.Loop && llvm::any_of(N.Loop->Bounds, Mentions))
-        return false;
-    }
-    return (A.Where.varies() || callsLambda(A.Source)) &&
-           !A.Where.type()->isPointerType() && !staysACall(A.Source);
-  }
-
-  Error separate() {
-    if (Edit.Accesses.size() > MaxAccesses)
-      return refuse("the loops have too many accesses to analyse");
-    for (const Node &N : Nest.nodes()) {
-      if (!N.Does.Obstacles.empty())
-        return llvm::make_error<Refusal>(N.Does.Obstacles.front());
-      for (const Failure &F : N.Does.Failures)
-        if (!Edit.Needs.exclude(F))
-          return Nest.refuse(F.Source, "this may throw, abort or go out of "
-                                       "range, which ends the loop early");
-    }
-    for (const auto &[In, Write] : Edit.Accesses) {
-      if (Write.Appends)
-        return Nest.refuse(Write.Source, "this may have to grow its vector");
-      for (const PlacedAccess &Each : Edit.Accesses) {
-        const Access &Other = Each.What;
-        const Relation Between = Nest.Aliases.relate(Write.Where, Other.Where);
-        if (!Write.Writes ||
-            (Between.Kind == Relation::SameRows
-                 ? Edit.Apart->separateRows(Write.Where, Other.Where)
-                 : Between.Kind != Relation::MayOverlap ||
-                       (Chosen.Depth == Recipe::Hoisted && isMereData(Write) &&
-                        isMereData(Other)) ||
-                       Edit.Apart->separate(Between.First, Between.Second)))
-          continue;
-        Edit.Agreed.Untestable = {&Write, &Other};
-      }
-    }
-    return Error::success();
-  }
-
   Error rewrite() {
     if (!Loop || !Loop->Loop || !Edit.Root.Loop)
       return refuse(
           "this is not a 'for' loop that counts between fixed bounds");
     if (Error Refused = Edit.checkText())
       return Refused;
-    if (Error Refused = separate())
-      return Refused;
     const bool IsApart = Chosen.Depth != Recipe::Hoisted;
+    if (Error Refused = keepApart(Edit, IsApart))
+      return Refused;
     // Pointers that gain nothing as parameters stay as they are.
     NestEdit Trial(Nest);
     Trial.Whole = Edit.Whole;
@@ -310,28 +260,10 @@ private:
     return IsTold;
   }
 
-  /// Whether the loops do anything where the guard's conditions fail.
-  bool needsFallback() const {
-    Conjunction Passed;
-    for (const Polynomial &Condition : Edit.Needs.conditions()) {
-      const Conjunction Fails = Passed + Conjunction{negated(Condition)};
-      for (const Node &N : Nest.nodes()) {
-        for (const Access &A : N.Does.Accesses)
-          if (A.Writes && Nest.solver().mayHold(Fails + A.When.Domain))
-            return true;
-        for (const Failure &F : N.Does.Failures)
-          if (Nest.solver().mayHold(Fails + F.When.Domain))
-            return true;
-      }
-      Passed.push_back(Condition);
-    }
-    return !Edit.Needs.rowLengths().empty();
-  }
-
   Error write() {
     std::optional<Guard> Test;
     if (Hoisted) {
-      Edit.HasFallback = needsFallback();
+      Edit.HasFallback = needsFallback(Edit);
       llvm::Expected<Guard> Written = Edit.guard();
       if (!Written)
         return Written.takeError();

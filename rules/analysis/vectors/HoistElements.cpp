@@ -1,4 +1,4 @@
-// The half of hoisting that turns containers and accessors into pointers.
+// The part of hoisting that turns containers and accessors into pointers.
 //
 //   v[i]             ->  v_data[i]             with v_data = v.data()
 //   image.at(x, y)   ->  image_data[y * w + x] with image_data = &image.at(0,
@@ -23,20 +23,6 @@ partsOf(const CallExpr &Call) {
       isa_and_nonnull<CXXMethodDecl>(Call.getDirectCallee()))
     return {All.front(), All.drop_front()};
   return {nullptr, All};
-}
-
-/// The array behind a pointer or in a container, with the index 0.
-Place arrayOf(const Place &Where) {
-  Place Array = Where.prefix(Where.storageDepth());
-  if (!Array.Steps.empty())
-    Array.Steps.back().Index = 0;
-  return Array;
-}
-
-bool isElement(const Place &Where) {
-  return (Where.Root == Place::Variable || Where.Root == Place::This) &&
-         !Where.Steps.empty() && Where.Steps.back().leavesObject() &&
-         !arrayOf(Where).varies();
 }
 
 /// The last statement of a function that does nothing else but assert.
@@ -98,6 +84,19 @@ bool hasOneSignature(const FunctionDecl &Callee) {
 }
 
 } // namespace
+
+Place arrayOf(const Place &Where) {
+  Place Array = Where.prefix(Where.storageDepth());
+  if (!Array.Steps.empty())
+    Array.Steps.back().Index = 0;
+  return Array;
+}
+
+bool isElement(const Place &Where) {
+  return (Where.Root == Place::Variable || Where.Root == Place::This) &&
+         !Where.Steps.empty() && Where.Steps.back().leavesObject() &&
+         !arrayOf(Where).varies();
+}
 
 void Hoisting::noteWrapping(const Expr *E) {
   addCause(E, UnclearIndex,
@@ -401,54 +400,6 @@ std::optional<std::string> Hoisting::throughPointer(const Expr &E,
   else if (Store)
     noteReload(&E, *Store);
   return New;
-}
-
-bool Hoisting::restricts(const Place &Where) const {
-  return llvm::any_of(Locals, [&](const Local &Each) {
-    return Each.IsRestrict && arrayOf(Each.Target) == arrayOf(Where);
-  });
-}
-
-void Hoisting::markRestrict() {
-  Dependences Depends(Nest, Edit.Needs);
-  const bool IsCxx = Nest.AST.getLangOpts().CPlusPlus;
-  bool Helps = false;
-  for (Local &Each : Locals) {
-    if (Each.Role != Local::Pointer || !isElement(Each.Target))
-      continue;
-    const Place Array = arrayOf(Each.Target);
-    const auto IsIn = [&](const Place &Where) {
-      return arrayOf(Where) == Array;
-    };
-    bool IsWritten = false, MeetsAnother = false, HasNeighbour = false;
-    for (const Access *Own : Accesses) {
-      if (!IsIn(Own->Where))
-        continue;
-      IsWritten |= Own->Writes;
-      for (const Access *Other : Accesses) {
-        if (IsIn(Other->Where) || !(Own->Writes || Other->Writes) ||
-            isRegister(Other->Where, Nest.Vars))
-          continue;
-        const Relation Between = Nest.Aliases.relate(Own->Where, Other->Where);
-        MeetsAnother |= Between.isOneArray() &&
-                        Depends.mayMeet(*Own, *Other, Between.SharedSteps);
-        HasNeighbour |= mayShareMemory(Own->Where.type(), Other->Where.type());
-      }
-    }
-    const bool IsOnlyRoute =
-        llvm::count_if(Locals,
-                       [&](const Local &L) {
-                         return L.Role == Local::Pointer &&
-                                isElement(L.Target) &&
-                                arrayOf(L.Target) == Array;
-                       }) == 1 &&
-        // A parameter that keeps its name hides the variable.
-        ((!IsCxx && Each.Name == Each.Init) || !hasOtherRoute(Array));
-    Each.IsRestrict = !MeetsAnother && (!IsWritten || IsOnlyRoute);
-    Helps |= Each.IsRestrict && HasNeighbour;
-  }
-  for (Local &Each : Locals)
-    Each.IsRestrict &= Helps;
 }
 
 } // namespace tma::analysis

@@ -2,8 +2,7 @@
 // bounds, invariant calls, the pointers behind containers and accessors, and
 // accumulators. The caller must already have kept apart whatever may overlap.
 //
-// The parts: Hoisting.cpp (values and accumulators), HoistElements.cpp
-// (arrays).
+// The parts: Hoisting.cpp (values), HoistElements.cpp and HoistStores.cpp.
 #pragma once
 
 #include "rules/analysis/rewrite/NestEdit.h"
@@ -27,6 +26,13 @@ struct Local {
   std::string Before;
   bool IsRestrict = false;
 };
+
+/// The variable or member that it names, or that it is an element of.
+const clang::DeclaratorDecl *declarationOf(const clang::Expr *E);
+/// The array behind a pointer or in a container, with the index 0.
+Place arrayOf(const Place &Where);
+/// Whether it is an element of such an array, the same one throughout.
+bool isElement(const Place &Where);
 
 class Hoisting {
 public:
