@@ -15,7 +15,7 @@ namespace tma::analysis {
 namespace {
 
 // Short enough that a core overlaps the halves of neighbouring blocks.
-constexpr unsigned BlockLength = 64;
+constexpr unsigned BlockLength = 32;
 // Less arithmetic than this hides behind the serial part as it is.
 constexpr unsigned WorthSplitting = 6;
 
@@ -245,9 +245,10 @@ private:
         return false;
       const std::string Type = Spell.typeOf(*Var);
       const std::string Name = Var->getNameAsString();
-      Loads.push_back((Var->getType().isConstQualified() ? "const " : "") +
-                      Type + " " + Name + " = " +
-                      addBuffer(Type, Name + "_block", Name) + ";");
+      Loads.push_back(formatv("{0}{1} {2} = {3};",
+                              Var->getType().isConstQualified() ? "const " : "",
+                              Type, Name,
+                              addBuffer(Type, Name + "_block", Name)));
     }
     if (!Term)
       return true;

@@ -137,7 +137,7 @@ std::optional<std::string> Hoisting::offsetFrom(const Place &Base,
   const auto Exact = [&](const Place &Where) {
     return Edit.Needs.withoutWrapping(Where.Steps.back().Index, When.Domain);
   };
-  const std::string Offset =
+  std::string Offset =
       Spell.index((Exact(Element) - Exact(Base)).substitute(Named));
   if (!Failed && !Spell.hasFailed())
     return Offset;

@@ -270,8 +270,8 @@ Expected<std::string> Kernel::asLambda(StringRef Runner) {
     if (!IsLive)
       continue;
     const std::string Out = unusedName(Name + "_out", Where, Text);
-    Captures.push_back("&" + Out + " = " + Name);
-    Body += "\n" + Out + " = " + Name + ";";
+    Captures.push_back(formatv("&{0} = {1}", Out, Name));
+    Body += formatv("\n{0} = {1};", Out, Name);
   }
   for (const Local &Each : Locals) {
     if (Each.IsRestrict) {
@@ -341,7 +341,7 @@ Expected<Kernel::Outlined> Kernel::asFunction(StringRef Attribute) {
       Arguments.push_back("&" + Name);
       Head += declaration(Type, Name, Var) +
               (isSetBeforeUse(Var) ? "" : " = *" + Out) + ";\n";
-      Tail += "\n*" + Out + " = " + Name + ";";
+      Tail += formatv("\n*{0} = {1};", Out, Name);
       IsTied |= Var->getStorageClass() == SC_Register || isWatched(Var);
     } else if (Changes && isSetBeforeUse(Var) && !isa<ParmVarDecl>(Var)) {
       Head += declaration(Type, Name, Var) + ";\n";
@@ -363,8 +363,16 @@ Expected<Kernel::Outlined> Kernel::asFunction(StringRef Attribute) {
     return refuse("this cannot be moved into a function of its own");
   if (HasNamelessType)
     return refuse(Nameless);
+  // Other loops of the function may get functions too, by other fixes.
+  unsigned Ordinal = 1;
+  forEachStmt(Caller.getBody(), [&](const Stmt *S) {
+    Ordinal += bodyOf(S) && SM.isBeforeInTranslationUnit(
+                                S->getBeginLoc(), Where.Node->getBeginLoc());
+  });
   const std::string Name =
-      unusedName(Caller.getNameAsString() + "_loop", Where, Text);
+      unusedName(Caller.getNameAsString() + "_loop" +
+                     (Ordinal > 1 ? llvm::utostr(Ordinal) : ""),
+                 Where, Text);
   Result.Definition =
       Text.block(formatv("{0}{1}static void {2}({3})", Attribute,
                          Attribute.empty() ? "" : "\n", Name,

@@ -38,9 +38,8 @@ public:
     for (const Access *Write : Accesses) {
       if (!Write->Writes || !Write->Where.isLike(Read.Where))
         continue;
-      const Polynomial At =
-          Counter + unwrapped(Read.Where.Steps.back().Index -
-                              Write->Where.Steps.back().Index);
+      Polynomial At = Counter + unwrapped(Read.Where.Steps.back().Index -
+                                          Write->Where.Steps.back().Index);
       if (!At.anySymbol([&](const Symbol &S) {
             return S.Kind == Symbol::Counter
                        ? !llvm::is_contained(
@@ -143,9 +142,14 @@ std::vector<const Access *> accessesIn(const LoopNest &Nest,
 }
 
 Lanes lanesOf(const LoopNest &Nest, const Node &Loop, Preconditions &Needs) {
+  // What is not understood may depend on anything.
+  if (llvm::any_of(Nest.nodes(), [&](const Node &N) {
+        return N.isWithin(Loop) && !N.Does.Obstacles.empty();
+      }))
+    return {.AreIndependent = false};
   const Preconditions Before = Needs;
   LaneChecker Checker(Nest, Loop, Needs);
-  const Lanes Whole = Checker.check(std::nullopt);
+  Lanes Whole = Checker.check(std::nullopt);
   if (!Whole.Follows)
     return Whole;
   Needs = Before;

@@ -25,7 +25,7 @@ struct Lanes {
 };
 
 /// What outlives an iteration in a private variable is seen only if \p Loop is
-/// the root of the nest.
+/// the root of the nest. A loop with an obstacle is merely not independent.
 Lanes lanesOf(const LoopNest &Nest, const Node &Loop, Preconditions &Needs);
 
 /// Those of the node and of all within it.

@@ -191,7 +191,7 @@ std::string Pieces::loopsWith(llvm::ArrayRef<const Stmt *> Arm) const {
 
 std::string Pieces::branches(const IfStmt &If) const {
   const auto *Next = dyn_cast_or_null<IfStmt>(If.getElse());
-  const std::string First = Text.ifElse(
+  std::string First = Text.ifElse(
       Text.code(*Text.spanOf(If.getCond()->getSourceRange()), Hoisted.Changes),
       loopsWith(statementsOf(If.getThen())),
       Next ? "" : loopsWith(statementsOf(If.getElse())));
