@@ -36,6 +36,7 @@ void moveTo(const SourceFile &Main, const SourceFile &Recorded, Profile &P) {
     if (isWithin(Path, Old) && !isSystemPath(Path))
       Path = joinPath(New, relativeTo(Path, Old));
   };
+  Move(P.Recorded.Directory);
   for (SourceFile &File : P.Files)
     Move(File.Path);
   for (Unit &Compiled : P.Units)

@@ -29,7 +29,7 @@ constexpr int64_t MaxFixedTrips = 16;
 /// So many operations for each that must stay in order make vectors pay.
 constexpr uint32_t MinWorkPerLink = 8;
 /// Of a loop's time, what short functions of other units must take.
-constexpr double MinInCallees = 0.3;
+constexpr double MinInCallees = 0.2;
 
 /// One reason to ask for a flag.
 struct Want {
