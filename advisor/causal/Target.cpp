@@ -8,28 +8,32 @@ using namespace llvm;
 
 namespace tma {
 
-Target::Target(const Profile &P,
-               function_ref<Answer(CodeAddress, const Instruction &)> Judge)
-    : Answers(P.Modules.size()) {
+Target::Target(const Profile &P, Judgement Judge) : Answers(P.Modules.size()) {
   for (const auto &[Index, M] : enumerate(P.Modules))
     for (const auto &[Address, Code] : M.Instructions)
-      Answers[Index][Address] =
-          Judge({static_cast<uint32_t>(Index), Address}, Code);
+      if (const std::optional<Answer> Known =
+              Judge({static_cast<uint32_t>(Index), Address}, Code))
+        Answers[Index][Address] = *Known;
 }
 
 Target::Target(const Profile &P, const Finding &F)
-    : Target(P, [&, Last = Answer::AskCaller](CodeAddress,
-                                              const Instruction &Code) mutable {
-        // Compilers give no line to code that stems from several.
-        if (Code.Frames.empty() || Code.Frames.back().Line == 0)
-          return Last;
-        const bool IsWithin = any_of(Code.Frames, [&](const Frame &At) {
-          return At.File != NoIndex && At.Line >= F.Where.Line &&
-                 At.Line <= std::max(F.EndLine, F.Where.Line) &&
-                 P.Files[At.File].Path == F.Where.File;
-        });
-        return Last = IsWithin ? Answer::Yes : Answer::AskCaller;
-      }) {}
+    : Target(
+          P,
+          [&](CodeAddress, const Instruction &Code) -> std::optional<Answer> {
+            const auto IsInFile = [&](const Frame &At) {
+              return At.File != NoIndex &&
+                     P.Files[At.File].Path == F.Where.File;
+            };
+            for (const Frame &At : make_filter_range(Code.Frames, IsInFile)) {
+              // Compilers give no line to code that stems from several.
+              if (At.Line == 0)
+                return std::nullopt;
+              if (At.Line >= F.Where.Line &&
+                  At.Line <= std::max(F.EndLine, F.Where.Line))
+                return Answer::Yes;
+            }
+            return Answer::AskCaller;
+          }) {}
 
 Target::Target(const Profile &P, const Hotspot &H)
     : Target(

@@ -17,8 +17,10 @@ public:
 
 private:
   enum class Answer { Yes, No, AskCaller };
-  Target(const Profile &P,
-         llvm::function_ref<Answer(CodeAddress, const Instruction &)> Judge);
+  /// Nothing for an instruction that is to be like its neighbours.
+  using Judgement = llvm::function_ref<std::optional<Answer>(
+      CodeAddress, const Instruction &)>;
+  Target(const Profile &P, Judgement Judge);
   Answer answerFor(CodeAddress Code) const;
 
   /// For each module. A profile knows the instructions that it has met; any
