@@ -33,6 +33,7 @@ template <typename T> T cosine(const Embedding<T> &a, const Embedding<T> &b) {
 int main(int argc, char **argv) {
   const size_t dimensions = 1500 + argc;
   std::vector<Embedding<float>> documents;
+  documents.reserve(100);
   for (size_t id = 0; id < 100; ++id)
     documents.emplace_back(dimensions, id);
   size_t winners = 0;

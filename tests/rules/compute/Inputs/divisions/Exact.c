@@ -1,12 +1,15 @@
 // waits: divider
-// Each method meets the operands at which a reciprocal is most likely to be off.
+// Each method meets the operands at which a reciprocal is most likely to be
+// off.
 #include <limits.h>
 #include <stdio.h>
 
 enum { COUNT = 600 };
 static unsigned long long sum;
 
-static void see(unsigned long long value) { sum = (sum ^ (sum >> 29) ^ value) * 1000003; }
+static void see(unsigned long long value) {
+  sum = (sum ^ (sum >> 29) ^ value) * 1000003;
+}
 
 static void of_int(const int *x, int d) {
   // CHECK: [[@LINE+1]]: proven: multiply by a reciprocal instead of dividing by 'd'
@@ -36,19 +39,23 @@ static void of_unsigned_long(const unsigned long *x, unsigned long d) {
       see(x[i] / d), see(x[i] % d);
 }
 
-// Powers of two, their neighbours and their negatives, then numbers of all sizes.
+// Powers of two, their neighbours and their negatives, then numbers of all
+// sizes.
 static unsigned long edge(unsigned long k) {
   const unsigned long near = (1UL << (k >> 3 & 63)) + (k & 3) - 2;
   const unsigned long any = k * 0x9e3779b97f4a7c15U;
-  const unsigned long size = k < 512 ? near : (any ^ any >> 31) >> (k >> 3 & 63);
+  const unsigned long size =
+      k < 512 ? near : (any ^ any >> 31) >> (k >> 3 & 63);
   return k & 4 ? 0 - size : size;
 }
 
-// The multiples of d that are nearest to the ends of a type, and their neighbours.
+// The multiples of d that are nearest to the ends of a type, and their
+// neighbours.
 static unsigned long near_multiple(unsigned long k, unsigned long d) {
   static const unsigned long ends[] = {INT_MAX, UINT_MAX, LONG_MAX, ULONG_MAX};
   const unsigned long end = ends[k & 3];
-  const unsigned long size = (d & end) > (-d & end) && !(k & 1) ? -d & end : d & end;
+  const unsigned long size =
+      (d & end) > (-d & end) && !(k & 1) ? -d & end : d & end;
   const unsigned long x = (size ? end - end % size : 0) + (k >> 2 & 3) - 2;
   return k & 16 ? 0 - x : x;
 }

@@ -13,7 +13,8 @@ static int wraps(const int *a, int n) {
     sum += a[(i + 1) % n] * a[(i + n - 1) % n];
   return sum;
 }
-// FIXED: a[(i + 1 < n ? i + 1 : 0)] * a[(i + n - 1 < n ? i + n - 1 : i + n - 1 - n)]
+// FIXED: a[(i + 1 < n ? i + 1 : 0)] * a[(i + n - 1 < n ? i + n - 1 : i + n - 1
+// - n)]
 
 static int walks(int at, int n, int steps) {
   int sum = 0;
@@ -99,6 +100,7 @@ int main(void) {
   reduces(NULL, 0, NULL);
   reduces(table.slots, 9, &table);
   reduces(&table.size, 1, &table);
-  printf("%u %u %ld %ld\n", table.size, table.slots[7], digits(-123456789012, 7), digits(99, -2));
+  printf("%u %u %ld %ld\n", table.size, table.slots[7],
+         digits(-123456789012, 7), digits(99, -2));
   printf("%a %a %d\n", scales(b, 3, 4), scales(b, 0, 0), others(a, 8));
 }

@@ -37,7 +37,9 @@ static int lookUp(const Buckets &buckets) {
 }
 
 // Its other instantiations must go on dividing as they did.
-template <typename T> static T share(T amount, T parts) { return amount / parts; }
+template <typename T> static T share(T amount, T parts) {
+  return amount / parts;
+}
 
 static double shares(int parts) {
   int sum = 0;
@@ -68,5 +70,6 @@ int main() {
   buckets.grow({3, 100, 4000000000});
   std::vector<short> values{-32768, 300, 7};
   shorten(values, 200);
-  printf("%d %a %d %ld\n", lookUp(buckets), shares(-6), values[0], power(-9, 30, 1000000007));
+  printf("%d %a %d %ld\n", lookUp(buckets), shares(-6), values[0],
+         power(-9, 30, 1000000007));
 }

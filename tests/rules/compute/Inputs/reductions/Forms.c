@@ -40,7 +40,8 @@ static unsigned hash(const char *text, size_t n) {
   return h;
 }
 
-static unsigned short narrow_hash(const char *text, int n, unsigned short base) {
+static unsigned short narrow_hash(const char *text, int n,
+                                  unsigned short base) {
   unsigned short h = 1;
   // CHECK: [[@LINE+1]]: proven: split 'h'
   for (int i = n - 1; i >= 0; --i) {
@@ -149,7 +150,8 @@ done:
 }
 
 int main(void) {
-  const char *text = "The quick brown fox jumps over the lazy dog, \xff again and again";
+  const char *text =
+      "The quick brown fox jumps over the lazy dog, \xff again and again";
   for (int n = 0; n < 60; n += 1 + n / 9) {
     double a[64], total = 1;
     int factors[64], limit = n;

@@ -26,7 +26,9 @@ template <typename Iterator> static double mass(Iterator first, Iterator last) {
   return sum;
 }
 
-static std::vector<Item> copyOf(const std::vector<Item> &items) { return items; }
+static std::vector<Item> copyOf(const std::vector<Item> &items) {
+  return items;
+}
 
 static float lightest(const std::vector<Item> &items) {
   float least = 99;
@@ -66,6 +68,7 @@ static double caught(const std::vector<float> &values) {
       sum += values[i];
     }
   } catch (int) {
+    return -sum;
   }
   return sum;
 }
@@ -81,12 +84,15 @@ static double shrinking(std::vector<float> values) {
   return sum;
 }
 
-static double folds(const std::vector<float> &v, const std::vector<Item> &items) {
+static double folds(const std::vector<float> &v,
+                    const std::vector<Item> &items) {
   // CHECK: [[@LINE+1]]: assumed: split the sum into 8 parts
   const double a = std::accumulate(v.begin(), v.end(), 0.5);
   // CHECK: [[@LINE+1]]: assumed: split the sum into 16 parts
   const float b = std::inner_product(v.begin(), v.end(), v.rbegin(), 0.0f);
-  const auto weigh = [](double sum, const auto &item) { return item.count ? sum + item.weight : sum; };
+  const auto weigh = [](double sum, const auto &item) {
+    return item.count ? sum + item.weight : sum;
+  };
   // CHECK: [[@LINE+1]]: assumed: split the sum
   const double c = std::accumulate(items.begin(), items.end(), 0.0, weigh);
   const auto larger = [](float most, float x) { return std::max(most, x); };
@@ -94,6 +100,7 @@ static double folds(const std::vector<float> &v, const std::vector<Item> &items)
   const float d = std::accumulate(v.begin(), v.end(), -9.0f, larger);
   // None of these is a floating-point sum.
   const auto decay = [](double sum, float x) { return sum / 2 + x; };
+  // NOLINTNEXTLINE(bugprone-fold-init-type)
   return a + b + c + d + std::accumulate(v.begin(), v.end(), 0) +
          std::accumulate(v.begin(), v.end(), 0.0, decay) +
          std::accumulate(v.begin(), v.end(), 0.5, std::plus<int>());
@@ -110,8 +117,9 @@ int main() {
     Ledger ledger;
     ledger.add(items);
     ledger.addBeyondMean(items);
-    printf("%a %a %a %a %a %a %a %a\n", norm(values), mass(items.begin(), items.end()),
-           lightest(items), ledger.total, ledger.heavy, caught(values),
-           shrinking(values), folds(values, items));
+    printf("%a %a %a %a %a %a %a %a\n", norm(values),
+           mass(items.begin(), items.end()), lightest(items), ledger.total,
+           ledger.heavy, caught(values), shrinking(values),
+           folds(values, items));
   }
 }

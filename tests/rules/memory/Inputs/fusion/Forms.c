@@ -54,7 +54,7 @@ static void narrower(int n) {
   for (long i = 0; i < n; i++)
     c[i] += b[i];
 }
-// FIXED: if (i > 0 &&
+// FIXED: if (i2 > 0 && i2 < n - 1)
 
 static void stencil(int n) {
   // CHECK: [[@LINE+1]]: proven: make one loop of these 2, with the last one 1 behind
@@ -147,9 +147,16 @@ static void breaks(int n) {
     b[i] -= a[i];
 }
 
-static void (*const cases[])(int) = {
-    narrower,        stencil,         swapped_names,  normalises,        by_way_of_a_statement,
-    reads_backwards, moves_the_limit, shares_nothing, shares_a_variable, breaks};
+static void (*const cases[])(int) = {narrower,
+                                     stencil,
+                                     swapped_names,
+                                     normalises,
+                                     by_way_of_a_statement,
+                                     reads_backwards,
+                                     moves_the_limit,
+                                     shares_nothing,
+                                     shares_a_variable,
+                                     breaks};
 
 static void run(int n, unsigned which) {
   for (int i = 0; i < N * N; i++) {
