@@ -94,16 +94,20 @@ bool isInChain(const Division &D, const Site &Hot) {
 /// The most promising first. Those that make no difference give equal edits.
 std::vector<Recipe> recipesFor(llvm::ArrayRef<Division> All, const Site &Hot) {
   const bool Steps = llvm::any_of(All, std::mem_fn(&Division::stepsAround));
-  const bool MayVectorize = llvm::all_of(All, [&](const Division &D) {
-    return D.In == Hot.Function && !isInChain(D, Hot) &&
-           D.In->getASTContext().getTypeSize(D.type()) <= 32;
+  const bool IsStraight = llvm::all_of(All, [&](const Division &D) {
+    const bool IsOwn = D.In == Hot.Function;
+    // Clang leaves a reciprocal in the loop if only one arm of a branch uses
+    // it.
+    return D.In->getASTContext().getTypeSize(D.type()) > 32
+               ? !IsOwn
+               : IsOwn && !isInChain(D, Hot);
   });
-  const Goal Likely = MayVectorize ? Goal::Throughput : Goal::Latency;
+  const Goal Likely = IsStraight ? Goal::Throughput : Goal::Latency;
   return {
       {Steps, Likely},
       {Steps, Likely, false, Recipe::Always},
       {Steps, Likely, false, Recipe::IfExact},
-      {Steps, MayVectorize ? Goal::Latency : Goal::Throughput},
+      {Steps, IsStraight ? Goal::Latency : Goal::Throughput},
       {Steps, Goal::Latency, /*Remembers=*/true},
       {!Steps, Likely},
   };

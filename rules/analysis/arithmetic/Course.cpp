@@ -98,8 +98,9 @@ std::optional<Course> courseOfFor(const ForStmt &For, const HotLoop &Loop,
 
   Course Result;
   const std::optional<Span> Inc = Text.spanOf(For.getInc()->getSourceRange());
-  std::optional<Span> Init;
-  if (For.getInit() && !(Init = Text.statement(For.getInit())))
+  const std::optional<Span> Init =
+      For.getInit() ? Text.statement(For.getInit()) : std::nullopt;
+  if (For.getInit() && !Init)
     return std::nullopt;
   if (Init)
     Result.Start = {Text.code(*Init)};

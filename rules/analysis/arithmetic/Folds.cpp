@@ -13,7 +13,7 @@ using llvm::StringRef;
 namespace tma::arithmetic {
 namespace {
 
-constexpr StringRef Definition =
+constexpr const char *Definition =
     R"(// Like std::{0}, with partial results that do not wait for each other.
 template <int Lanes, typename Iterator, {1}>
 {2}T @(Iterator first, Iterator last, {3}) {{
@@ -149,7 +149,7 @@ llvm::Expected<Fix> splitFold(const Site &Where, const Accumulator &Folded,
               HasTwo ? "_of_pairs" : "", HasOwn ? "_by" : "")
           .str(),
       formatv(
-          Definition.data(), HasTwo ? "inner_product" : "accumulate",
+          Definition, HasTwo ? "inner_product" : "accumulate",
           Join("typename Other, ", "typename T", ", typename Fold",
                ", typename Combine"),
           AST.getLangOpts().CPlusPlus20 ? "constexpr " : "",

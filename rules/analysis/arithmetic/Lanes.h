@@ -12,10 +12,10 @@ llvm::Expected<Fix> splitIntoLanes(const HotLoop &Loop,
                                    unsigned Lanes, bool Unrolls);
 
 /// What std::accumulate or std::inner_product computes, if it is such a call.
-std::optional<Accumulator> foldIn(const clang::Stmt &Call,
+std::optional<Accumulator> foldIn(const clang::Stmt &S,
                                   const clang::ASTContext &AST);
 
-llvm::Expected<Fix> splitFold(const Site &Call, const Accumulator &Folded,
+llvm::Expected<Fix> splitFold(const Site &Where, const Accumulator &Folded,
                               unsigned Lanes);
 
 } // namespace tma::arithmetic

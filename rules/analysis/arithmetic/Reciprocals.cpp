@@ -97,7 +97,7 @@ return $({0})(wide * d.inverse >> 64) >> d.shift;)"};
 constexpr StringRef Purpose =
     "Gives what / and % do, by multiplying with a reciprocal.";
 
-constexpr StringRef InCxx = R"(// {1}
+constexpr const char *InCxx = R"(// {1}
 struct @ {{
   {0} value;
 {2}
@@ -114,7 +114,7 @@ struct @ {{
   }
 };)";
 
-constexpr StringRef InC = R"(/* {1} */
+constexpr const char *InC = R"(/* {1} */
 typedef struct {{
   {0} value;
 {2}} @;
@@ -149,7 +149,7 @@ bool isInTemplate(const FunctionDecl &Function) {
   return false;
 }
 
-constexpr StringRef ForOtherTypes = R"(
+constexpr const char *ForOtherTypes = R"(
 template <typename X, typename D>
 INLINE auto @(const X &x, const D &d) -> decltype(x {0} d) {{
   return x {0} d;
@@ -172,7 +172,7 @@ std::string provide(const Operation &Helper, const Division &D, bool IsInCallee,
     };
     const QualType X = TypeOf(D.Op->getLHS()), By = TypeOf(D.divisor());
     Stem = Helper.Stem + "_" + wordFor(X) + "_" + wordFor(By);
-    Code += formatv(ForOtherTypes.data(), D.isRemainder() ? "%" : "/");
+    Code += formatv(ForOtherTypes, D.isRemainder() ? "%" : "/");
     if (X != D.type() || By != D.type())
       Head = formatv("({1} left, {2} right) {{\n"
                      "  {0} x = $({0})(left), d = $({0})(right);",
@@ -197,7 +197,7 @@ Reciprocal::Reciprocal(QualType Type, Goal For, const FunctionDecl &User,
                                  : UnsignedByWideProduct;
   const std::string Operand = Type.getAsString();
   const auto Fill = [&](StringRef Code) {
-    return llvm::join(llvm::split(formatv(false, Code.data(), Operand,
+    return llvm::join(llvm::split(formatv(false, Code.str().c_str(), Operand,
                                           IsCxx ? "x / d" : "@_div(x, d)")
                                       .str(),
                                   '\n'),
@@ -218,9 +218,8 @@ Reciprocal::Reciprocal(QualType Type, Goal For, const FunctionDecl &User,
                                                              : "simd_") +
                            wordFor(Type) + "_divisor";
   Name = provide(IsCxx ? llvm::convertToCamelFromSnakeCase(Stem, true) : Stem,
-                 formatv(false, (IsCxx ? InCxx : InC).data(), Operand, Purpose,
-                         Members, Values, Fill(How.Quotient),
-                         Fill(How.Remainder), Names)
+                 formatv(false, IsCxx ? InCxx : InC, Operand, Purpose, Members,
+                         Values, Fill(How.Quotient), Fill(How.Remainder), Names)
                      .str(),
                  User, Edits);
 }

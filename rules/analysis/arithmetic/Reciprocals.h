@@ -20,7 +20,7 @@ public:
   std::string of(llvm::StringRef Divisor) const;
   /// The same by way of a variable, which is only computed anew if it is stale.
   std::string of(llvm::StringRef Divisor, llvm::StringRef Kept) const;
-  std::string divide(llvm::StringRef Dividend, llvm::StringRef Reciprocal,
+  std::string divide(llvm::StringRef Dividend, llvm::StringRef By,
                      bool IsRemainder) const;
 
 private:

@@ -139,7 +139,12 @@ private:
                         IsExpected, IsNear, HasItsStep,
                         std::max(P.Span, P.Footprint));
     };
-    const std::vector<TracedAccess> &All = Walk.Where->Measured.Accesses;
+    std::vector<TracedAccess> All = Walk.Where->Measured.Accesses;
+    // A loop that was unrolled completely leaves them to the one around it.
+    if (All.empty() && Walk.Where->Parent)
+      llvm::copy_if(
+          Walk.Where->Parent->Measured.Accesses, std::back_inserter(All),
+          [&](const TracedAccess &A) { return isOnItsLines(A.Line); });
     const auto Best = std::ranges::max_element(All, {}, Fit);
     if (Best == All.end() || !std::get<0>(Fit(*Best)))
       return;
