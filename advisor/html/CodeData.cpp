@@ -109,14 +109,14 @@ public:
 
   /// \p Each is what a whole number stands for in the column "own".
   Json data(StringRef Name, double Each) const {
-    using Percents = std::array<long, Bottlenecks.size()>;
-    std::map<Percents, size_t> MixIndices;
-    std::vector<Percents> Mixes;
+    using Thousandths = std::array<long, Bottlenecks.size()>;
+    std::map<Thousandths, size_t> MixIndices;
+    std::vector<Thousandths> Mixes;
     Json Parents, Frames, Own, Mix;
     for (const auto &[Index, N] : enumerate(Nodes)) {
-      Percents Parts{};
-      for (auto [Percent, Part] : zip(Parts, N.Own.In))
-        Percent = N.Own.Share > 0 ? std::lround(100 * Part / N.Own.Share) : 0;
+      Thousandths Parts{};
+      for (auto [Rounded, Part] : zip(Parts, N.Own.In))
+        Rounded = N.Own.Share > 0 ? std::lround(1000 * Part / N.Own.Share) : 0;
       const auto [Known, IsNew] = MixIndices.try_emplace(Parts, Mixes.size());
       if (IsNew)
         Mixes.push_back(Parts);

@@ -34,7 +34,7 @@ export class CallTree {
     const amount = this.own[node] * this.each;
     cost[at] += amount;
     for (let part = 1; amount && part < PARTS; ++part)
-      cost[at + part] += amount * this.mixes[this.mix[node]][part - 1] / 100;
+      cost[at + part] += amount * this.mixes[this.mix[node]][part - 1] / 1000;
   }
 
   addTotal(cost, at, node) {

@@ -1,11 +1,12 @@
 // An edit as a unified diff, a folding part for each file.
 import { h } from './dom.js';
-import { markedSource } from './syntax.js';
+import { markedSource, source } from './syntax.js';
 
 /** Files after this many lines start folded. */
 const OPEN_LINES = 60;
 /** Of a longer diff, only the start shows at first. */
 const CLIPPED_LINES = 36;
+const PREVIEW_LINES = 4;
 const KINDS = { '+': 'added', '-': 'removed' };
 
 /** Splits a line around the words in which it differs from `other`, if they are alike. */
@@ -42,6 +43,17 @@ function hunkRows({ before, after, lines }) {
       h('td.line', mark !== '+' && `${++before}`), h('td.line', mark !== '-' && `${++after}`),
       h('td.sign', mark), h('td.text', markedSource(parts)));
   }));
+}
+
+/** The changed lines alone, if they are very few. */
+export function preview(changes = []) {
+  const lines = changes.flatMap(change => change.hunks).flatMap(hunk => hunk.lines)
+    .filter(line => KINDS[line[0]] && line.length > 1);
+  if (lines.length === 0 || lines.length > PREVIEW_LINES)
+    return undefined;
+  const indent = Math.min(...lines.map(line => line.slice(1).search(/\S/)));
+  return h('span.preview', lines.map(line =>
+    h('span', { class: KINDS[line[0]] }, `${line[0]} `, source(line.slice(1 + indent)))));
 }
 
 export function diff(changes, isOpen = true) {

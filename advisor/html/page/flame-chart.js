@@ -73,6 +73,9 @@ export class FlameChart {
       this.rows[node.depth].push(Object.assign(node.data, { node, element: groups[index] }));
     });
     holder.select('svg').attr('height', this.rows.length * ROW_HEIGHT).attr('aria-hidden', true);
+    // A few deep slivers are scrolled to, rather than given the room.
+    const wide = this.rows.filter(row => row.some(box => box.value > top.value / 50));
+    this.element.style.setProperty('--height', `${(wide.length + 1.5) * ROW_HEIGHT}px`);
     this.paint();
   }
 

@@ -92,7 +92,7 @@ class FlameSection {
     fill(this.legend, this.hasCauses
       ? [known.map(name => swatch(name, buckets[name].label)), swatch('unknown', 'no known cause'),
         h('span', `The largest ${data.modelled ? 'modelled' : 'counted'} cause fills a frame, ` +
-          'and its stripe has them all. Library code is paler.')]
+          'and a stripe has them all. Library code is paler.')]
       : [swatch(colour, 'your code'), swatch([colour, 'library'], 'libraries')]);
     this.zoom(this.root);
     this.search();

@@ -1,5 +1,6 @@
 // The first screen: the verdict, the funnel that leads to it, the best fix and the hot functions.
 import { costOf, data, familyOf } from './data.js';
+import { preview } from './diff.js';
 import { h, table } from './dom.js';
 import { bar, capitalised, costBar, duration, percent, swatch, times } from './figures.js';
 import { safetyBadge } from './findings.js';
@@ -59,7 +60,8 @@ function bestFix() {
     return undefined;
   const about = [h('span.title', capitalised(first.fix ? first.fix.title : first.message)),
     h('span.tags', safetyBadge(first.safety), h('code', first.rule),
-      h('code', `${first.file}:${first.line}`))];
+      h('code', `${first.file}:${first.line}`)),
+    first.fix && preview(first.fix.changes)];
   if (first.gain)
     return gainCard(first, 'Best fix', about);
   const gain = first.tried ? 'The fix showed no gain.' : 'The gain is not measured yet.';
@@ -81,19 +83,23 @@ function hotFunctions() {
     ['function', 'name', row => placeLink(row, row.name)],
     ['hottest line', 'place', row => row.place],
     ['bottleneck', 'words', row => row.why],
-  ], rows, Math.max(1, Math.min(notable, 6))));
+  ], rows, Math.max(1, Math.min(notable, 5))));
 }
 
-function kernelSites(sites = [], title) {
-  const shown = sites.filter(site => site.seconds >= 0.02 * data.run.wall_seconds);
-  return shown.length > 0 && h('.card', table([
+function kernelSites() {
+  const kinds = [[data.waits, 'waiting', 'waiting'], [data.kernel, 'kernel', 'in the kernel'],
+    [data.lock_waits, 'waiting', 'threads waiting']];
+  const rows = kinds.flatMap(([sites = [], colour, doing]) =>
+    sites.map(site => ({ ...site, colour, doing })))
+    .filter(site => site.seconds >= 0.02 * data.run.wall_seconds)
+    .sort((a, b) => b.seconds - a.seconds);
+  return rows.length > 0 && h('.card', table([
     ['time', 'number', site => duration(site.seconds)],
-    ['', 'gauge', site => bar([[sites === data.kernel ? 'kernel' : 'waiting',
-      site.seconds / shown[0].seconds]])],
-    [title, 'words', site => site.what],
+    ['', 'gauge', site => bar([[site.colour, site.seconds / rows[0].seconds]])],
     ['function', 'name', site => site.name && placeLink(site, site.name)],
     ['line', 'place', site => site.place],
-  ], shown, 5));
+    ['outside its own code', 'words', site => `${site.doing} for ${site.what}`],
+  ], rows, 5));
 }
 
 function leverage({ ranked, reruns }) {
@@ -112,12 +118,10 @@ function leverage({ ranked, reruns }) {
 
 export function summary() {
   const cpu = [data.causal && leverage(data.causal), hotFunctions()];
-  const others = [kernelSites(data.waits, 'waiting for'),
-    kernelSites(data.lock_waits, 'threads waiting for'), kernelSites(data.kernel, 'kernel')];
   const isCpu = !['waiting', 'kernel'].includes(data.bottleneck);
   const colour = isCpu ? familyOf(data.cause) : data.bottleneck;
   const funnel = data.funnel.length > 0 && h('ol.card.funnel', data.funnel.map(funnelStep));
-  const tables = isCpu ? [cpu, others] : [others, cpu];
+  const tables = isCpu ? [cpu, kernelSites()] : [kernelSites(), cpu];
   // The tables fill the room that a short funnel leaves beside the best fix.
   const isShort = data.funnel.length < 3;
   return [
