@@ -163,7 +163,12 @@ Annotator::Binary &Annotator::binaryOf(uint32_t Index) {
     return B;
   const Module &M = P.Modules[Index];
   std::optional<RecordedBinary> Opened;
-  for (const std::string &Path : Opts.Binaries)
+  std::vector<std::string> Copies = Opts.Binaries;
+  // It may have moved with the tree in which it ran.
+  if (isBelow(M.Path, P.Recorded.Directory))
+    Copies.push_back(Opts.Directory + "/" +
+                     pathFrom(P.Recorded.Directory, M.Path));
+  for (const std::string &Path : Copies)
     if (auto Copy = expectedToOptional(RecordedBinary::open(P, Path));
         Copy && &Copy->module() == &M)
       Opened = std::move(Copy);
@@ -234,7 +239,7 @@ struct Annotator::Stretch {
 
 std::map<CodeAddress, Annotator::Stretch>
 Annotator::stretchesOf(const CostMap::Function &F, Listing &L) {
-  const double Least = std::min(HotShare * F.Total.Share, WarmShare);
+  const double Hot = HotShare * F.Total.Share;
   std::map<CodeAddress, Stretch> Stretches;
   for (const CodeAddress At : F.Code) {
     if (At.Module == NoIndex)
@@ -246,7 +251,8 @@ Annotator::stretchesOf(const CostMap::Function &F, Listing &L) {
       return &Costs.functions()[Each.Function] == &F;
     });
     const bool IsShown =
-        !Own.Costs->Entries.empty() || Spot.Total.Share > Least;
+        !Own.Costs->Entries.empty() ||
+        Spot.Total.Share > (G ? std::min(Hot, WarmShare) : Hot);
     if (!G && !IsShown)
       continue;
     if (!G)
@@ -325,10 +331,10 @@ Listing Annotator::list(const CostMap::Function &F) {
   listAssembly(F, L);
   listSource(F, L);
   if (L.Source.empty() && F.Module != NoIndex)
-    addRemark(L, "no source: the profile has no lines of " + L.Place +
+    addRemark(L, "no source: this code of " + L.Place + " has no known lines" +
                      (isSystemPath(P.Modules[F.Module].Path)
                           ? ""
-                          : " here; compile with -g, and do not strip"));
+                          : "; compile it with -g, and do not strip it"));
   return L;
 }
 

@@ -46,6 +46,7 @@ int main(int Count, char **Arguments) {
            .Findings = {Second, First, Flags},
            .Sources = {{Path, Before}},
            .Warnings = {Text}};
+  R.Causal = {{{{"f", Path, 1}, 1, 0.9, {{2, 0.25, 0.2, 0.3}}}}, 12};
   R.adopt({.Verdicts = {{.Result = Verdict::Kind::Wrong, .Detail = Text},
                         {Verdict::Kind::Faster, 0, {{3, 2.9, 3.1}}},
                         {Verdict::Kind::SameCode}},

@@ -125,7 +125,7 @@ export function source() {
       listing.remarks.map(text => remark('note', text)),
       h('.panes', panes.map(pane => pane.scroller)));
     const [first] = panes;
-    const weight = each => shareOf(each) + (each.notes ? 1e-3 : 0);
+    const weight = each => (each.own || 0) + shareOf(each) / 10 + (each.notes ? 1e-3 : 0);
     if (first)
       first.choose(Number(row || first.rows.indexOf(largest(first.rows, weight))), true);
     return first;

@@ -53,8 +53,8 @@ function bestFix() {
   const { steps, findings: [first] } = data;
   if (steps) {
     return gainCard(steps, `${steps.list.length} fixes together`,
-      h('span.title', capitalised(steps.list.map(step => step.title).join(', then '))),
-      h('span.tags', steps.list.map(step => h('code', step.rule))));
+      steps.list.map(step => [h('span.title', capitalised(step.title)),
+        h('span.tags', h('code', step.rule), h('code', step.place))]));
   }
   if (!first)
     return undefined;

@@ -49,7 +49,7 @@ def check_source(page: Browser) -> None:
     assert set(page.texts("[aria-label=Assembly] .chosen .line")) == {"14"}
     page.press(Keys.ARROW_UP)
     assert set(page.texts(".panes .chosen .line")) == {"13"}
-    page.click("a.advised")
+    page.click("a.advised", page.texts("a.advised").index("loop-interchange"))
     assert has(page, ".finding:target .added", "int y = 0")
 
 
@@ -130,6 +130,8 @@ def check_measured_fixes(page: Browser) -> None:
     assert has(page, ".best", "4.4× faster") and has(page, "#finding-0 .gain", "3.0× faster")
     assert has(page, "#finding-1 header", "rejected") and not page.texts("#finding-1 .diff")
     assert has(page, "#finding-2", "Build with -O3") and has(page, "#finding-2 header", "no gain")
+    assert has(page, "#summary .list", "25% (20 to 30)")
+    assert has(page, "#finding-0", "25% shorter")
     assert page.texts(".gained") == ["3.0x faster (2.9 to 3.1)", "1.50x faster (1.40 to 1.60)"]
     assert page.texts(".steps mark") == ["int", "long", "one", "uno"]
     widths = "[...document.querySelectorAll('#finding-0 .field')].map(f => f.style.gridColumn)"
