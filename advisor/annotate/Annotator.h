@@ -49,7 +49,7 @@ private:
                 ListedLine &Row) const;
   void listSource(const CostMap::Function &F, Listing &L);
 
-  Binary &binaryOf(uint32_t Module);
+  Binary &binaryOf(uint32_t Index);
   std::map<CodeAddress, Stretch> stretchesOf(const CostMap::Function &F,
                                              Listing &L);
   bool addLine(const CostMap::Function &F, Stretch &S, uint32_t Step) const;

@@ -8,7 +8,7 @@ namespace tma {
 
 class Disassembler {
 public:
-  Disassembler(RecordedBinary Binary, llvm::StringRef Directory);
+  Disassembler(RecordedBinary Opened, llvm::StringRef Directory);
   Disassembler(const Disassembler &) = delete;
 
   /// The function that holds an address. Null if its bounds are unknown, or if
