@@ -124,8 +124,9 @@ long wider(const std::vector<int> &All, int Least) {
   // CHECK: [[#@LINE+1]]: proven: give it a version for AVX2
   for (auto It = All.begin(); It != All.end(); ++It) // code: packed 128 // hot
     Sum += *It;
+  const auto Begin = All.begin(), End = All.end();
   // CHECK: [[#@LINE+1]]: proven: give it a version for AVX2
-  return Sum + std::count(All.begin(), All.end(), Least); // code: packed 128 // hot
+  return Sum + std::count(Begin, End, Least); // code: packed 128 // hot
 }
 
 void iterators(Bytes &All) {
