@@ -59,7 +59,8 @@ class Session(unittest.TestCase):
         return editor
 
     def assert_still_works(self) -> None:
-        subprocess.run("gcc -Wall -Werror *.c -o new && ./new", shell=True, cwd=self.root, check=True)
+        command = "gcc -Wall -Werror *.c -o new && ./new"
+        subprocess.run(command, shell=True, cwd=self.root, check=True)
 
     def said(self, editor: Editor, words: str) -> list[Any]:
         def messages() -> list[Any]:
@@ -199,7 +200,8 @@ class AcrossFiles(Session):
         (self.root / "Makefile").write_text("install:\n\tcp item.h /usr/include\n")
         editor = self.editing(self.sum)
         self.assertEqual(editor.fixes(self.sum), [])
-        self.assertIn("--assume private-layout", editor.hover(self.sum, {"line": 4, "character": 2}))
+        hover = editor.hover(self.sum, {"line": 4, "character": 2})
+        self.assertIn("--assume private-layout", hover)
         editor = self.start("--assume", "private-layout")
         editor.open(self.sum)
         self.assertIn("(assumed)", editor.fixes(self.sum)[0]["title"])
