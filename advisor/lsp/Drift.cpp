@@ -190,7 +190,8 @@ Drift::Drift(std::string Earlier, std::string Later)
   match(From, {0, Old.size()}, To, {0, New.size()}, Grain::UniqueLine);
   From.slideRuns();
   To.slideRuns();
-  SameCode = !is_contained(From.Changed, true) && Old.size() == New.size();
+  OldCode = From.codeOf({0, Old.size()});
+  NewCode = To.codeOf({0, New.size()});
   ptrdiff_t Next = 0;
   for (const bool IsGone : From.Changed) {
     while (!IsGone && To.Changed[Next])
@@ -216,6 +217,20 @@ bool Drift::hasChanged(Span Bytes) const {
     if (Image[I] < 0 || (I > First && Image[I] != Image[I - 1] + 1))
       return true;
   return false;
+}
+
+bool Drift::mayInclude(const Edit &E) const {
+  const auto CodeOf = [](const std::string &Text) {
+    const std::vector<Span> Tokens = tokensOf(Text);
+    std::string Code = Side(Text, Tokens).codeOf({0, Tokens.size()});
+    Code.pop_back();
+    return Code;
+  };
+  const std::string Written = CodeOf(E.Text);
+  return Written ==
+             CodeOf(StringRef(Before).substr(E.Offset, E.Length).str()) ||
+         (E.Length != 0 && hasChanged({E.Offset, E.Offset + E.Length})) ||
+         StringRef(NewCode).count(Written) > StringRef(OldCode).count(Written);
 }
 
 std::optional<Span> Drift::follow(Span Bytes) const {

@@ -12,7 +12,7 @@ public:
   Drift(std::string Earlier, std::string Later);
   Drift(const Drift &) = delete;
 
-  bool isSameCode() const { return SameCode; }
+  bool isSameCode() const { return OldCode == NewCode; }
 
   /// From the first token to the last of those that \p Bytes overlaps. Nothing
   /// if there are none, if one has changed, or if another has come between.
@@ -29,10 +29,13 @@ public:
   /// fixes are left out: they were proven for the old text.
   std::optional<Finding> follow(const Finding &Was) const;
 
-  /// Whether \p Bytes has tokens, and they or their order have changed.
-  bool hasChanged(Span Bytes) const;
+  /// Whether an edit of the old text seems to be made: the code that it
+  /// replaces has changed, or that which it writes has appeared.
+  bool mayInclude(const Edit &E) const;
 
 private:
+  /// Whether \p Bytes has tokens, and they or their order have changed.
+  bool hasChanged(Span Bytes) const;
   /// The indices of the old tokens that \p Bytes overlaps.
   Span tokensIn(Span Bytes) const;
   size_t offsetOf(unsigned Line, unsigned Column) const;
@@ -42,7 +45,8 @@ private:
   std::vector<Span> Old, New;
   /// For each old token, the index of the new one; -1 if it is gone.
   std::vector<ptrdiff_t> Image;
-  bool SameCode = false;
+  /// The tokens alone.
+  std::string OldCode, NewCode;
 };
 
 } // namespace tma::editor

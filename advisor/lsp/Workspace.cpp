@@ -278,16 +278,11 @@ bool Workspace::confirmFixes(const std::string &Path) {
 
 /// The profile knows nothing of the new code, so the rule may well speak again.
 bool Workspace::isApplied(const Fix &F, const Report &In) {
-  bool Replaces = false;
-  for (const Edit &E : F.Edits) {
-    if (E.Length == 0 || !In.Sources.contains(E.File))
-      continue;
-    if (!Files.driftOf(E.File, In.Sources.at(E.File))
-             ->hasChanged({E.Offset, E.Offset + E.Length}))
-      return false;
-    Replaces = true;
-  }
-  return Replaces;
+  return !F.Edits.empty() && all_of(F.Edits, [&](const Edit &E) {
+    const auto Then = In.Sources.find(E.File);
+    return Then != In.Sources.end() && Then->second != Files.textOf(E.File) &&
+           Files.driftOf(E.File, Then->second)->mayInclude(E);
+  });
 }
 
 std::optional<Finding> Workspace::follow(const Finding &Was, const Report &In) {

@@ -171,6 +171,18 @@ TEST(Drift, APositionKeepsToItsToken) {
   EXPECT_FALSE(Moved.isSameCode());
 }
 
+TEST(Drift, AnEditIsSeenThoughItKeepsTheOldCodeAsAFallback) {
+  const std::string Before = "a(); slow();";
+  const Edit Guard{"", 5, 7, "if (ok) fast(); else slow();"};
+  EXPECT_TRUE(Drift(Before, "a();\nif (ok)\n  fast();\nelse\n  slow();")
+                  .mayInclude(Guard));
+  EXPECT_FALSE(Drift(Before, "a(); b(); slow();").mayInclude(Guard));
+  EXPECT_FALSE(
+      Drift(Before, "a(); b(); slow();").mayInclude({"", 5, 0, "c();"}));
+  EXPECT_TRUE(
+      Drift(Before, "a(); c(); slow();").mayInclude({"", 5, 0, "c();"}));
+}
+
 TEST(Drift, AnyBytesAreCompared) {
   constexpr StringRef Pieces[] = {"a",   " ",  "\n",   "\r",     "\\\n",
                                   "\"",  "/*", "*/",   "//",     "R\"(",

@@ -314,8 +314,9 @@ class Protocol(Session):
         editor.write(b"", header=b"Content-Length: many\r\n\r\n")
         editor.write(b'{"jsonrpc": "2.0", "id": 999, "result": null}')
         self.assertEqual(self.error(editor, editor.begin("no/such")), -32601)
+        wrong: list[Any] = [None, [], {"textDocument": {"uri": 3}}]
         for method in ("hover", "codeAction", "inlayHint"):
-            for params in (None, [], {"textDocument": {"uri": 3}}):
+            for params in wrong:
                 number = editor.begin(f"textDocument/{method}", params)
                 self.assertEqual(self.error(editor, number), -32602)
         for method in ("textDocument/didOpen", "textDocument/didChange", "$/cancelRequest", "x"):
