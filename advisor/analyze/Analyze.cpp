@@ -126,9 +126,7 @@ private:
   /// The one in which a header in focus is hottest; empty if none is needed.
   std::string unitToPreview(ArrayRef<std::string> Units) const {
     if (Opts.Preview)
-      for (const std::string &Unit :
-           findHotUnits(P, /*MinShare=*/0, Opts.Overrides, "", Opts.Focus)
-               .MainFiles)
+      for (const std::string &Unit : unitsOfHottestLine(P, Opts.Focus))
         if (is_contained(Units, Unit))
           return Unit;
     return "";

@@ -79,12 +79,11 @@ std::vector<uint32_t> hottest(const std::map<uint32_t, double> &Shares,
   return Keys;
 }
 
-/// The main files of the units in which the code of \p Files is hot.
-std::vector<std::string> unitsWith(const std::set<uint32_t> &Files,
+/// The main files of the units in which some code is hot.
+std::vector<std::string> unitsWith(function_ref<bool(CodeAddress)> Counts,
                                    const Profile &P, double MinShare) {
   const auto MainFilesAt = [&](CodeAddress Code) -> SmallVector<uint32_t> {
-    if (none_of(userFilesAt(P, Code),
-                [&](uint32_t File) { return Files.contains(File); }))
+    if (!Counts(Code))
       return {};
     const uint32_t Unit = P.instructionAt(Code)->Unit;
     if (Unit == NoIndex || P.Units[Unit].File == NoIndex)
@@ -97,6 +96,15 @@ std::vector<std::string> unitsWith(const std::set<uint32_t> &Files,
   return MainFiles;
 }
 
+std::vector<std::string> unitsWith(const std::set<uint32_t> &Files,
+                                   const Profile &P, double MinShare) {
+  const auto IsInFiles = [&](CodeAddress Code) {
+    return any_of(userFilesAt(P, Code),
+                  [&](uint32_t File) { return Files.contains(File); });
+  };
+  return unitsWith(IsInFiles, P, MinShare);
+}
+
 std::string listOf(ArrayRef<std::string> Names) {
   if (Names.size() <= 3)
     return join(Names, ", ");
@@ -106,15 +114,12 @@ std::string listOf(ArrayRef<std::string> Names) {
 } // namespace
 
 HotUnits findHotUnits(const Profile &P, double MinShare,
-                      const FileContents &Overrides, StringRef Directory,
-                      StringRef Focus) {
+                      const FileContents &Overrides, StringRef Directory) {
   const auto FilesAt = [&](CodeAddress Code) { return userFilesAt(P, Code); };
   HotUnits Hot;
   std::set<uint32_t> All, Fresh;
   std::map<std::string, std::vector<std::string>> StaleByCause;
   for (const uint32_t File : hottest(sharesOf(P, FilesAt), MinShare)) {
-    if (!Focus.empty() && P.Files[File].Path != Focus)
-      continue;
     All.insert(File);
     Hot.Paths.insert(P.Files[File].Path);
     if (const char *Cause = staleness(P.Files[File], Overrides))
@@ -129,6 +134,22 @@ HotUnits findHotUnits(const Profile &P, double MinShare,
        All == Fresh ? Hot.MainFiles : unitsWith(All, P, MinShare))
     Hot.Paths.insert(Unit);
   return Hot;
+}
+
+std::vector<std::string> unitsOfHottestLine(const Profile &P, StringRef File) {
+  const auto LinesAt = [&](CodeAddress Code) {
+    SmallVector<uint32_t> Lines;
+    if (const Instruction *I = P.instructionAt(Code))
+      for (const Frame &F : I->Frames)
+        if (F.File != NoIndex && F.Line != 0 && P.Files[F.File].Path == File)
+          Lines.push_back(F.Line);
+    return Lines;
+  };
+  const std::vector<uint32_t> Lines = hottest(sharesOf(P, LinesAt), 0);
+  const auto IsHottest = [&](CodeAddress Code) {
+    return !Lines.empty() && is_contained(LinesAt(Code), Lines.front());
+  };
+  return unitsWith(IsHottest, P, 0);
 }
 
 } // namespace tma

@@ -19,10 +19,13 @@ struct HotUnits {
 
 /// The units with user code that has \p MinShare of the samples, counting the
 /// time of its callees, in a file that is still as it was. Paths below
-/// \p Directory are relative to it in the warnings. If there is a \p Focus,
-/// only the code of that file counts.
+/// \p Directory are relative to it in the warnings.
 HotUnits findHotUnits(const Profile &P, double MinShare,
-                      const FileContents &Overrides, llvm::StringRef Directory,
-                      llvm::StringRef Focus = "");
+                      const FileContents &Overrides, llvm::StringRef Directory);
+
+/// The main files of the units that have the hottest line of \p File, first the
+/// one in which that is hottest.
+std::vector<std::string> unitsOfHottestLine(const Profile &P,
+                                            llvm::StringRef File);
 
 } // namespace tma
