@@ -64,8 +64,7 @@ const Finding *findLike(const Finding &Wanted, const Report &In) {
 
 /// Whether they make the same change, if at other offsets.
 bool isSameChange(const Fix &A, const Fix &B) {
-  return A.Title == B.Title &&
-         std::ranges::equal(A.Edits, B.Edits, {}, &Edit::Text, &Edit::Text);
+  return std::ranges::equal(A.Edits, B.Edits, {}, &Edit::Text, &Edit::Text);
 }
 
 /// The verdict on \p Was, restated for the fixes of \p Is.
@@ -226,7 +225,9 @@ void Workspace::takeRecheck(const std::string &Path, Analysis Made) {
   const Original *Then = originalOf(Path);
   if (!hasSameSources(Made.Found))
     Made.Found = {.Warnings = {"a file changed while it was being read"}};
-  if (Then && Made.Found.Sources.contains(Path)) {
+  // One unit need not use all of a header.
+  const bool IsConclusive = Made.Tree || Loaded->Proj.unitOf(Path);
+  if (Then && IsConclusive && Made.Found.Sources.contains(Path)) {
     State.Refuted.clear();
     for (const Finding &Was : Then->Found.Findings)
       if (const auto Is = follow(Was, Then->Found);

@@ -2,8 +2,9 @@
 
     python3 -m bench.editor FOLDER [--units 16] [--std c++20] [--rounds 5]
 
-The program is written, built and recorded in FOLDER, where it is kept for the next time. Each time
-includes starting the server, but for the file that is opened second.
+The program is written, built and recorded in FOLDER, where it is kept for the next time. The time
+for a file's diagnostics includes starting the server, but stage1.cpp is opened after stage0.cpp,
+while the whole program is being analysed.
 """
 
 import argparse
@@ -93,7 +94,7 @@ def prepare(folder: Path, units: int, standard: str) -> None:
     subprocess.run([ADVISOR, "record", "./app"], cwd=folder, check=True, capture_output=True)
 
 
-def session(first: Path, second: Path | None = None) -> Iterator[tuple[str, float]]:
+def sessions(folder: Path) -> Iterator[tuple[str, float]]:
     start = time.perf_counter()
 
     def lap(what: str, result: object) -> tuple[str, float]:
@@ -102,16 +103,22 @@ def session(first: Path, second: Path | None = None) -> Iterator[tuple[str, floa
         seconds, start = time.perf_counter() - start, time.perf_counter()
         return what, seconds
 
-    editor = Editor(program=ADVISOR).initialize()
-    editor.open(first)
-    yield lap(f"diagnostics of {first.name}", editor.diagnostics(first))
-    if second:
-        editor.open(second)
-        yield lap("diagnostics of a second file, meanwhile", editor.diagnostics(second))
-        yield lap("its quick fix", editor.fixes(second))
-        editor.replace(second, "void", "int typed;\nvoid")
-        yield lap("its diagnostics after a change", editor.diagnostics(second))
-        yield lap("its quick fix after the change", editor.fixes(second))
+    for names in (["stage0.cpp", "stage1.cpp"], ["model.h"], ["weigh.cpp"]):
+        editor = Editor(program=ADVISOR).initialize()
+        for name in names:
+            editor.open(folder / name)
+            yield lap(f"diagnostics of {name}", editor.diagnostics(folder / name))
+        editor.close()
+        start = time.perf_counter()
+
+    # A fix that spans units takes as long as `report`, so these are for one that does not.
+    editor = Editor(["--rules", "loop-interchange"], ADVISOR).initialize()
+    path = folder / "stage0.cpp"
+    editor.open(path)
+    yield lap("a quick fix, from the start", editor.fixes(path))
+    editor.replace(path, "void", "int typed;\nvoid")
+    yield lap("diagnostics after a change", editor.diagnostics(path))
+    yield lap("a quick fix after a change", editor.fixes(path))
     editor.close()
 
 
@@ -128,9 +135,8 @@ def main() -> None:
 
     times = defaultdict(list)
     for _ in range(options.rounds):
-        for names in (["stage0.cpp", "stage1.cpp"], ["model.h"], ["weigh.cpp"]):
-            for what, seconds in session(*(folder / name for name in names)):
-                times[what].append(seconds)
+        for what, seconds in sessions(folder):
+            times[what].append(seconds)
     print("| Waiting for | Median | Slowest |\n|---|---|---|")
     for what, each in times.items():
         print(f"| {what} | {statistics.median(each):.3f} s | {max(each):.3f} s |")
