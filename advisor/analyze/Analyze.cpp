@@ -106,6 +106,9 @@ private:
         std::erase(Units, Lead) ? consult(Lead, Advise) : Opinion();
     if (IsHot)
       InFocus = First;
+    if (Opts.WithoutHeaders)
+      erase_if(InFocus.Findings,
+               [&](const Finding &F) { return F.Where.File != Opts.Focus; });
     if (Opts.Preview) {
       Report Early = Result;
       Early.Findings = First.Findings;

@@ -22,6 +22,8 @@ struct AnalysisOptions {
   /// They are those of a full analysis, but other units are read only if they
   /// have a say.
   std::string Focus;
+  /// The findings in the headers of that unit are not wanted.
+  bool WithoutHeaders = false;
   /// That unit, if a compiler has parsed it already.
   clang::ASTContext *FocusAST = nullptr;
   /// Given what one unit says of the focus, before any other is read. The fixes

@@ -40,6 +40,7 @@ void analyzeFile(Job &Slot, EventLoop &Loop,
     };
     const AnalysisOptions Opts{
         .Focus = Path,
+        .WithoutHeaders = true,
         .Preview = [&](Report Early) { Deliver({std::move(Early)}); },
         .Abandoned =
             [&] {
