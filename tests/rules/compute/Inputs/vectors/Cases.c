@@ -88,8 +88,10 @@ int main(int Argc, char **Argv) {
   REAL Row[200];
   REAL Scale = (REAL)Argc / 3;
   int Odd = Argv[0] == 0;
-  for (int I = 0; I < Side * Side; I++)
-    Grid[I / Side][I % Side] = (REAL)(Path[I / Side][I % Side] = I * 7 % 23);
+  for (int I = 0; I < Side * Side; I++) {
+    Path[I / Side][I % Side] = I * 7 % 23;
+    Grid[I / Side][I % Side] = (REAL)(I * 7 % 23);
+  }
   // CHECK: [[#@LINE+1]]: proven: give it a version for AVX2
   for (int I = 0; I < 200; I++) { // hot
     Row[I] = Scale * (REAL)I + 1;
