@@ -9,6 +9,7 @@
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
 using clang::SourceLocation;
@@ -32,6 +33,12 @@ public:
 
   llvm::SmallString<128> Message;
 };
+
+/// CMake marks its precompiled header as the system's, and so all that it
+/// includes. No rule would then look at the user's headers among those.
+std::string withoutSystemPragma(llvm::StringRef Text) {
+  return llvm::Regex("#pragma [a-zA-Z]+ system_header").sub("", Text);
+}
 
 /// The first name after the keyword of a directive, other than `defined`.
 llvm::StringRef macroTestedBy(llvm::StringRef Directive) {
@@ -184,7 +191,10 @@ Attempt attemptParse(const Project &P, const CompileCommand &Command,
     Invocation->getPreprocessorOpts().DetailedRecord = true;
     // The ASTUnit frees them.
     Invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
-    const FileContents StandIns = standInsFor(P.unitOf(Command.File));
+    FileContents StandIns = standInsFor(P.unitOf(Command.File));
+    for (const std::string &Header : Invocation->getPreprocessorOpts().Includes)
+      if (llvm::sys::path::stem(Header) == "cmake_pch")
+        StandIns[Header] = withoutSystemPragma(contentsOf(Header));
     for (const auto &[Path, Text] :
          llvm::concat<const FileContents::value_type>(StandIns, Overrides))
       Invocation->getPreprocessorOpts().addRemappedFile(
