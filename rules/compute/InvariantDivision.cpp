@@ -130,8 +130,10 @@ no harm in a loop that never divides. A step around a ring, (i + 1) % n, becomes
 a comparison.
 
 Assumptions that an edit may need:
-  reciprocal   a floating-point x / d may be computed as x * (1 / d);
-               --verify then lets decimals differ by --tolerance
+  reciprocal         a floating-point x / d may be computed as x * (1 / d);
+                     --verify then lets decimals differ by --tolerance
+  no-signal-reentry  no signal handler gets to a division that keeps its last
+                     reciprocal
 )";
   }
 

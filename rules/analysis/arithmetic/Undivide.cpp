@@ -250,6 +250,9 @@ private:
               "Once this is inlined, a loop computes the reciprocal only once.",
               "return " + By.divide("x", By.of("d"), D.isRemainder()) + ";",
               By.type()});
+    // Another unit may install a handler, which could tear the kept value.
+    assume("no-signal-reentry");
+    Reasons.insert("no signal handler gets to this division");
     return call(
         W,
         {Verb + (D.isRemainder() ? "_" : "_by_") + Stem,
@@ -260,6 +263,12 @@ private:
                  By.divide("x", By.of("d", "last"), D.isRemainder()))
              .str(),
          By.type(), IsCxx ? "inline" : "INLINE"});
+  }
+
+  void assume(const std::string &Name) {
+    Result.Level = Safety::Assumed;
+    if (!llvm::is_contained(Result.Assumptions, Name))
+      Result.Assumptions.push_back(Name);
   }
 
   std::string inverted(const Written &W) {
@@ -273,9 +282,9 @@ private:
           Loop->Nest.FusesFreely || !isRepeatable(*D.Op->getLHS(), *D.In))))
       return "";
     Ways.insert("multiply by a reciprocal");
-    Result.Level = IsExact ? Safety::Guarded : Safety::Assumed;
+    Result.Level = std::max(Result.Level, Safety::Guarded);
     if (!IsExact)
-      Result.Assumptions = {"reciprocal"};
+      assume("reciprocal");
     Reasons.insert(IsExact ? "the reciprocal is used only if the divisor is a "
                              "power of two, and so is exact"
                            : "x * (1 / d) may differ from x / d in its last "
