@@ -106,7 +106,8 @@ private:
     if (!Waits && !reduces(Hot, Root))
       return;
     // If the points are neighbours in memory, a tile should use whole lines.
-    const unsigned PerLine = sizeFor(CacheLineBytes / elementBytes(Hot), 8, 16);
+    const unsigned PerLine =
+        sizeFor(double{CacheLineBytes} / elementBytes(Hot), 8, 16);
     const bool AreNeighbours =
         !anyIn(Hot, [&](const Access &A) { return jumps(A, Root); });
     // Each row that a point walks along takes a register and a prefetcher.

@@ -353,9 +353,9 @@ private:
         Wanted.insert_range(namedIn(Each->Value));
         if (!Stores && !Points.empty())
           Result.push_back(Type + Each->Name + inBrackets(Shape.Lengths) + ";");
-        Code.push_back(Stores ? Element + " = " + Own + ";"
-                              : (Points.empty() ? Type : "") + Own + " = " +
-                                    Element + ";");
+        Code.push_back(formatv("{0}{1} = {2};",
+                               Stores || !Points.empty() ? "" : Type,
+                               Stores ? Element : Own, Stores ? Own : Element));
       }
       if (Error Refused = define(Wanted, *Group.front()->Level, {}, Code,
                                  /*Stays=*/Points.empty()))

@@ -71,7 +71,7 @@ def sweep(scope: Scope, axes: Sequence[Axis], in_place: bool) -> list[Code]:
         left = last.name + " - 1" * bool(last.margin)
         terms.append(grid.element([*(c.name for c in outer), left]))
     result = f"{grid.element(near('+-' * dice.odd()))} = ({' + '.join(terms)}) / 3;"
-    return [result] + (work(scope) if dice.odd() else [])
+    return [result, *(work(scope) if dice.odd() else [])]
 
 
 def edge(scope: Scope, axes: Sequence[Axis]) -> list[Code]:
@@ -136,7 +136,7 @@ def product(scope: Scope) -> list[Code]:
 
     def level(outer: Scope, depth: int) -> list[Code]:
         if depth == len(axes):
-            return [update(outer, outer.target())] + (work(outer) if dice.chance(0.15) else [])
+            return [update(outer, outer.target()), *(work(outer) if dice.chance(0.15) else [])]
         if depth and dice.chance(0.3):
             start, summing = accumulator(outer)
             return [start, *level(summing, depth), store_of(summing, summing.accumulators[-1])]
@@ -144,7 +144,7 @@ def product(scope: Scope) -> list[Code]:
             header, inside = range_loop(outer, axes[depth])
         else:
             header, inside = counted_loop(outer, "ijk"[depth], axes[depth], None)
-        code = [Block(header, level(inside, depth + 1))]
+        code: list[Code] = [Block(header, level(inside, depth + 1))]
         for _ in range(2 if depth else 0):
             if dice.chance(0.25):
                 code = code + work(outer) if dice.chance(0.5) else work(outer) + code
@@ -153,7 +153,11 @@ def product(scope: Scope) -> list[Code]:
     return level(scope, 0)
 
 
+def any_nest(scope: Scope) -> list[Code]:
+    return loop(scope, choose_axes(scope.kernel), 0)
+
+
 def generate(seed: int, number: int, is_cxx: bool) -> Source:
     kernel = Kernel(f"k{number}", Dice(f"tiles/{seed}/{number}"), is_cxx)
-    make = kernel.dice.pick([stencil, product, lambda scope: loop(scope, choose_axes(kernel), 0)])
+    make = kernel.dice.pick([stencil, product, any_nest])
     return kernel.source(make(Sharing(kernel)))
