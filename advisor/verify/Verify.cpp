@@ -38,6 +38,12 @@ bool roundsDifferently(const Fix &F) {
   });
 }
 
+/// On the time for verifying. Even a small finding's fixes have to be built.
+double claimOf(const Finding &F) {
+  constexpr double Least = 0.1;
+  return F.Fixes.empty() ? 0 : std::max(F.Share, Least);
+}
+
 class Search {
 public:
   Search(const Project &P, const VerifyOptions &Options)
@@ -60,7 +66,7 @@ public:
     if (Files.empty())
       return Result;
     for (const Finding &F : Findings)
-      LargestShare = std::max(LargestShare, F.Fixes.empty() ? 0 : F.Share);
+      LargestClaim = std::max(LargestClaim, claimOf(F));
     if (Error Failure = prepare({Files.begin(), Files.end()}, First, Start))
       return Failure;
     if (Error Failure = tryEachAlone(Findings))
@@ -121,8 +127,8 @@ private:
   Deadlines timeFor(ArrayRef<Finding> Waiting) const {
     double Sum = 0;
     for (const Finding &F : Waiting)
-      Sum += F.Fixes.empty() ? 0 : F.Share;
-    return partOfTimeLeft(Waiting.front().Share / (Sum + LargestShare));
+      Sum += claimOf(F);
+    return partOfTimeLeft(claimOf(Waiting.front()) / (Sum + LargestClaim));
   }
 
   Expected<bool> mayBeWritten(const Fix &F) {
@@ -396,7 +402,7 @@ private:
   Sources Texts;
   std::unique_ptr<Trials> Runs;
   Clock::time_point Deadline;
-  double LargestShare = 0.01;
+  double LargestClaim = 0;
   std::mt19937 Random{std::random_device()()};
 
   std::shared_ptr<Version> Current;

@@ -303,7 +303,8 @@ private:
   /// Even a loop that stays scalar need not go through memory or repeat a call.
   void proposeRegisters() {
     const std::optional<Cure> Hoisted = best(Recipe::Hoisted, Version::AsBuilt);
-    if (!Hoisted || !Hoisted->HelpsScalarCode)
+    // The captures of a version only look as if they were in memory.
+    if (!Hoisted || !Hoisted->HelpsScalarCode || HasVersions)
       return;
     if (Fixes.empty())
       Message = "the loop repeats work that it could keep in registers";
@@ -353,6 +354,13 @@ Assumptions that an edit may need:
   std::optional<Finding> check(const Site &Hot,
                                const UnitContext &Unit) const override {
     if (!Hot.isLoop() && !visitsEachElement(*Hot.Node))
+      return std::nullopt;
+    // Samples of loads or of misses do not tell where arithmetic takes time.
+    if (const std::vector<SampledEvent> &Events = Unit.Recorded.Events;
+        !Events.empty() &&
+        llvm::is_contained(
+            {EventRole::L3Miss, EventRole::Mispredict, EventRole::MemoryAccess},
+            Events.front().Role))
       return std::nullopt;
     const std::vector<CompiledLoop> Copies = compiledLoops(Hot, Unit);
     double Share = Hot.Children.empty() ? Hot.Measured.Share : 0;
