@@ -169,7 +169,8 @@ bool isMeasurable(const Finding &F) {
 std::string describeLine(const Report &R, const BuildChange &Change) {
   const StringRef Name = sys::path::filename(Change.File);
   const std::string File = pathFrom(R.Directory, Change.File);
-  const std::string Lines = "`" + join(split(Change.Line, '\n'), "` and `") + "`";
+  const std::string Lines =
+      "`" + join(split(Change.Line, '\n'), "` and `") + "`";
   if (Name.empty())
     return "add to the end of the compiler's command: " + Lines;
   if (Name == "configure")

@@ -168,7 +168,7 @@ int main(int Count, char **Words) {
       {"crowd", crowd}};
   for (const auto &[Name, Run] : Shapes)
     if (Shape.empty())
-      std::printf("%s\n", Name.data());
+      std::printf("%.*s\n", int(Name.size()), Name.data());
     else if (Shape == Name)
       Run();
 }

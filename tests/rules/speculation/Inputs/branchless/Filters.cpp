@@ -1,4 +1,6 @@
 // The library's filters.
+// A mark must be on the line of its call.
+// clang-format off
 #include <algorithm>
 #include <cstdio>
 #include <iterator>
